@@ -28,7 +28,14 @@ from ..level import Level
 from ..result import Result
 from ..views import View, Views
 
-_RECORDS: dict[str, Any] = {kind.__name__: kind for kind in (Result, Level, Graph, Views, View)}
+_RECORDS: dict[str, Any] = {
+    "Result": Result,
+    "Level": Level,
+    "Graph": Graph,
+    "Views": Views,
+    "View": View,
+}
+_TAGS = {kind: tag for tag, kind in _RECORDS.items()}
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 # For each tag: the type, and what turns str(value) back. A subclass comes before its base.
 _SPELT: dict[str, tuple[type, Callable[[str], Any]]] = {
@@ -62,11 +69,11 @@ def encode(value: Any, arrays: list[NDArray[Any]]) -> Any:
     if isinstance(value, np.ndarray) and value.dtype.kind not in "OT":
         arrays.append(value)
         return {"array": len(arrays) - 1}
-    if type(value) in _RECORDS.values():
+    if type(value) in _TAGS:
         content = {
             field.name: encode(getattr(value, field.name), arrays) for field in fields(value)
         }
-        return {type(value).__name__: content}
+        return {_TAGS[type(value)]: content}
     if isinstance(value, Enum | BaseModel):  # Options, which pydantic builds again from these.
         return encode(value.value if isinstance(value, Enum) else value.model_dump(), arrays)
     tag, parts = _taken_apart(value)

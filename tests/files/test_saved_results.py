@@ -3,7 +3,6 @@ from dataclasses import fields, is_dataclass, replace
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from io import BytesIO
-from pathlib import Path
 from uuid import UUID
 from zipfile import ZipFile
 
@@ -16,7 +15,6 @@ from scipy.sparse import csr_array, issparse
 import commdetect
 from commdetect import Features, FileError
 
-DATA = Path(__file__).parent / "data"
 LABELS = [
     7,
     "7",
@@ -139,32 +137,3 @@ def test_a_pickled_array_is_refused(saved):
     rewrite(saved, "0.npy", lambda _: pickled.getvalue())
     with pytest.raises(FileError, match=r"damaged.*allow_pickle"):
         commdetect.load(saved)
-
-
-# These two files were written when version 1 was fixed. Never write them again.
-def test_version_1_of_one_graph(tmp_path):
-    result = commdetect.load(DATA / "graph-v1.commdetect")
-    assert result.nodes == [0, 1, 2, 3, "007", "7", ("a", 1), "Zoë", "alone"]
-    assert result.levels[1].partition[-1] == {"alone"}
-    assert {0, 1, 2, 3} in result.levels[1].partition
-    assert (result.method, result.options["ranks"], result.options["beta"]) == (
-        "dssnmf",
-        (3, 2),
-        0.02,
-    )
-    assert result.predict({"new": [0, 1]}, level=1).labels["new"] == result.levels[1].labels[0]
-    assert (
-        commdetect.detect(result.graph, "dssnmf", start=result).levels[1].labels
-        == result.levels[1].labels
-    )
-    result.report(tmp_path / "page.html")
-    assert "alone" in (tmp_path / "page.html").read_text("utf-8")
-
-
-def test_version_1_of_views():
-    result = commdetect.load(DATA / "views-v1.commdetect")
-    assert [view.name for view in result.data.views] == ["ties", "traits"]
-    assert sorted(map(sorted, result.partition)) == [[0, 1, 2, 3], [4, 5, 6, 7]]
-    assert ("traits", "tall") in result.view_mapping.index
-    new = {"traits": Features([[1.0, 0.0]], nodes=["new"], names=["tall", "loud"])}
-    assert result.predict(new).labels["new"] == result.labels[0]

@@ -1,0 +1,100 @@
+"""What released versions saved opens whole. The files in data/ are never written again."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import commdetect
+from commdetect import Features
+from support import shared
+
+DATA = Path(__file__).parent / "data"
+SHARED_NAMES = [
+    "auto",
+    "auto-features",
+    "auto-layers",
+    "auto-ranks",
+    "dssnmf",
+    "ism",
+    "leiden",
+    "ratings-stability",
+]
+
+
+def test_every_shared_file_is_listed():
+    assert sorted(path.stem for path in shared("saved").glob("*.commdetect")) == SHARED_NAMES
+
+
+@pytest.fixture(params=SHARED_NAMES)
+def path(request):
+    return shared(f"saved/{request.param}.commdetect")
+
+
+def test_a_shared_file_has_its_communities_and_survives_saving_again(path, tmp_path):
+    expected = json.loads(shared("saved/expected.json").read_text("utf-8"))[path.stem]
+    commdetect.load(path).save(tmp_path / "again")
+    for result in map(commdetect.load, (path, tmp_path / "again")):
+        found = [[sorted(map(str, c)) for c in level.communities] for level in result.levels]
+        assert (result.best_index, found) == (expected["best"], expected["levels"])
+        assert (commdetect.Stability.of(result) is not None) == ("stability" in path.stem)
+
+
+def test_a_shared_file_can_be_scored_and_reported(path, tmp_path):
+    result = commdetect.load(path)
+    assert commdetect.evaluate(result, result.partition, "ari") == {"ari": 1}
+    result.report(tmp_path / "page.html")
+    assert str(result.nodes[0]) in (tmp_path / "page.html").read_text("utf-8")
+
+
+def test_a_shared_file_places_a_new_node_with_its_neighbours(path):
+    result = commdetect.load(path)
+    largest = max(result.partition, key=len)
+    assert result.partition[result.predict({"new": largest}).labels["new"]] == largest
+
+
+def test_a_shared_file_can_be_continued(path):
+    result = commdetect.load(path)
+    if result.method in ("ism", "leiden"):
+        with pytest.raises(commdetect.OptionError, match="cannot continue"):
+            commdetect.detect(result.data, start=result)
+    else:
+        later = commdetect.detect(result.data, start=result)
+        assert np.mean(later.best.primary == result.best.primary) > 0.9
+
+
+def test_version_1_of_the_default():
+    result = commdetect.load(DATA / "auto-v1.commdetect")
+    cliques = [set(range(first, first + 10)) for first in range(0, 60, 10)]
+    assert result.communities == [*cliques[:3], cliques[3] | {0}, *cliques[4:]]
+    assert result.predict({"new": [10, 11, 12]}).labels["new"] == result.labels[10]
+    assert commdetect.detect(result.graph, start=result).communities == result.communities
+
+
+def test_version_1_of_one_graph(tmp_path):
+    result = commdetect.load(DATA / "graph-v1.commdetect")
+    assert result.nodes == [0, 1, 2, 3, "007", "7", ("a", 1), "Zoë", "alone"]
+    assert result.levels[1].partition[-1] == {"alone"}
+    assert {0, 1, 2, 3} in result.levels[1].partition
+    assert (result.method, result.options["ranks"], result.options["beta"]) == (
+        "dssnmf",
+        (3, 2),
+        0.02,
+    )
+    assert result.predict({"new": [0, 1]}, level=1).labels["new"] == result.levels[1].labels[0]
+    assert (
+        commdetect.detect(result.graph, "dssnmf", start=result).levels[1].labels
+        == result.levels[1].labels
+    )
+    result.report(tmp_path / "page.html")
+    assert "alone" in (tmp_path / "page.html").read_text("utf-8")
+
+
+def test_version_1_of_views():
+    result = commdetect.load(DATA / "views-v1.commdetect")
+    assert [view.name for view in result.data.views] == ["ties", "traits"]
+    assert sorted(map(sorted, result.partition)) == [[0, 1, 2, 3], [4, 5, 6, 7]]
+    assert ("traits", "tall") in result.view_mapping.index
+    new = {"traits": Features([[1.0, 0.0]], nodes=["new"], names=["tall", "loud"])}
+    assert result.predict(new).labels["new"] == result.labels[0]

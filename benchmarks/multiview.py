@@ -32,7 +32,7 @@ from threadpoolctl import threadpool_limits
 
 import commdetect
 import printing
-from commdetect.alignment import as_data
+from commdetect.data.alignment import as_data
 
 PARTS = ("digits", "accuracy", "scale")
 SEEDS = range(5)

@@ -14,7 +14,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import CommdetectError
+from ..base.errors import CommdetectError
 from . import compare, datasets, detect, evaluate, network, plugins, report
 from .common import say, typed_command
 from .parsing import add_command

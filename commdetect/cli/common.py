@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..errors import FileError, OptionError, suggest
+from ..base.errors import FileError, OptionError, suggest
 from .parsing import ComponentOptions as ComponentOptions
 from .parsing import literal as literal
 from .parsing import parse_value as parse_value
@@ -25,8 +25,8 @@ from .printing import printable as printable
 from .printing import say as say
 
 if TYPE_CHECKING:
-    from ..result import Result
-    from ..samples import Sample
+    from ..plugin.datasets import Sample
+    from ..results.result import Result
 
 STANDARD_STREAM = "-"
 typed_command: ContextVar[str | None] = ContextVar("typed_command", default=None)
@@ -158,13 +158,13 @@ class Outputs:
     @property
     def streamed(self) -> str | None:
         """The format that ``--out`` sends to standard output, if it does."""
-        from ..writing import WRITERS
+        from ..files.writing import WRITERS
 
         return "csv" if self.out == STANDARD_STREAM else self.out if self.out in WRITERS else None
 
     def check(self, *inputs: str | Path | None) -> None:
         """Raise before the run if a file cannot be written, or is one of the inputs."""
-        from ..writing import format_of
+        from ..files.writing import format_of
 
         out = None if self.streamed else self.out
         check_outputs([out, self.save, self.report], inputs)
@@ -175,7 +175,7 @@ class Outputs:
         self, result: Result, level: int | None = None, stability: Any = None, source: str = ""
     ) -> None:
         """Write the files, then print the communities, or the data that ``--out`` streams."""
-        from ..writing import WRITERS
+        from ..files.writing import WRITERS
 
         if self.save is not None:
             result.save(self.save)
@@ -199,7 +199,7 @@ def check_outputs(
     outputs: Iterable[str | Path | None], inputs: Iterable[str | Path | None]
 ) -> None:
     """Raise unless the outputs are writable, distinct, and no input. None entries are skipped."""
-    from ..atomic import require_writable
+    from ..base.atomic import require_writable
 
     # A folder stands for the data set in it, and - for a file that the shell redirected.
     named = [Path("/dev/stdin" if x == STANDARD_STREAM else x) for x in inputs if x is not None]
@@ -225,11 +225,11 @@ def load_sample(source: str, reading: GraphFile, options: dict[str, Any] | None 
     A data set's own options are removed from ``options``. Pass ``reading.for_detect(source)``
     to :func:`detect` along with the graph.
     """
-    from ..registry import components
-    from ..samples import Sample, is_dataset, load_dataset
+    from ..plugin.datasets import Sample, is_dataset, load_dataset
+    from ..plugin.registry import components
 
     if is_file(source):
-        from ..reading import read_graph
+        from ..files.reading import read_graph
 
         return Sample(read_graph(source, **reading.given()))
     if not is_dataset(source) and not Path(source).is_dir():
@@ -243,8 +243,8 @@ def load_sample(source: str, reading: GraphFile, options: dict[str, Any] | None 
 
 def _take_dataset_options(name: str, options: dict[str, Any]) -> dict[str, Any]:
     """An option that an algorithm declares too is the data set's only as ``--dataset--p``."""
-    from ..contracts import Algorithm
-    from ..registry import registry, resolve
+    from ..plugin.contracts import Algorithm
+    from ..plugin.registry import registry, resolve
 
     algorithms = (e.component for e in registry().entries if issubclass(e.component, Algorithm))
     contested = {option for algorithm in algorithms for option in algorithm.model_fields}

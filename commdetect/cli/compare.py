@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..errors import OptionError
+from ..base.errors import OptionError
 from .common import GraphFile, JobsOption, check_outputs, literal, panel_option, say, typed_command
 
 if TYPE_CHECKING:
@@ -154,7 +154,7 @@ def _draw(name: str, frame: DataFrame, path: Path) -> None:
     from matplotlib import pyplot
 
     from .. import comparison
-    from ..atomic import replacing
+    from ..base.atomic import replacing
 
     pyplot.switch_backend("agg")
     figure: Any = getattr(comparison, name)(frame).figure

@@ -17,7 +17,7 @@ def datasets(
     ] = None,
 ) -> None:
     """List the data sets, each with its truth and credit."""
-    from ..registry import registry
+    from ..plugin.registry import registry
 
     known = registry().names("dataset")
     if only is not None and only not in known and Path(only).is_dir():
@@ -37,10 +37,10 @@ def datasets(
 
 
 def _list_folder(folder: Path) -> None:
-    from ..alignment import as_data
-    from ..level import counted
-    from ..samples import dataset_folders, load_dataset
-    from ..views import Views
+    from ..data.alignment import as_data
+    from ..data.views import Views
+    from ..plugin.datasets import dataset_folders, load_dataset
+    from ..results.level import counted
 
     for path in dataset_folders(folder):
         sample = load_dataset(path)

@@ -12,7 +12,7 @@ import typer
 
 import commdetect
 
-from ..errors import OptionError
+from ..base.errors import OptionError
 from .common import (
     ComponentOptions,
     GraphFile,
@@ -26,7 +26,7 @@ from .common import (
 )
 
 if TYPE_CHECKING:
-    from ..result import Result
+    from ..results.result import Result
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def evaluate(
 
     Try: commdetect evaluate karate --method leiden
     """
-    from ..alignment import as_data
+    from ..data.alignment import as_data
 
     evaluators = _take_evaluators(metrics, options)
     if _is_result(source):
@@ -122,14 +122,14 @@ def evaluate(
 
 
 def _is_result(source: str) -> bool:
-    from ..storage import is_saved_result
+    from ..files.storage import is_saved_result
 
     return Path(source).is_file() and is_saved_result(source)
 
 
 def _take_evaluators(metrics: list[str] | None, options: dict[str, Any]) -> list[Any] | None:
     """Configure the named metrics, removing from ``options`` those that they declare."""
-    from ..registry import configure, resolve
+    from ..plugin.registry import configure, resolve
 
     if metrics is None:
         return None

@@ -11,7 +11,7 @@ import typer
 
 import commdetect
 
-from ..errors import FileError, GraphError, OptionError
+from ..base.errors import FileError, GraphError, OptionError
 from .common import (
     ComponentOptions,
     LevelOption,
@@ -154,7 +154,7 @@ def network(
 
 def _table(source: str, reading: TableFile, settings: Network) -> DataFrame:
     if is_file(source):
-        from ..reading import read_table
+        from ..files.reading import read_table
 
         codes = _names(settings.missing_codes or "")
         return read_table(source, **reading.given(), missing_codes=codes, wanted=settings.uses)

@@ -12,7 +12,7 @@ from typing import Any, NewType, get_type_hints
 import typer
 from typer.core import TyperCommand
 
-from ..errors import OptionError
+from ..base.errors import OptionError
 
 ComponentOptions = NewType("ComponentOptions", dict[str, Any])
 """A parameter of this type receives the components' options, such as ``--beta 0.02``."""
@@ -93,7 +93,7 @@ def _component_option(word: str, left: list[str], own: Iterable[str]) -> tuple[s
 
 def _declared_types() -> dict[str, list[Any]]:
     """Return the types that components give each option, bare and as ``kind__option``."""
-    from ..registry import registry
+    from ..plugin.registry import registry
 
     types: dict[str, list[Any]] = {}
     for entry in registry().entries:

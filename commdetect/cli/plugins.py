@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Literal, get_args, get_origin
 
 import typer
 
-from ..errors import OptionError, suggest
+from ..base.errors import OptionError, suggest
 from .common import printable
 
 if TYPE_CHECKING:
     from pydantic.fields import FieldInfo
 
-    from ..registry import Entry
+    from ..plugin.registry import Entry
 
 _ABILITIES = (
     ("signed", True, "negative weights"),
@@ -36,8 +36,8 @@ def plugins(
     ] = None,
 ) -> None:
     """List every component with its options, and every plugin that failed to load."""
-    from ..contracts import KINDS
-    from ..registry import registry
+    from ..plugin.contracts import KINDS
+    from ..plugin.registry import registry
 
     found, lines = registry(), []
     for kind in KINDS:
@@ -66,7 +66,7 @@ def plugins(
 
 
 def _describe(name: str, entry: Entry) -> Iterator[str]:
-    from ..registry import BUILT_IN
+    from ..plugin.registry import BUILT_IN
 
     component = entry.component
     tags = [text for flag, value, text in _ABILITIES if getattr(component, flag, None) is value]

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..level import Level
-    from ..result import Result
+    from ..results.level import Level
+    from ..results.result import Result
 
 # Control characters, line separators, and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -44,7 +44,7 @@ def print_result(result: Result, level: int | None = None) -> None:
 def _community_lines(level: Level, depth: int, n_levels: int) -> Iterator[str]:
     import numpy as np
 
-    from ..level import counted
+    from ..results.level import counted
 
     members = level.memberships.multiply(level.cover).tocsc()
     sizes, shared = np.diff(members.indptr), np.diff(level.cover.indptr) > 1

@@ -23,7 +23,7 @@ def report(
     ] = None,
 ) -> None:
     """Write a saved result as one self-contained HTML page."""
-    from ..storage import load
+    from ..files.storage import load
 
     loaded = load(result)
     page = out or result.with_suffix(".html")

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..atomic import FilePath
+from ..base.atomic import FilePath
 from .exports import to_text
 from .running import Comparison
 from .study import is_study, read_study

@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from ..alignment import as_data
-from ..contracts import Component
-from ..convert import DEFAULT_WEIGHT, has_attributes, is_instance
-from ..errors import CommdetectError, FileError, OptionError, suggest
-from ..graph import Graph
-from ..reading import read_graph, read_truth
-from ..registry import components
-from ..samples import Sample, dataset_folders, is_dataset, load_dataset
-from ..truth import Truth
-from ..views import Features, Views
+from ..base.errors import CommdetectError, FileError, OptionError, suggest
+from ..data.alignment import as_data
+from ..data.convert import DEFAULT_WEIGHT, has_attributes, is_instance
+from ..data.graph import Graph
+from ..data.views import Features, Views
+from ..files.reading import read_graph, read_truth
+from ..plugin.contracts import Component
+from ..plugin.datasets import Sample, dataset_folders, is_dataset, load_dataset
+from ..plugin.registry import components
+from ..results.truth import Truth
 from .choices import Choice, choices, distinct, plain, spelt
 
 TRUTH_OPTIONS = ("truth", "truth_format", "truth_column")

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ..contracts import Component
-from ..errors import OptionError
+from ..base.errors import OptionError
+from ..plugin.contracts import Component
 
 _CALL = re.compile(r"(?P<name>.+?)\((?P<options>\s*(?:\w+\s*=.*)?)\)", re.DOTALL)
 _WORDS = {"none": None, "true": True, "false": False}

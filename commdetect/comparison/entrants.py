@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from ..contracts import Component
-from ..errors import OptionError
-from ..fitness import parse_ranks
-from ..guard import blaming
-from ..plan import make_plan
-from ..registry import components, resolve
-from ..views import Views
+from ..base.errors import OptionError
+from ..data.views import Views
+from ..detection.plan import make_plan
+from ..detection.validation import parse_ranks
+from ..plugin.contracts import Component
+from ..plugin.guard import blaming
+from ..plugin.registry import components, resolve
 from .cases import Case
 from .choices import Choice, choices, distinct, set_options, spelt
 

@@ -11,10 +11,10 @@ from pathlib import Path
 import pandas as pd
 from rich.cells import cell_len
 
-from ..atomic import FilePath, replacing
-from ..errors import FileError
-from ..level import counted
-from ..writing import spreadsheet_text
+from ..base.atomic import FilePath, replacing
+from ..base.errors import FileError
+from ..files.writing import spreadsheet_text
+from ..results.level import counted
 from .statistics import metrics_of
 from .tables import NOTHING, failure_table, rank_table, remarks, summary_table
 

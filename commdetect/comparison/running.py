@@ -12,14 +12,14 @@ import pandas as pd
 from rich import progress as bars
 from rich.console import Console
 
-from ..atomic import FilePath, require_writable
-from ..context import count_jobs
-from ..convert import DEFAULT_WEIGHT
-from ..errors import CommdetectError, OptionError
-from ..evaluation import choose_evaluators
+from ..base.atomic import FilePath, require_writable
+from ..base.errors import CommdetectError, OptionError
+from ..data.context import count_jobs
+from ..data.convert import DEFAULT_WEIGHT
+from ..detection.evaluation import choose_evaluators
+from ..detection.validation import parse_ranks
 from ..execution import Job, execute
 from ..execution.tasks import pack
-from ..fitness import parse_ranks
 from .cases import Case, load_cases
 from .entrants import Call, Entrant, load_entrants
 from .exports import export

@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..contracts import Evaluator
 from ..execution import Outcome
+from ..plugin.contracts import Evaluator
 from .cases import Case
 from .choices import plain
 from .entrants import Entrant

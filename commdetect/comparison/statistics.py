@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..errors import OptionError, suggest
-from ..registry import components
+from ..base.errors import OptionError, suggest
+from ..plugin.registry import components
 
 PAIR = ["dataset", "method"]
 MEASURES = ("n_communities", "time_s", "peak_memory_mb")

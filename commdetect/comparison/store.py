@@ -10,10 +10,10 @@ from typing import Any
 
 from scipy.sparse import issparse
 
-from ..atomic import replacing, require_writable
-from ..errors import FileError
-from ..graph import Graph
-from ..registry import BUILT_IN, registry
+from ..base.atomic import replacing, require_writable
+from ..base.errors import FileError
+from ..data.graph import Graph
+from ..plugin.registry import BUILT_IN, registry
 from .cases import Case
 from .fingerprint import Fingerprinter
 from .runs import Record, Run

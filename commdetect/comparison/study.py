@@ -8,8 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..errors import FileError, OptionError, suggest
-from ..samples import is_dataset
+from ..base.errors import FileError, OptionError, suggest
+from ..plugin.datasets import is_dataset
 from .choices import Choice, choices
 
 SETTINGS = (

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import first_few
+from ..base.errors import first_few
 from .statistics import (
     ALPHA,
     LEAST_DATASETS,

@@ -12,19 +12,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from ..assembly import assemble
-from ..contracts import Evaluator
-from ..convert import is_instance
-from ..errors import CommdetectError, GraphError, OptionError, PluginError
-from ..evaluation import evaluate
+from ..base.errors import CommdetectError, GraphError, OptionError, PluginError
+from ..base.factors import Layer, indicator
+from ..base.rows import canonical, shares
+from ..data.convert import is_instance
+from ..data.graph import Graph
+from ..data.views import Views, graph_of
+from ..detection.assembly import assemble
+from ..detection.evaluation import evaluate
+from ..detection.pipeline import detect
 from ..execution import measured
-from ..factors import Layer, indicator
-from ..graph import Graph
-from ..pipeline import detect
-from ..result import Result
-from ..rows import canonical, shares
-from ..truth import Truth
-from ..views import Views, graph_of
+from ..plugin.contracts import Evaluator
+from ..results.result import Result
+from ..results.truth import Truth
 from .entrants import Call, is_component, parameters
 
 

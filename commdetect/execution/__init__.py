@@ -14,7 +14,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-from ..progress import Report, silent
+from ..base.progress import Report, silent
 from .local import run_locally
 from .stopwatch import measured
 from .tasks import Job, Outcome, pack_jobs
@@ -35,7 +35,7 @@ def execute(
     processes do the work. ``timeout`` limits the seconds that a task spends in :func:`measured`.
     Closing the generator stops the work.
     """
-    from ..context import count_jobs
+    from ..data.context import count_jobs
 
     n_jobs = count_jobs(n_jobs)
     tasks = pack_jobs(jobs)
@@ -70,7 +70,7 @@ def map_tasks(
     """
     from threadpoolctl import threadpool_limits
 
-    from ..context import count_jobs
+    from ..data.context import count_jobs
 
     items = list(items)
     values: dict[int, Any] = {}

@@ -11,7 +11,7 @@ import warnings
 from queue import SimpleQueue
 from typing import IO, Any
 
-from .. import errors
+from ..base import errors
 from .stopwatch import STOPWATCH
 from .tasks import Outcome, Parcel, pack
 
@@ -65,7 +65,7 @@ class _Runner:
             return Outcome("error", error=_portable(error))
 
     def _open(self, parcel: Parcel) -> None:
-        from ..registry import register
+        from ..plugin.registry import register
 
         sys.path += [folder for folder in parcel.path if folder not in sys.path]
         self._function, self._shared, registered = pickle.loads(parcel.content)

@@ -11,7 +11,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from ..errors import CommdetectError, OptionError, PluginError
+from ..base.errors import CommdetectError, OptionError, PluginError
 from .local import WorkerPool
 from .tasks import Outcome, Parcel, Task
 

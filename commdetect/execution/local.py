@@ -6,7 +6,7 @@ import threading
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
-from ..errors import CommdetectError
+from ..base.errors import CommdetectError
 from .tasks import Outcome, Task
 from .worker import Worker
 

@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple
 import cloudpickle
 from pydantic import BaseModel
 
-from ..errors import CommdetectError, OptionError
+from ..base.errors import CommdetectError, OptionError
 
 
 class Job(NamedTuple):
@@ -57,7 +57,7 @@ class Task(NamedTuple):
 
 
 def pack_jobs(jobs: Sequence[Job]) -> list[Task]:
-    from ..registry import SESSION, registry
+    from ..plugin.registry import SESSION, registry
 
     registered = [entry.component for entry in registry().entries if entry.provider == SESSION]
     path = [str(Path(folder).absolute()) for folder in sys.path]

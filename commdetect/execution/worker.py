@@ -16,7 +16,7 @@ from typing import IO, Any
 
 import psutil
 
-from ..errors import CommdetectError, PluginError
+from ..base.errors import CommdetectError, PluginError
 from .stopwatch import Mark
 from .tasks import Outcome, Task
 

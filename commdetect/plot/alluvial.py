@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from ..level import counted
-from ..result import Result
+from ..results.level import counted
+from ..results.result import Result
 from .canvas import BACKED, SMALL, axes, explain, frameless, inches, remark
 from .colours import INK, NEUTRAL, community_colours
 from .order import Floats, Indices, community_places, largest_first, require_result, sizes_of

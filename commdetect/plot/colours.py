@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..result import Result
+from ..results.result import Result
 from .order import Indices, largest_first, rank_within, sizes_of
 
 # Okabe and Ito's seven, then five of Paul Tol's: both were made for colour-blind readers.

@@ -11,8 +11,8 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
 from scipy.sparse import csr_array, diags_array
 
-from ..factors import indicator
-from ..result import Result
+from ..base.factors import indicator
+from ..results.result import Result
 from .canvas import LITERAL, SMALL, axes, colour_bar, explain, frameless, inches, remark, short
 from .colours import INK, NEGATIVE, community_colours
 from .order import Floats, Indices, depth_of, main_communities, node_order

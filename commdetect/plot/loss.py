@@ -5,7 +5,7 @@ from __future__ import annotations
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ..result import Result
+from ..results.result import Result
 from .canvas import SMALL, axes, explain
 from .colours import MUTED, NEGATIVE, PALETTE
 from .order import require_result

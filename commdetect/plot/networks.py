@@ -15,9 +15,9 @@ from matplotlib.patches import Circle, Wedge
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from ..errors import OptionError
-from ..level import counted
-from ..result import Result
+from ..base.errors import OptionError
+from ..results.level import counted
+from ..results.result import Result
 from .canvas import BACKED, LITERAL, SMALL, axes, explain, frameless, inches, remark, short
 from .colours import INK, NEGATIVE, NEUTRAL, PALETTE, POSITIVE, community_colours
 from .order import Floats, depth_of, largest_first, sizes_of, strongest_in_rows

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ..errors import OptionError
-from ..level import Level
-from ..result import Result
+from ..base.errors import OptionError
+from ..results.level import Level
+from ..results.result import Result
 
 Indices: TypeAlias = NDArray[np.integer[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]

@@ -9,10 +9,10 @@ from scipy.linalg import orthogonal_procrustes
 from scipy.sparse import csr_array, diags_array, triu
 from scipy.spatial.distance import cdist
 
-from ..factors import indicator
-from ..result import Result
-from ..rows import shares, strongest
-from ..views import Views
+from ..base.factors import indicator
+from ..base.rows import shares, strongest
+from ..data.views import Views
+from ..results.result import Result
 from .layout import embed, path_lengths, spread, with_rest_in_rows
 from .order import Floats, Indices, largest_first, rank_within, sizes_of
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..factors import indicator
-from ..rows import canonical, strongest
+from ..base.factors import indicator
+from ..base.rows import canonical, strongest
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-    from ..result import Result
+    from ..results.result import Result
 
 
 def bridge_nodes(result: Result, level: int | None = None) -> pd.DataFrame:

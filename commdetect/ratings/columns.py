@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..convert import require_distinct
-from ..errors import GraphError, OptionError, first_few, suggest
+from ..base.errors import GraphError, OptionError, first_few, suggest
+from ..data.convert import require_distinct
 from .polychoric import MOST_CATEGORIES
 
 _ID_NAME = re.compile(

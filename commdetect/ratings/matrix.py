@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import GraphError, OptionError
+from ..base.errors import GraphError, OptionError
 from .lasso import Square
 
 # Published matrices have two decimals.

@@ -11,9 +11,9 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from ..convert import REVERSE_KEYED
-from ..errors import GraphError, OptionError, suggest
-from ..level import counted
+from ..base.errors import GraphError, OptionError, suggest
+from ..data.convert import REVERSE_KEYED
+from ..results.level import counted
 from .columns import as_table, listed, named
 from .keying import find_reverse_keyed
 from .lasso import Square, ebic_lasso, partial_correlations

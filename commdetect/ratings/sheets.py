@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import networkx as nx
 import pandas as pd
 
-from ..atomic import FilePath, replacing
-from ..convert import REVERSE_KEYED
-from ..writing import spreadsheet_text
+from ..base.atomic import FilePath, replacing
+from ..data.convert import REVERSE_KEYED
+from ..files.writing import spreadsheet_text
 from .bridges import bridge_nodes
 
 if TYPE_CHECKING:
     from ..resampling import Stability
-    from ..result import Result
+    from ..results.result import Result
 
 
 def edge_sheet(network: nx.Graph) -> pd.DataFrame:

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..errors import GraphError
-from ..level import counted
+from ..base.errors import GraphError
+from ..results.level import counted
 from .columns import item_columns, listed
 from .lasso import Square
 from .polychoric import MOST_CATEGORIES, polychoric

@@ -7,9 +7,9 @@ from functools import partial
 import pandas as pd
 
 from .. import comparison
-from ..atomic import FilePath
-from ..errors import OptionError
-from ..level import counted
+from ..base.atomic import FilePath
+from ..base.errors import OptionError
+from ..results.level import counted
 from .document import picture, write_page
 from .summary import listed
 

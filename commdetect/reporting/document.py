@@ -15,9 +15,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib import style
 from matplotlib.figure import Figure
 
-from ..atomic import FilePath, replacing
-from ..level import counted
+from ..base.atomic import FilePath, replacing
 from ..plot.canvas import short
+from ..results.level import counted
 
 # Text stays text, for the browser's fonts and for editors, and equal figures give equal bytes.
 _SVG = {"svg.fonttype": "none", "svg.hashsalt": "commdetect", "savefig.dpi": 200, "font.size": 9}

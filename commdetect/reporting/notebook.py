@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from .. import plot
-from ..result import Result
+from ..results.result import Result
 from .document import picture, render
 from .summary import describe_input, describe_level
 from .tables import community_table

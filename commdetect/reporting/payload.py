@@ -16,7 +16,7 @@ from ..plot.canvas import short
 from ..plot.colours import INK, NEGATIVE, NEUTRAL, POSITIVE, community_colours
 from ..plot.order import Floats, Indices, node_order, rank_within, sizes_of, strongest_in_rows
 from ..plot.scene import MAX_ARRANGED, MAX_SLICES, Scene, community_scene, is_large, node_scene
-from ..result import Result
+from ..results.result import Result
 from .tables import at_level
 
 if TYPE_CHECKING:

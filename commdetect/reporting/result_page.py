@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from .. import plot
-from ..atomic import FilePath, require_writable
-from ..errors import OptionError
+from ..base.atomic import FilePath, require_writable
+from ..base.errors import OptionError
 from ..plot.order import require_result
 from ..plot.scene import about_edges, is_large
 from ..resampling import Stability
-from ..result import Result
+from ..results.result import Result
 from .document import picture, write_page
 from .payload import pack
 from .summary import describe_input, describe_level

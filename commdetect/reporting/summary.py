@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..level import Level, counted
+from ..data.views import Views
 from ..plot.canvas import short
 from ..plot.order import Floats
-from ..result import Result
-from ..views import Views
+from ..results.level import Level, counted
+from ..results.result import Result
 
 _MOST_NAMED = 8
 

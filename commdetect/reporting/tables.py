@@ -9,7 +9,7 @@ import numpy as np
 
 from ..plot.order import largest_first
 from ..ratings import bridge_nodes
-from ..result import Result
+from ..results.result import Result
 from .summary import inner_weights
 
 if TYPE_CHECKING:

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse, triu
 
-from ..convert import as_graph, flip_reverse_keyed
-from ..graph import Graph
-from ..rows import canonical
-from ..views import View, Views
+from ..base.rows import canonical
+from ..data.convert import as_graph, flip_reverse_keyed
+from ..data.graph import Graph
+from ..data.views import View, Views
 
 if TYPE_CHECKING:
     from ..ratings.matrix import GivenMatrix

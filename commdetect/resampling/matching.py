@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ..factors import indicator
-from ..level import Level
-from ..rows import canonical, gather
+from ..base.factors import indicator
+from ..base.rows import canonical, gather
+from ..results.level import Level
 
 Shares: TypeAlias = NDArray[np.float64]
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import ConvergenceWarning
-from ..level import Level
-from ..pipeline import detect
-from ..result import Result
+from ..base.errors import ConvergenceWarning
+from ..detection.pipeline import detect
+from ..results.level import Level
+from ..results.result import Result
 from .draws import Edges, People
 from .matching import Agreement, agreement
 

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..convert import is_instance
-from ..errors import GraphError, OptionError
+from ..base.errors import GraphError, OptionError
+from ..base.progress import progress_bar
+from ..data.convert import is_instance
+from ..detection.pipeline import detect
+from ..detection.plan import make_plan
 from ..execution import map_tasks
-from ..pipeline import detect
-from ..plan import make_plan
-from ..progress import progress_bar
 from ..ratings.matrix import is_correlation_matrix
 from ..ratings.network import Estimate, estimate, partial_correlation_network
-from ..result import Result
+from ..results.result import Result
 from .draws import Edges, People
 from .refit import Experiment, refit
 from .summary import Stability

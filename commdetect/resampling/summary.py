@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING
 
-from ..level import counted
-from ..result import STABILITY
+from ..results.level import counted
+from ..results.result import STABILITY
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from ..result import Result
+    from ..results.result import Result
 
 _MOST_LISTED = 5
 # Below this, a node is out of its community in over a quarter of the runs.

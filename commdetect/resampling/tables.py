@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ..level import Level
-from ..result import Result
-from ..views import Views
+from ..data.views import Views
+from ..results.level import Level
+from ..results.result import Result
 from .draws import Edges, People
 from .matching import Agreement, Shares, agreement
 from .refit import Experiment, Run

@@ -6,10 +6,10 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from ..contracts import Component
-from ..discovery import check_class
-from ..errors import ConvergenceWarning, PluginError, one_line
-from ..registry import configure, fault
+from ..base.errors import ConvergenceWarning, PluginError, one_line
+from ..plugin.contracts import Component
+from ..plugin.discovery import check_class
+from ..plugin.registry import configure, fault
 from .checks import CHECKS
 
 __all__ = ["ConformanceError", "check_component"]

@@ -9,21 +9,29 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from ..alignment import as_data
-from ..assembly import assemble
-from ..context import Context
-from ..contracts import Assigner, Component, Evaluator, Factorizer, Initializer, Method, Preset
-from ..convert import is_instance
-from ..errors import GraphError, OptionError, PluginError
-from ..factors import Factors, Layer, indicator
-from ..graph import Graph
-from ..guard import blaming, checked_factors, checked_matrix, checked_score
-from ..pipeline import detect, input_for
-from ..registry import configure, resolve
-from ..rows import gather, shares
-from ..samples import load_dataset
-from ..truth import Truth
-from ..views import graph_of
+from ..base.errors import GraphError, OptionError, PluginError
+from ..base.factors import Factors, Layer, indicator
+from ..base.rows import gather, shares
+from ..data.alignment import as_data
+from ..data.context import Context
+from ..data.convert import is_instance
+from ..data.graph import Graph
+from ..data.views import graph_of
+from ..detection.assembly import assemble
+from ..detection.pipeline import detect, input_for
+from ..plugin.contracts import (
+    Assigner,
+    Component,
+    Evaluator,
+    Factorizer,
+    Initializer,
+    Method,
+    Preset,
+)
+from ..plugin.datasets import load_dataset
+from ..plugin.guard import blaming, checked_factors, checked_matrix, checked_score
+from ..plugin.registry import configure, resolve
+from ..results.truth import Truth
 from .cases import Case, groups
 
 

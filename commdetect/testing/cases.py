@@ -9,10 +9,10 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from ..alignment import as_data
-from ..contracts import Algorithm, Assigner, Component
-from ..graph import Graph
-from ..views import Features, Views
+from ..data.alignment import as_data
+from ..data.graph import Graph
+from ..data.views import Features, Views
+from ..plugin.contracts import Algorithm, Assigner, Component
 
 N_NODES, N_GROUPS = 32, 4
 

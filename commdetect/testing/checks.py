@@ -13,8 +13,8 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from ..contracts import Algorithm, Assigner, Component, Dataset, Evaluator, Factorizer
-from ..errors import PluginError
+from ..base.errors import PluginError
+from ..plugin.contracts import Algorithm, Assigner, Component, Dataset, Evaluator, Factorizer
 from . import cases
 from .calls import call, snapshot
 

@@ -14,7 +14,7 @@ from commdetect import FileError
 from commdetect.comparison.fingerprint import Fingerprinter
 from commdetect.comparison.running import Comparison
 from commdetect.comparison.runs import Record
-from commdetect.registry import registry
+from commdetect.plugin.registry import registry
 
 STUDY = """
 import os, pathlib, time

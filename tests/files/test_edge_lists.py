@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 from commdetect import FileError, OptionError, read_graph
-from commdetect.reading import edgelist, labels, source
+from commdetect.files.reading import edgelist, labels, source
 
 CLEAN = "Source,Target,Weight\nZoë,Bob,1.5\nBob,Cat,2\nCat,Zoë,1200.25\n"
 EXPECTED = {"Bob|Zoë": 1.5, "Bob|Cat": 2, "Cat|Zoë": 1200.25}

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from commdetect import FileError, read_graph, read_truth
-from commdetect.reading import read_table
+from commdetect.files.reading import read_table
 
 GROUPS = [{"007", "7", "NA"}, {"Zoë", "Bob"}]
 MEMBERS = "007,0\n7,0\nNA,0\nZoë,1\nBob,1\n"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import commdetect
 from commdetect import Factors, FileError, Layer, Method, read_graph, read_truth
-from commdetect.atomic import replacing
+from commdetect.base.atomic import replacing
 
 AWKWARD = ['Doe, "J"', "two\nlines", "=1+1", "+a", "-a", "@a", "'=b", "<é&>", "#tag", "a;=b", "NA"]
 

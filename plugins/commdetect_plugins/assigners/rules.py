@@ -8,7 +8,7 @@ from scipy.special import betainc
 
 from commdetect import Graph, indicator, strongest
 
-from ..moving.evidence import weight_unit
+from ..core.evidence import weight_unit
 
 
 def chain(scores: csr_array, ratio: float) -> csr_array:

@@ -11,11 +11,10 @@ from scipy.sparse import csr_array
 
 from commdetect import Context, Factors, Graph, Layer, require_memory, shares
 
-from ..moving.kernels import Floats
-from ..nmf.algebra import dense, inner, inverse, row_chunks, serial_blas, square
-from ..nmf.descent import Descent, Trace
-from ..nmf.outcome import finished
-from ..nmf.problem import with_loops
+from ..core.algebra import dense, inner, inverse, row_chunks, serial_blas, square, with_loops
+from ..core.descent import Descent, Trace
+from ..core.kernels import Floats
+from ..core.outcome import finished
 
 if TYPE_CHECKING:
     from . import FuzzyKMeans

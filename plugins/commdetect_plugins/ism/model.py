@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from commdetect import Context, Factors, Layer, Views, require_memory
+from commdetect import Context, Factors, Layer, Views, components, require_memory
 
-from ..multiplex import Layered
 from .blocks import Block
 from .kernels import Array
 from .matrix import Schedule, embed, nmf, parsimonize, squared_error
@@ -113,7 +112,8 @@ def _integrate(
 
 def _chosen_rank(data: Views, context: Context) -> tuple[tuple[int, ...], list[str]]:
     """Count the communities that the weighted sum of the views has."""
-    start = Layered().initialize(data, context)
+    layered: Any = components("initializer")["layered"]
+    start = layered().initialize(data, context)
     found = start.ranks[start.best or 0]
     if found <= _MOST_CHOSEN:
         return (found,), []

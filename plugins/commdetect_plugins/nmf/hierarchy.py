@@ -13,10 +13,10 @@ from scipy.sparse import csr_array, triu
 
 from commdetect import Context, Graph, Layer, indicator, shares
 
-from ..moving.kernels import arrays
-from ..moving.network import Network
-from ..moving.ranked import with_ranks
-from .algebra import column_norms, cross, hardened, inverse, like, scaled
+from ..core.algebra import column_norms, cross, hardened, inverse, like, scaled
+from ..core.kernels import arrays
+from ..core.leiden import Network
+from ..core.ranked import with_ranks
 
 
 def groupings(

@@ -7,9 +7,13 @@ from dataclasses import dataclass, field, replace
 from operator import matmul
 from typing import Any
 
+from scipy.sparse import csr_array, issparse
+
 from commdetect import Context
 
-from .algebra import cross, gain_bound, inner, plus_product, shifted, square
+from ..core.algebra import cross, gain_bound, inner, shifted, square
+from ..core.kernels import arrays
+from .kernels import sampled_product
 from .solvers import Block, Solver, penalty
 
 
@@ -134,3 +138,11 @@ class Model:
         if known is None or known[0] is not left or known[1] is not right:
             known = self._products[key] = left, right, multiply(left, right)
         return known[2]
+
+
+def plus_product(base: Any, left: Any, right: Any) -> Any:
+    """Return ``base + left @ right.T``; if ``base`` is sparse, only at its stored positions."""
+    if not issparse(base):
+        return base + left @ right.T
+    product = sampled_product(arrays(base), arrays(left), arrays(right), left.shape[1])
+    return csr_array((base.data + product, base.indices, base.indptr), shape=base.shape)

@@ -6,28 +6,27 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
 from commdetect import Graph, require_memory, shares
 
-from ..moving.kernels import Floats
-from .algebra import column_norms, cross, dense, hardened, inner, inverse, scaled, square
+from ..core.algebra import (
+    column_norms,
+    cross,
+    dense,
+    hardened,
+    inner,
+    inverse,
+    scaled,
+    square,
+    with_loops,
+)
+from ..core.kernels import Floats
 
 # Beyond these, a row's few non-zero entries cost less than BLAS on all of them.
 _MOST_DENSE_RANK = 64
 _MOST_DENSE_ENTRIES = 1_000_000
 _FPGM_COPIES = 12
-
-
-def with_loops(graph: Graph) -> csr_array:
-    """Return the adjacency matrix with the self-loops on its diagonal.
-
-    A loop counts for no more than its node's strongest edge, or it would claim a community.
-    """
-    if not graph.loops.any():
-        return graph.adjacency
-    loops = graph.loops.clip(0, abs(graph.adjacency).max(axis=1).toarray())
-    return csr_array(graph.adjacency + diags_array(loops))
 
 
 @dataclass(frozen=True)

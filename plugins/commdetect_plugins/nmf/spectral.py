@@ -6,7 +6,7 @@ import numpy as np
 
 from commdetect import Context, Graph, Layer, require_memory
 
-from .algebra import column_norms, serial_blas
+from ..core.algebra import column_norms, serial_blas
 from .problem import Problem
 
 _SPARE_VECTORS = 10

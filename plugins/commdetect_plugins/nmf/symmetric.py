@@ -12,11 +12,11 @@ from scipy.sparse import csr_array
 
 from commdetect import Context, Factors, Graph, Layer
 
-from .algebra import hardened, like, serial_blas, square
-from .descent import Descent, Trace
+from ..core.algebra import hardened, like, serial_blas, square
+from ..core.descent import Descent, Trace
+from ..core.outcome import finished
 from .hierarchy import first_mixing, groupings, nested_scores, parent_shares
 from .model import Model
-from .outcome import finished
 from .problem import Problem
 from .solvers import SOLVERS
 

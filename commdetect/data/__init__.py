@@ -1,0 +1,1 @@
+"""The input, converted once: graphs, views, features, and the context of a run."""

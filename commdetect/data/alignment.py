@@ -1,0 +1,205 @@
+"""Turns whatever :func:`detect` takes into a :class:`Graph` or aligned :class:`Views`."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+
+from ..base.errors import GraphError, OptionError
+from ..base.rows import canonical, gather
+from .convert import (
+    DEFAULT_WEIGHT,
+    EdgeTable,
+    as_graph,
+    edge_attribute,
+    has_attributes,
+    is_instance,
+    missing_attribute,
+)
+from .graph import Graph
+from .views import Features, View, Views
+
+
+def as_data(
+    data: Any, weight: str | None = DEFAULT_WEIGHT, layer: str | None = None
+) -> Graph | Views:
+    """Convert one graph to a :class:`Graph`, and anything with views to :class:`Views`."""
+    if layer is not None:
+        return split_layers(data, weight, layer)
+    if isinstance(data, Views):
+        return data.with_graphs(lambda graph: as_graph(graph, weight))
+    if not has_views(data):
+        return as_graph(data, weight)
+    aligned = align(named_views(data), weight)
+    _require_overlap(aligned)
+    return aligned
+
+
+def has_views(data: object) -> bool:
+    # scipy's dok_array is a dict.
+    return isinstance(data, Features | Mapping | list | tuple) and not issparse(data)
+
+
+def named_views(data: Any) -> dict[Hashable, Any]:
+    """Return the views by name; those of a list are named 0, 1, 2 and so on."""
+    if isinstance(data, Features):
+        return {0: data}
+    if not data:
+        raise GraphError(f"The {type(data).__name__} of views is empty. Pass at least one graph.")
+    return dict(data if isinstance(data, Mapping) else enumerate(data))
+
+
+def align(sources: Mapping[Hashable, Any], weight: str | None) -> Views:
+    """Convert each view, and put all on the union of their nodes, in order of appearance."""
+    weights = _weight_names(sources, weight)
+    parts = {name: _convert(name, source, weights[name]) for name, source in sources.items()}
+    _check_unlabelled(parts, [name for name, source in sources.items() if _is_unlabelled(source)])
+    nodes = list(dict.fromkeys(chain.from_iterable(part.nodes for part in parts.values())))
+    views = tuple(spread(part.views[0], positions(nodes, part.nodes)) for part in parts.values())
+    notes = _merged_notes({name: part.notes for name, part in parts.items()})
+    lacking = [f"{(~v.present).sum():,} in {v.name!r}" for v in views if not v.present.all()]
+    if lacking:
+        notes += (f"Nodes absent from a view count as missing there: {', '.join(lacking)}.",)
+    return Views(nodes, views, notes)
+
+
+def positions(wanted: list[Hashable], among: list[Hashable]) -> NDArray[np.int32]:
+    """Return the position of each wanted label among the others, or -1."""
+    index = {label: position for position, label in enumerate(among)}
+    return np.array([index.get(label, -1) for label in wanted], dtype=np.int32)
+
+
+def spread(view: View, rows: NDArray[np.int32]) -> View:
+    """Return the view with the given rows, where -1 stands for an absent node."""
+    present = np.append(view.present, False)[rows]
+    matrix = gather(view.matrix, np.where(present, rows, -1))
+    if view.is_graph:
+        matrix = canonical(gather(matrix.T, rows))
+    loops = None if view.loops is None else np.append(view.loops, 0)[rows]
+    return View(view.name, matrix, present, view.features, loops)
+
+
+def split_layers(graph: Any, weight: str | None, layer: str) -> Views:
+    """Make a view of each value of an edge attribute. It has the nodes that its edges touch."""
+    if not has_attributes(graph):
+        raise OptionError(
+            f"layer={layer!r} splits one networkx or igraph graph by an edge attribute, but got "
+            f"{type(graph).__name__}. Leave layer out."
+        )
+    edges, names = EdgeTable.of(graph, weight), edge_attribute(graph, layer)
+    if names is None:
+        raise missing_attribute(graph, "layer", layer)
+    members: dict[Hashable, list[int]] = {}
+    for at, name in enumerate(names):
+        if name is None or not isinstance(name, Hashable) or name != name:
+            edge = tuple(edges.nodes[end] for end in edges.ends[at])
+            raise GraphError(
+                f"Edge {edge!r} has {name!r} as its {layer!r}. Give every edge one layer's name."
+            )
+        members.setdefault(name, []).append(at)
+
+    views, notes = [], {}
+    for name, chosen in members.items():
+        part = edges.graph(chosen)
+        present = np.bincount(edges.ends[chosen].ravel(), minlength=part.n_nodes) > 0
+        views.append(View.of(name, part, present))
+        notes[name] = part.notes
+    return Views(edges.nodes, tuple(views), _merged_notes(notes))
+
+
+def _weight_names(
+    sources: Mapping[Hashable, Any], weight: str | None
+) -> dict[Hashable, str | None]:
+    """Choose each view's weight attribute: only some of the graphs need have the user's."""
+    names: dict[Hashable, str | None] = dict.fromkeys(sources, weight)
+    if weight is None or weight == DEFAULT_WEIGHT:
+        return names
+    graphs = [name for name, source in sources.items() if has_attributes(source)]
+    without = [name for name in graphs if edge_attribute(sources[name], weight) is None]
+    names.update(dict.fromkeys(without if without != graphs else []))
+    return names
+
+
+def _convert(name: Hashable, source: Any, weight: str | None) -> Views:
+    try:
+        if isinstance(source, Features):
+            from .features import table_view
+
+            return table_view(name, source)
+        if has_views(source):
+            raise GraphError(
+                f"Expected a graph or commdetect.Features, but got {type(source).__name__}. A list "
+                "or dict holds views: make a networkx graph of edges or of neighbour lists first."
+            )
+        graph = as_graph(source, weight)
+    except (GraphError, OptionError) as error:
+        raise type(error)(f"View {name!r}: {error}") from None
+    return Views.of(graph, name)
+
+
+def _is_unlabelled(source: Any) -> bool:
+    if isinstance(source, Features):
+        table = source.table
+        is_array = issparse(table) or isinstance(table, np.ndarray | list | tuple)
+        return source.nodes is None and is_array
+    if is_instance(source, "igraph", "Graph"):
+        return "name" not in source.vs.attributes()
+    return issparse(source) or isinstance(source, np.ndarray)
+
+
+def _check_unlabelled(parts: Mapping[Hashable, Views], unlabelled: list[Hashable]) -> None:
+    """Row i of an unlabelled view is node i, so no other view may have any other node."""
+    if not unlabelled:
+        return
+    remedy = "Label the rows: Features(table, nodes=...), a DataFrame's index, or igraph's names."
+    if len({parts[name].n_nodes for name in unlabelled}) > 1:
+        heights = ", ".join(f"view {name!r} has {parts[name].n_nodes:,}" for name in unlabelled)
+        raise GraphError(f"Views without labels need equally many rows, but {heights}. {remedy}")
+    numbers = set(parts[unlabelled[0]].nodes)
+    for name, part in parts.items():
+        for node in (node for node in part.nodes if node not in numbers):
+            raise GraphError(
+                f"View {unlabelled[0]!r} has no labels, so its rows are nodes 0 to "
+                f"{len(numbers) - 1}, but view {name!r} has node {node!r}. {remedy}"
+            )
+
+
+def _require_overlap(data: Views) -> None:
+    """Require that shared nodes link all the views, if only through other views."""
+    left = [view for view in data.views if view.present.any()]
+    if not left:
+        return
+    reached, linked = left[0].present, []
+    while joining := [view for view in left if (view.present & reached).any()]:
+        reached = np.any([reached, *(view.present for view in joining)], axis=0)
+        linked += joining
+        left = [view for view in left if view not in joining]
+    if left:
+        ours, theirs = (data.nodes[group[0].present.argmax()] for group in (linked, left))
+        raise GraphError(
+            f"No node is common to {_listed(v.name for v in linked)} (with nodes such as {ours!r}) "
+            f"and {_listed(v.name for v in left)} (such as {theirs!r}). Give a node the same "
+            "label, of the same type, in every view."
+        )
+
+
+def _merged_notes(notes: Mapping[Hashable, tuple[str, ...]]) -> tuple[str, ...]:
+    """State each note once, with the views it is about unless that is all of them."""
+    about: dict[str, list[Hashable]] = {}
+    for name, sentences in notes.items():
+        for sentence in sentences:
+            about.setdefault(sentence, []).append(name)
+    return tuple(
+        sentence if len(names) == len(notes) else f"In {_listed(names)}: {sentence}"
+        for sentence, names in about.items()
+    )
+
+
+def _listed(names: Iterable[Hashable]) -> str:
+    shown = [repr(name) for name in names]
+    return f"view{'s' * (len(shown) > 1)} {', '.join(shown)}"

@@ -1,0 +1,61 @@
+"""What a component may use while it runs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import TypeVar
+
+import numpy as np
+
+from ..base.errors import OptionError
+from ..base.progress import Report, silent
+
+Item = TypeVar("Item")
+Output = TypeVar("Output")
+
+
+@dataclass(frozen=True)
+class Context:
+    """The user's ranks, and the run's source of randomness, threads and progress bar."""
+
+    ranks: tuple[int, ...] | None = None
+    """The number of communities at each level, finest first, if the user gave them."""
+    rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
+    """The only randomness that a component may use."""
+    n_jobs: int = 1
+    """The most threads to use. The answer must not depend on it."""
+    progress: Report = silent
+    """Call ``progress(task, done, total)`` between steps; Ctrl-C takes effect there too."""
+    warm: bool = False
+    """Whether the start is an earlier result, which needs only to be brought up to date."""
+
+    def seed(self) -> int:
+        """Draw a seed for a library that takes an integer."""
+        return int(self.rng.integers(2**31 - 1))
+
+    def map(self, function: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
+        """Apply a function that releases the GIL on up to ``n_jobs`` threads, keeping the order."""
+        items = list(items)
+        if min(self.n_jobs, len(items)) <= 1:
+            return [function(item) for item in items]
+        pool = ThreadPoolExecutor(self.n_jobs)
+        try:
+            return list(pool.map(function, items))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def count_jobs(n_jobs: int | None) -> int:
+    """Return how many cores ``n_jobs`` asks for: None and -1 mean all, -2 all but one."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise OptionError(
+            f"n_jobs={n_jobs!r} is no number of cores. Pass 1 or more, or -1 for all."
+        )
+    if n_jobs is not None and n_jobs > 0:
+        return int(n_jobs)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, (cores or 1) + 1 + int(n_jobs or -1))

@@ -1,0 +1,1 @@
+"""Runs components: detection, continuation, prediction and evaluation."""

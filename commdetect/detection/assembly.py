@@ -1,0 +1,121 @@
+"""Turns a layer and its assignment into a :class:`Level` that has a place for every node."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack
+from scipy.sparse.csgraph import connected_components
+
+from ..base.factors import Layer, indicator
+from ..base.rows import canonical, gather, shares, strongest
+from ..data.graph import Graph
+from ..data.views import Views, graph_of
+from ..results.level import Level
+
+# The score of a membership that an assigner grants although the model gives it nothing.
+_LEAST_SCORE = 1e-9
+
+
+def assemble(
+    data: Graph | Views,
+    rows: NDArray[np.integer],
+    layer: Layer,
+    scores: csr_array,
+    cover: csr_array,
+) -> Level:
+    """Build the level of all of ``data``; ``rows`` has each node's row in the model, or -1."""
+    scores, cover = gather(scores, rows), gather(cover.astype(bool).astype(np.float64), rows)
+    scores = canonical(scores.maximum(cover * _LEAST_SCORE))
+    primary = strongest(canonical(scores.multiply(cover)))
+
+    unplaced = primary < 0
+    if unplaced.any():
+        graph = graph_of(data, needed=bool((rows[unplaced] >= 0).any()))
+        primary = _follow_neighbours(graph.attraction, primary, layer.rank)
+        width = max(layer.rank, int(primary.max()) + 1)
+        placed = indicator(np.where(unplaced, primary, -1), width)
+        kept = np.where(unplaced, -1, np.arange(len(primary)))
+        scores = _widened(gather(scores, kept), width) + placed
+        cover = _widened(cover, width) + placed
+
+    columns = np.arange(cover.shape[1], dtype=np.int32)
+    columns[layer.rank :] = -1
+    level = Level(
+        data.nodes,
+        scores,
+        cover,
+        primary,
+        gather(layer.factor, rows),
+        columns,
+        loadings=layer.loadings,
+        relative_error=layer.relative_error,
+    )
+    is_main = np.bincount(primary, minlength=len(columns)) > 0
+    is_used = np.bincount(cover.indices, minlength=len(columns)) > 0
+    order = np.concatenate([np.flatnonzero(is_main), np.flatnonzero(is_used & ~is_main)])
+    return renumbered(level, order)
+
+
+def renumbered(level: Level, order: NDArray[np.integer]) -> Level:
+    """Return the level with community ``order[i]`` as number i, and the others dropped."""
+    if np.array_equal(order, np.arange(level.n_communities)):
+        return replace(level, memberships=shares(level.memberships))
+    number = np.empty(level.n_communities, dtype=np.int32)
+    number[order] = np.arange(len(order))
+    old_columns = level.columns[order]
+    in_model = old_columns >= 0
+    unused = np.setdiff1d(np.arange(level.factor.shape[1]), old_columns)
+    moved = np.concatenate([old_columns[in_model], unused])
+    return replace(
+        level,
+        memberships=shares(level.memberships[:, order]),
+        cover=canonical(level.cover[:, order]),
+        primary=number[level.primary],
+        factor=level.factor[:, moved],
+        columns=np.where(in_model, np.cumsum(in_model) - 1, -1).astype(np.int32),
+        loadings={
+            name: table.iloc[:, moved].set_axis(table.columns, axis=1)
+            for name, table in level.loadings.items()
+        },
+    )
+
+
+def linked(levels: list[Level]) -> list[Level]:
+    """Give each community the parent that holds most of its nodes."""
+    children = []
+    for fine, coarse in pairwise(levels):
+        n_main = int(fine.primary.max(initial=-1)) + 1
+        members = hstack([indicator(fine.primary), fine.cover[:, n_main:]], format="csr")
+        parents = strongest(canonical(members.T @ indicator(coarse.primary)))
+        children.append(replace(fine, parents=parents.tolist()))
+    return children + levels[-1:]
+
+
+def _follow_neighbours(
+    attraction: csr_array, primary: NDArray[np.int32], rank: int
+) -> NDArray[np.int32]:
+    """Spread labels outwards to unplaced nodes; a component with none gets a new label."""
+    primary = primary.copy()
+    frontier = np.flatnonzero(primary < 0)
+    while len(frontier):
+        edges = attraction[frontier].tocoo()
+        known = primary[edges.col] >= 0
+        votes = csr_array(
+            (edges.data[known], (edges.row[known], primary[edges.col[known]])),
+            shape=(len(frontier), rank),
+        )
+        primary[frontier] = strongest(votes)
+        reached = edges.col[primary[frontier[edges.row]] >= 0]
+        frontier = np.unique(reached[primary[reached] < 0])
+    left = np.flatnonzero(primary < 0)
+    if len(left):
+        primary[left] = rank + connected_components(attraction[left][:, left], directed=False)[1]
+    return primary
+
+
+def _widened(matrix: csr_array, width: int) -> csr_array:
+    return csr_array((matrix.data, matrix.indices, matrix.indptr), shape=(matrix.shape[0], width))

@@ -1,0 +1,80 @@
+"""Carries an earlier result over to a changed graph."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..base.errors import GraphError
+from ..base.factors import Factors, Layer, indicator
+from ..base.rows import gather
+from ..data.graph import Graph
+from ..data.views import Views
+from ..results.level import Level
+from ..results.result import STABILITY, Result
+from .assembly import renumbered
+
+
+def rows_in(earlier: Result, nodes: list[Hashable]) -> NDArray[np.int32]:
+    """Return each node's position in the earlier result, or -1 for a new node."""
+    if nodes == earlier.nodes:
+        return np.arange(len(nodes), dtype=np.int32)
+    index = {node: position for position, node in enumerate(earlier.nodes)}
+    rows = np.array([index.get(node, -1) for node in nodes], dtype=np.int32)
+    if len(rows) and rows.max() < 0:
+        raise GraphError(
+            f"The start has none of this graph's nodes, such as {nodes[0]!r}; it has "
+            f"{earlier.nodes[:3]}. Use the same labels in both, or leave start out."
+        )
+    return rows
+
+
+def starting_factors(
+    earlier: Result, data: Graph | Views, rows: NDArray[np.int32], active: NDArray[np.bool_]
+) -> Factors:
+    """Return the earlier model for the active nodes of ``data``. New nodes have all-zero rows."""
+    layers = []
+    for level in earlier.levels:
+        to_columns = indicator(level.columns, level.factor.shape[1])
+        scores = gather(level.memberships, rows[active]) @ to_columns
+        layers.append(Layer(gather(level.factor, rows[active]), scores, loadings=level.loadings))
+    changed = None
+    if isinstance(data, Graph) and isinstance(earlier.data, Graph):
+        changed = _changed_weight(earlier.data, data, rows)[active]
+    # Resampling figures describe the earlier communities only.
+    details = {key: value for key, value in earlier.details.items() if key != STABILITY}
+    return Factors(layers, best=earlier.best_index, details=details, changed=changed)
+
+
+def _changed_weight(old: Graph, new: Graph, rows: NDArray[np.int32]) -> NDArray[np.float64]:
+    """Return the weight that each node of the new graph has gained or lost, in its scaled units."""
+    before, after = old.unit_scaled().adjacency, new.unit_scaled().adjacency
+    lost = np.zeros(new.n_nodes)
+    if not np.array_equal(rows, np.arange(old.n_nodes)):
+        with_all = gather(before, rows)
+        before = gather(with_all.T, rows)
+        lost = abs(with_all).sum(axis=1) - abs(before).sum(axis=1)
+    return abs(after - before).sum(axis=1) + np.maximum(lost, 0)
+
+
+def keep_numbers(level: Level, earlier: Level, rows: NDArray[np.int32]) -> Level:
+    """Give each community the number of the earlier one that it shares most nodes with.
+
+    Numbers have no gaps, so that of a vanished community goes to a new one, or to the last.
+    """
+    n_main = int(level.primary.max(initial=-1)) + 1
+    before = np.where(rows >= 0, earlier.primary[rows], -1)
+    shared = (indicator(level.primary).T @ indicator(before, earlier.n_communities)).tocoo()
+    largest_first = np.argsort(-shared.data, kind="stable")
+
+    order, placed = np.full(n_main, -1), np.zeros(n_main, dtype=bool)
+    pairs = zip(shared.row[largest_first].tolist(), shared.col[largest_first].tolist(), strict=True)
+    for community, number in pairs:
+        if number < n_main and order[number] < 0 and not placed[community]:
+            order[number], placed[community] = community, True
+    order[order < 0] = np.flatnonzero(~placed)
+    order = np.concatenate([order, np.arange(n_main, level.n_communities)])
+    return replace(renumbered(level, order), parents=None)

@@ -1,0 +1,201 @@
+"""The main job: a graph in, levels of communities out."""
+
+from __future__ import annotations
+
+import warnings
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ..base.errors import ConvergenceWarning, OptionError
+from ..base.factors import Factors, Layer
+from ..base.progress import progress_bar
+from ..base.rows import canonical, shares
+from ..data.alignment import as_data
+from ..data.context import Context, count_jobs
+from ..data.convert import DEFAULT_WEIGHT, has_attributes
+from ..data.graph import Graph
+from ..data.views import Views, graph_of
+from ..plugin.contracts import Algorithm, Method
+from ..plugin.guard import blaming, checked_factors, checked_matrix
+from ..results.result import Result
+from .assembly import assemble, linked
+from .continuation import keep_numbers, rows_in, starting_factors
+from .plan import Plan, make_plan
+from .validation import check_input, check_ranks, parse_ranks
+
+_CONTINUED = "Continued from an earlier result: to repeat this run, pass that as start."
+
+
+class _Unstated(str):
+    """A default that can be told from the same text given by the user."""
+
+
+_USUAL_WEIGHT = _Unstated(DEFAULT_WEIGHT)
+
+
+def detect(
+    graph: Any,
+    method: Any = None,
+    *,
+    ranks: Any = None,
+    weight: str | None = _USUAL_WEIGHT,
+    layer: str | None = None,
+    seed: int | None = 0,
+    n_jobs: int | None = None,
+    start: Result | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> Result:
+    """Find nested, overlapping, soft communities.
+
+    Parameters
+    ----------
+    graph
+        A networkx or igraph graph, a square scipy, numpy or pandas matrix, or a list or dict of
+        views: graphs and :class:`Features` tables. It is never changed.
+    method
+        A name from ``commdetect plugins``, or a component. By default "auto", or with ``start``
+        the method and options of that result.
+    ranks
+        The number of communities, or a falling sequence with one number a level. By default they
+        are chosen from the data. Isolated nodes are further communities of their own.
+    weight
+        The edge attribute that holds weights. None ignores the weights.
+    layer
+        An edge attribute that splits one graph into views.
+    seed
+        Equal seeds give equal results. None draws one, which the result records.
+    n_jobs
+        The number of threads; by default all cores. It does not change the answer.
+    start
+        An earlier result to continue from. Communities keep their numbers, and ``ranks``,
+        ``weight`` and ``layer`` default to that result's.
+    progress
+        Whether long runs show a bar. By default they do on a terminal.
+    **options
+        ``initializer``, ``factorizer`` and ``assigner`` replace a stage. Any other option goes to
+        the stage that declares it; where two do, write ``initializer__max_iter``.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> detect(nx.barbell_graph(4, 0)).communities
+    [{0, 1, 2, 3}, {4, 5, 6, 7}]
+    """
+    if start is not None and not isinstance(start, Result):
+        raise OptionError(f"start must be an earlier Result, not {type(start).__name__}.")
+    if method is None and start is not None:
+        method, options = start.method, {**start.stage_options, **options}
+    ranks, seed, n_jobs = parse_ranks(ranks), _parse_seed(seed), count_jobs(n_jobs)
+    if start is not None:
+        ranks = _continued_ranks(start, ranks)
+        if layer is None and has_attributes(graph):
+            layer = start.options["layer"]
+    if weight is _USUAL_WEIGHT:
+        weight = DEFAULT_WEIGHT if start is None else start.options["weight"]
+
+    data = as_data(graph, weight, layer)
+    plan = make_plan("auto" if method is None else method, data, ranks, options)
+    check_input(plan, data)
+    check_ranks(plan, ranks, data)
+    if start is not None and plan.initializer is None:
+        raise OptionError(f"{plan.name} cannot continue from an earlier result. Leave start out.")
+
+    active = ~data.isolated
+    rows = np.where(active, np.cumsum(active) - 1, -1)
+    earlier_rows = None if start is None else rows_in(start, data.nodes)
+    with progress_bar(progress) as report:
+        if active.any():
+            core = data.subset(active).unit_scaled()
+            given = None
+            if start is not None and earlier_rows is not None and start.best.factor.shape[1]:
+                given = starting_factors(start, data, earlier_rows, active)
+            context = Context(ranks, np.random.default_rng(seed), n_jobs, report, given is not None)
+            factors = _fit(plan, core, given, context)
+            levels = [
+                assemble(data, rows, fitted, *_assign(plan, fitted, core, context))
+                for fitted in factors.layers
+            ]
+        else:
+            nothing = csr_array((0, 0))
+            factors = Factors([Layer(nothing)] * len(ranks or [1]))
+            levels = [assemble(data, rows, empty, nothing, nothing) for empty in factors.layers]
+
+    usual_best = 0 if ranks else len(levels) - 1
+    best = usual_best if factors.best is None else int(factors.best)
+    if start is not None and earlier_rows is not None:
+        # The number of levels may have changed, so they are paired around the recommended ones.
+        for depth, earlier in enumerate(start.levels, best - start.best_index):
+            if 0 <= depth < len(levels):
+                levels[depth] = keep_numbers(levels[depth], earlier, earlier_rows)
+    if not factors.converged:
+        message = f"{plan.name} stopped before it converged. Raise its iteration limit."
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+
+    return Result(
+        data=data,
+        levels=linked(levels),
+        best_index=best,
+        method=plan.name,
+        options={"ranks": ranks, "weight": weight, "layer": layer, **plan.options()},
+        seed=seed,
+        loss_history=[float(loss) for loss in factors.loss],
+        converged=bool(factors.converged),
+        notes=(*data.notes, *([] if start is None else [_CONTINUED]), *factors.notes),
+        details=dict(factors.details),
+    )
+
+
+def _parse_seed(seed: Any) -> int:
+    if seed is None:
+        return int(np.random.default_rng().integers(2**31))
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise OptionError(f"seed={seed!r} must be a whole number from 0 up, or None for any.")
+    return int(seed)
+
+
+def _continued_ranks(start: Result, ranks: tuple[int, ...] | None) -> tuple[int, ...] | None:
+    fitted = tuple(level.factor.shape[1] for level in start.levels)
+    if ranks not in (None, fitted):
+        raise OptionError(
+            f"ranks={ranks} differs from the start's {fitted}. Leave one of them out."
+        )
+    return ranks or parse_ranks(start.options["ranks"])
+
+
+def input_for(component: Algorithm, data: Graph | Views) -> Any:
+    """Return the data in the form that the component declares."""
+    if not component.multiview:
+        return graph_of(data)
+    return data if isinstance(data, Views) else Views.of(data)
+
+
+def _fit(plan: Plan, data: Graph | Views, start: Factors | None, context: Context) -> Factors:
+    if start is None and plan.initializer is not None:
+        with blaming(plan.initializer):
+            start = plan.initializer.initialize(input_for(plan.initializer, data), context)
+        start = checked_factors(plan.initializer, start, data.n_nodes, context.ranks)
+    fitter = plan.factorizer or plan.method
+    with blaming(fitter):
+        if plan.factorizer is not None:
+            factors = plan.factorizer.factorize(input_for(fitter, data), start, context)
+        else:
+            assert isinstance(fitter, Method)
+            factors = fitter.run(input_for(fitter, data), context)
+    return checked_factors(fitter, factors, data.n_nodes, context.ranks)
+
+
+def _assign(
+    plan: Plan, layer: Layer, data: Graph | Views, context: Context
+) -> tuple[csr_array, csr_array]:
+    """Return a layer's scores, with rows that sum to 1, and who is a member of what."""
+    scores, assigner = shares(layer.strengths), plan.assigner
+    if assigner is None:
+        return scores, scores
+    with blaming(assigner):
+        given = shares(abs(layer.factor)) if assigner.reads_factor else scores
+        cover = assigner.assign(given, graph_of(data, needed=assigner.needs_graph), context)
+    return scores, canonical(checked_matrix(assigner, cover, "an assignment", scores.shape))

@@ -1,0 +1,141 @@
+"""Resolves a method and its options into configured components, before anything runs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ..base.errors import OptionError, suggest
+from ..plugin.contracts import Algorithm, Assigner, Factorizer, Initializer, Method, Preset, Stages
+from ..plugin.discovery import RUN_OPTIONS
+from ..plugin.guard import blaming
+from ..plugin.registry import configure, fault, registry, resolve
+
+if TYPE_CHECKING:
+    from ..data.graph import Graph
+    from ..data.views import Views
+
+STAGES = ("factorizer", "assigner", "initializer")
+"""A bare option goes to the first that has it, after the method; ``assigner__ratio`` picks one."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The components of one run. A whole algorithm has no stages."""
+
+    method: Method | Preset | Factorizer
+    factorizer: Factorizer | None = None
+    assigner: Assigner | None = None
+    initializer: Initializer | None = None
+
+    @property
+    def name(self) -> str:
+        return registry().name_of(type(self.method))
+
+    @property
+    def parts(self) -> dict[str, Algorithm]:
+        """The components by role, in the order in which they claim options."""
+        found = {role: getattr(self, role) for role in ("method", *STAGES)}
+        if self.method is self.factorizer:
+            del found["method"]
+        return {role: part for role, part in found.items() if part is not None}
+
+    def options(self) -> dict[str, Any]:
+        """Return every stage and option, defaults included, as :func:`detect` takes them."""
+        parts = self.parts
+        found: dict[str, Any] = {
+            role: registry().name_of(type(part))
+            for role, part in parts.items()
+            if part is not self.method
+        }
+        for role, part in parts.items():
+            for option, value in part:
+                found[f"{role}__{option}" if option in found else option] = value
+        return found
+
+
+def make_plan(
+    method: Any, data: Graph | Views, ranks: tuple[int, ...] | None, options: Mapping[str, Any]
+) -> Plan:
+    """Configure ``method``. ``options`` may name the three stages, and any of their options."""
+    router = _Router(options)
+    chosen = {role: choice for role in STAGES if (choice := router.take(role)) is not None}
+    whole = router.build("method", method)
+
+    if isinstance(whole, Method):
+        for role in chosen:
+            raise OptionError(
+                f"{whole.name} is a whole algorithm, so it takes no {role}. Leave {role}= out, "
+                "or use a method with stages, such as auto or dssnmf."
+            )
+        plan = Plan(whole)
+    else:
+        if isinstance(whole, Preset):
+            stages = _stages_of(whole, data)
+            factorizer = router.build("factorizer", chosen.get("factorizer", stages.factorizer))
+        elif "factorizer" in chosen:
+            raise OptionError(f"{whole.name} is a factorizer already. Leave factorizer= out.")
+        else:
+            stages, factorizer = Stages(whole), whole
+        plan = _staged(whole, factorizer, stages, chosen, ranks, router)
+    router.require_all_used(plan.name)
+    return plan
+
+
+def _stages_of(preset: Preset, data: Graph | Views) -> Stages:
+    with blaming(preset):
+        stages = preset.stages(data)
+    if not isinstance(stages, Stages):
+        raise fault(preset, f"returned a {type(stages).__name__}, not commdetect.Stages.")
+    return stages
+
+
+def _staged(
+    method: Preset | Factorizer,
+    factorizer: Factorizer,
+    stages: Stages,
+    chosen: Mapping[str, Any],
+    ranks: tuple[int, ...] | None,
+    router: _Router,
+) -> Plan:
+    assigner_choice = chosen.get("assigner", stages.assigner or factorizer.default_assigner)
+    assigner = router.build("assigner", assigner_choice)
+    with blaming(factorizer):
+        usual = factorizer.default_initializer(ranks)
+    if usual is None:
+        if "initializer" in chosen:
+            raise OptionError(
+                f"{factorizer.name} makes its own start, so it takes no initializer. "
+                "Leave initializer= out."
+            )
+        return Plan(method, factorizer, assigner)
+    choice = chosen.get("initializer", stages.initializer or usual)
+    return Plan(method, factorizer, assigner, router.build("initializer", choice))
+
+
+class _Router:
+    """Hands each option to the first component that declares it."""
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        self._left = dict(options)
+        self._known = set(RUN_OPTIONS)
+
+    def take(self, option: str) -> Any:
+        return self._left.pop(option, None)
+
+    def build(self, role: str, choice: Any) -> Any:
+        component, values = resolve(role, choice)
+        if role in STAGES:
+            self._known.add(role)
+        for option in component.model_fields:
+            self._known.add(option)
+            for key in (f"{component.kind}__{option}", option):
+                if key in self._left:
+                    values[option] = self._left.pop(key)
+                    break
+        return configure(component, values)
+
+    def require_all_used(self, method: str) -> None:
+        for option in self._left:
+            raise OptionError(f"{method} has no option {option!r}. {suggest(option, self._known)}")

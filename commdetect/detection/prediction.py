@@ -1,0 +1,102 @@
+"""Places new nodes in the communities of a result."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ..base.factors import Matrix, indicator
+from ..base.rows import canonical, shares, strongest
+from ..data.graph import Graph
+from ..data.neighbours import ties_to
+from ..data.views import Views
+from ..plugin.contracts import Factorizer
+from ..plugin.guard import blaming, checked_layer
+from ..results.level import Level
+from ..results.result import Result
+from .new_nodes import arrivals, as_new_views
+from .plan import make_plan
+from .validation import check_input
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """The memberships of new nodes, with the community numbers of the fitted level."""
+
+    nodes: list[Hashable]
+    memberships: csr_array
+    """New nodes × communities. Rows sum to 1, or are empty where nothing ties a node to any."""
+    factor: Matrix | None = None
+    """The model's own rows for the new nodes, if the method projects them itself."""
+
+    @property
+    def labels(self) -> dict[Hashable, int | None]:
+        """Each new node's main community, or None where nothing ties it to any."""
+        main = strongest(self.memberships).tolist()
+        return {node: None if at < 0 else at for node, at in zip(self.nodes, main, strict=True)}
+
+    def to_frame(self) -> DataFrame:
+        """Return the memberships with a row a node and a column a community."""
+        import pandas as pd
+
+        index = pd.Index(self.nodes, name="node", tupleize_cols=False)
+        return pd.DataFrame(self.memberships.toarray(), index=index)
+
+
+def predict(result: Result, new: Any, level: Level) -> Prediction:
+    plan = make_plan(result.method, result.data, result.options["ranks"], result.stage_options)
+    fitted = Views.of(result.data) if isinstance(result.data, Graph) else result.data
+    given = as_new_views(new, fitted, result.options["weight"], result.options["layer"])
+    check_input(plan, given)
+    if isinstance(given, Graph):
+        if len(fitted.views) > 1 or fitted.has_features:
+            # These edges belong to no view, so no model of the views can take them.
+            ties = arrivals(Views.of(given), Views.of(Graph.edgeless(result.nodes)))
+            return _prediction(ties.nodes, ties.views[0].matrix @ level.memberships)
+        given = Views.of(given, fitted.views[0].name)
+    rows = arrivals(given, fitted)
+    projected = plan.factorizer and rows.nodes and _project(plan.factorizer, result, level, rows)
+    return projected or _prediction(rows.nodes, _votes(fitted, level, rows))
+
+
+def _project(factorizer: Factorizer, result: Result, level: Level, new: Views) -> Prediction | None:
+    if not level.factor.shape[1]:
+        return None
+    with blaming(factorizer):
+        given: Any = new if factorizer.multiview else new.views[0].matrix
+        layer = factorizer.project(result, level, given)
+    if layer is None:
+        return None
+    layer = checked_layer(factorizer, layer, new.n_nodes, level.factor.shape[1])
+    to_communities = indicator(level.columns, layer.rank).T
+    return _prediction(new.nodes, csr_array(layer.strengths) @ to_communities, layer.factor)
+
+
+def _votes(fitted: Views, level: Level, new: Views) -> csr_array:
+    """Sum the neighbours' memberships. A view counts as far as it carries each community."""
+    say = np.ones((len(fitted.views), level.n_communities))
+    if "views" in level.loadings and len(level.loadings["views"]) == len(say):
+        in_model = level.columns >= 0
+        loadings = level.loadings["views"].to_numpy()[:, level.columns[in_model]] + 1e-9
+        say[:, in_model] = loadings / loadings.max(axis=0)
+    votes = csr_array((new.n_nodes, level.n_communities))
+    for old, view, weights in zip(fitted.views, new.views, say, strict=True):
+        if old.is_graph:
+            sizes = np.abs(fitted.layer(old).adjacency.data)
+            ties = view.matrix / (sizes.mean() if len(sizes) else 1)
+        else:
+            to_rows = indicator(np.flatnonzero(view.present), new.n_nodes).T
+            ties = to_rows @ ties_to(old.matrix, old.present, view.matrix[view.present])
+        votes += ties @ level.memberships * weights
+    return votes
+
+
+def _prediction(nodes: list[Hashable], votes: Any, factor: Matrix | None = None) -> Prediction:
+    return Prediction(nodes, shares(canonical(votes).maximum(0)), factor)

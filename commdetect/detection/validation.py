@@ -1,0 +1,94 @@
+"""Checks, before a run, that the ranks and the input suit every component."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import pairwise
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from ..base.errors import GraphError, OptionError
+from ..data.graph import Graph
+from ..data.views import Views
+from ..plugin.contracts import Algorithm
+from ..plugin.registry import components
+from .plan import Plan
+
+
+def parse_ranks(ranks: Any) -> tuple[int, ...] | None:
+    """Return ``ranks`` as a strictly decreasing tuple of positive integers, or None."""
+    if ranks is None:
+        return None
+    ranks = ranks.tolist() if isinstance(ranks, np.ndarray) else ranks
+    values = tuple(ranks) if isinstance(ranks, Iterable) else (ranks,)
+    if not values or not all(isinstance(v, Integral) and not isinstance(v, bool) for v in values):
+        raise OptionError(f"ranks={ranks!r} must be a whole number, or several, such as (8, 3).")
+    if min(values) < 1:
+        raise OptionError(f"ranks={ranks!r} must be 1 or more. Leave it out to have it chosen.")
+    values = tuple(int(value) for value in values)
+    if any(fine <= coarse for fine, coarse in pairwise(values)):
+        remedy = tuple(sorted(set(values), reverse=True))
+        raise OptionError(f"ranks={ranks!r} must fall from fine to coarse. Pass ranks={remedy}.")
+    return values
+
+
+def check_ranks(plan: Plan, ranks: tuple[int, ...] | None, data: Graph | Views) -> None:
+    connected = int(np.count_nonzero(~data.isolated))
+    limit = connected or data.n_nodes
+    if ranks and ranks[0] > limit:
+        which = "nodes" if limit == data.n_nodes else "nodes with edges"
+        remedy = f"Pass {limit} or fewer, or leave ranks out." if limit else "Leave ranks out."
+        raise OptionError(
+            f"ranks asks for {ranks[0]} communities, but there are only {limit} {which}. {remedy}"
+        )
+    for part in plan.parts.values():
+        if ranks and not part.takes_ranks:
+            raise OptionError(
+                f"The {part.kind} {part.name} chooses the number of communities itself, so it "
+                f"cannot take ranks={ranks}. Leave ranks out, or use {_able(part, 'takes_ranks')}."
+            )
+        if not ranks and part.needs_ranks:
+            raise OptionError(
+                f"The {part.kind} {part.name} cannot choose the number of communities. "
+                f"Pass ranks, or use {_able(part, 'needs_ranks', False)}."
+            )
+
+
+def check_input(plan: Plan, data: Graph | Views) -> None:
+    layers = {"": data} if isinstance(data, Graph) else _check_views(plan, data)
+    for where, graph in layers.items():
+        signed = graph.is_signed or graph.loops.min(initial=0) < 0
+        for part in plan.parts.values():
+            if signed and not part.signed:
+                sources, targets, weights = graph.edges()
+                at = np.flatnonzero(weights < 0)[0]
+                edge = graph.nodes[sources[at]], graph.nodes[targets[at]]
+                raise GraphError(
+                    f"The {part.kind} {part.name} needs non-negative weights, but edge {edge!r}"
+                    f"{where} has weight {weights[at]:g}. Use {_able(part, 'signed')}, or pass "
+                    "weight=None to ignore the weights."
+                )
+
+
+def _check_views(plan: Plan, data: Views) -> dict[str, Graph]:
+    """Check that the method takes these views, and return the graphs among them."""
+    fitter = plan.factorizer or plan.method
+    if data.has_features and not fitter.features:
+        raise GraphError(
+            f"{fitter.name} takes no feature tables. Use {_able(plan.method, 'features')}."
+        )
+    if len(data.views) > 1 and not fitter.multiview:
+        raise GraphError(
+            f"{fitter.name} takes one graph, but got {len(data.views)} views. "
+            f"Use {_able(plan.method, 'multiview')}."
+        )
+    return {f" of view {view.name!r}": data.layer(view) for view in data.views if view.is_graph}
+
+
+def _able(part: Algorithm, ability: str, wanted: bool = True) -> str:
+    """List the components that could stand in for ``part`` and have the ability."""
+    kind = "method" if part.kind == "factorizer" else part.kind
+    names = [name for name, other in components(kind).items() if getattr(other, ability) == wanted]
+    return f"one of: {', '.join(names)}" if names else f"another {kind}"

@@ -1,0 +1,1 @@
+"""Reads graphs and tables, writes exports, and saves results."""

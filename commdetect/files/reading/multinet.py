@@ -1,0 +1,111 @@
+"""Reads the .mpx files of the multinet library."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Hashable
+
+import numpy as np
+
+from ...base.errors import suggest
+from ...data.convert import DEFAULT_WEIGHT
+from .cells import Row
+from .network import Network
+from .numbers import MISSING, Numbers
+from .source import Source, quoted
+
+SECTION = re.compile(
+    r"#(TYPE|VERSION|LAYERS|ACTORS|VERTICES|NODES|EDGES|(?:ACTOR|VERTEX|NODE|EDGE) ATTRIBUTES)\b"
+)
+
+
+def sections(source: Source) -> dict[str, list[Row]]:
+    """Return the rows under each heading. Those before any heading are edges."""
+    found: dict[str, list[Row]] = defaultdict(list)
+    section = "EDGES"
+    for number, line in enumerate(source.text().split("\n"), 1):
+        if heading := SECTION.match(line.strip().upper()):
+            section, line = heading[1], line.strip()[heading.end() :]
+        if line.strip(" \t,") and not line.lstrip().startswith(("--", "#")):
+            try:
+                cells = next(csv.reader([line], skipinitialspace=True))
+            except csv.Error as error:
+                raise source.error(f"The line cannot be split: {error}.", number) from None
+            found[section].append(Row(number, [cell.strip() for cell in cells]))
+    return found
+
+
+def read_multinet(source: Source, weight: str | None, layered: bool) -> Network:
+    parts = sections(source)
+    for row in parts["TYPE"]:
+        if row.cells[0].lower() != "multiplex":
+            raise source.error(
+                f"Its type is {row.cells[0]!r}, but edges between layers cannot be used. "
+                "Save it as multiplex.",
+                row.line,
+            )
+    nodes: dict[Hashable, int] = {}
+    for row in parts["ACTORS"]:
+        nodes.setdefault(row.cells[0], len(nodes))
+    layers = {
+        name: at for at, name in enumerate(dict.fromkeys(r.cells[0] for r in parts["LAYERS"]))
+    }
+    directed = {r.cells[0] for r in parts["LAYERS"] if "DIRECTED" in map(str.upper, r.cells[1:])}
+    present = defaultdict(list)
+    for row in parts["VERTICES"] + parts["NODES"]:
+        actor, layer = _leading(source, row, "actor", "layer")
+        layers.setdefault(layer, len(layers))
+        present[layer].append(nodes.setdefault(actor, len(nodes)))
+
+    weight_at, numbers = _weight_columns(source, parts, weight), Numbers(source, ".", False)
+    edges: dict[tuple[int, int, int], float] = {}
+    for row in parts["EDGES"]:
+        *actors, layer = _leading(source, row, "actor", "actor", "layer")
+        ends = [nodes.setdefault(actor, len(nodes)) for actor in actors]
+        first, second = ends if layer in directed else sorted(ends)
+        at = weight_at.get(layer, weight_at.get(None))
+        text = "" if at is None else row.padded(at + 1)[at]
+        if not np.isfinite(value := numbers.value(text)) and text.lower() not in MISSING:
+            raise source.error(f"The weight {numbers.fault(text)}. Correct it.", row.line)
+        # To multinet, an edge that is listed again, or both ways if undirected, is the same edge.
+        key = first, second, layers.setdefault(layer, len(layers))
+        if abs(edges.setdefault(key, value) - value) > 0:
+            raise source.error("This edge came before with another weight. Keep one.", row.line)
+    if not layers:
+        raise source.error("It has no layers and no edges.")
+
+    table = np.array(list(edges), dtype=np.int32).reshape(-1, 3)
+    network = Network(list(nodes), table[:, :2], directed=bool(directed), present=present)
+    network.weights = np.array(list(edges.values())) if weight_at else None
+    if layered:
+        network.layers, network.layer_of = list(layers), table[:, 2]
+    if len(edges) < len(parts["EDGES"]):
+        network.remarks.append(f"{len(parts['EDGES']):,} lines list those edges, some twice")
+    return network
+
+
+def _leading(source: Source, row: Row, *names: str) -> list[str]:
+    cells = row.padded(len(names))
+    if not all(cells):
+        found = quoted(",".join(row.cells))
+        raise source.error(f"Expected {','.join(names)}, but found {found}.", row.line)
+    return cells
+
+
+def _weight_columns(
+    source: Source, parts: dict[str, list[Row]], weight: str | None
+) -> dict[str | None, int]:
+    """Return the weight's column in each layer, and under None in the remaining layers."""
+    own: dict[str | None, list[str]] = {None: []}
+    for row in parts["EDGE ATTRIBUTES"]:
+        layer, name = row.cells[:2] if row.width > 2 else (None, row.cells[0])
+        for each in list(own) if layer is None else [layer]:
+            own.setdefault(each, list(own[None])).append(name.lower())
+    wanted = (weight or "").lower()
+    found = {layer: 3 + names.index(wanted) for layer, names in own.items() if wanted in names}
+    if weight not in (None, DEFAULT_WEIGHT) and not found:
+        known = {name for names in own.values() for name in names}
+        raise source.error(f"weight={weight!r} names no attribute. {suggest(wanted, known)}")
+    return found

@@ -1,0 +1,77 @@
+"""Numbers as they are typed in any country: 1.5, 1,5, 1,234.5 and 1 234,5."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from math import nan
+
+from ...base.errors import OptionError
+from .source import Source, option, quoted
+
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-"}
+
+
+def _number(decimal: str, grouping: str) -> re.Pattern[str]:
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{grouping} '’\xa0\u202f]\d{{3}})+)"
+    return re.compile(rf"[-+−]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d+)?", re.ASCII)
+
+
+_NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
+_PLAIN = {
+    mark: str.maketrans({"−": "-", **dict.fromkeys(".,'’ \xa0\u202f"), mark: "."})
+    for mark in _NUMBER
+}
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER["."].fullmatch(text) or _NUMBER[","].fullmatch(text))
+
+
+@dataclass
+class Numbers:
+    """Reads the numbers of one file, all with the same decimal mark."""
+
+    source: Source
+    decimal: str | None
+    """The mark, once the user or a number has settled it."""
+    point_may_group: bool
+    """Whether 1.234 is in doubt too, as it is between semicolons."""
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise OptionError(f"decimal={self.decimal!r} must be '.' or ','.")
+
+    def settle(self, cells: Iterable[tuple[int, str]]) -> None:
+        """Find the decimal mark from lines and their cells. Raise if it matters and is open."""
+        if self.decimal is not None:
+            return
+        doubtful = None
+        for line, text in cells:
+            if "," in text or "." in text:
+                marks = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(text)]
+                if len(marks) == 1:
+                    self.decimal = marks[0]
+                    return
+                if marks and not doubtful and ("," in text or self.point_may_group):
+                    doubtful = line, text
+        if doubtful:
+            line, text = doubtful
+            mark = "," if "," in text else "."
+            raise self.source.error(
+                f"In {quoted(text)}, {mark!r} may mark decimals or thousands. "
+                f"Pass {option('decimal', ',')} or {option('decimal', '.')}.",
+                line,
+            )
+
+    def value(self, text: str) -> float:
+        """Return the number in a cell, or NaN if it holds none."""
+        mark = self.decimal or "."
+        return float(text.translate(_PLAIN[mark])) if _NUMBER[mark].fullmatch(text) else nan
+
+    def fault(self, text: str) -> str:
+        """Say why a cell has no value."""
+        if is_number(text) and self.value(text) != self.value(text):
+            return f"{quoted(text)} does not have the file's decimal mark, {self.decimal!r}"
+        return f"{quoted(text)} is not a finite number"

@@ -1,0 +1,140 @@
+"""Opens a file, a gzip file or standard input, and words the errors about it."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import logging
+import shutil
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any, NamedTuple
+
+from ...base.atomic import FilePath
+from ...base.errors import FileError, OptionError
+
+UTF8 = "utf-8-sig"
+BLOCK_SIZE = 2**20
+LONGEST_LINE = 2**26
+log = logging.getLogger("commdetect.reading")
+"""Says what was read, at the level INFO. The command line shows it."""
+
+
+class Block(NamedTuple):
+    """Whole lines, each ended by a line feed."""
+
+    first_line: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Source:
+    """A seekable, decompressed stream of bytes."""
+
+    name: str
+    stream: Any
+    encoding: str
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.name.lower().removesuffix(".gz")).suffix
+
+    def opening(self) -> bytes:
+        """Return the first bytes, and leave the stream at its start."""
+        start = self.stream.read(2**16)
+        self.stream.seek(0)
+        return bytes(start)
+
+    def blocks(self) -> Iterator[Block]:
+        """Yield the text in pieces that end neither inside a line nor inside quotes."""
+        with io.TextIOWrapper(self.stream, self.encoding, errors="surrogateescape") as lines:
+            first_line = 1
+            while text := lines.read(BLOCK_SIZE):
+                text += lines.readline(LONGEST_LINE)
+                if len(text) >= LONGEST_LINE:
+                    raise self.error(
+                        f"A line is longer than {LONGEST_LINE:,} characters. Split it."
+                    )
+                quotes = text.count('"')
+                for _ in range(100):  # A stray quote is never closed.
+                    if quotes % 2:
+                        more = lines.readline(LONGEST_LINE)
+                        text, quotes = text + more, quotes + more.count('"')
+                self._require_text(text, first_line)
+                yield Block(first_line, text if text.endswith("\n") else text + "\n")
+                first_line += text.count("\n")
+
+    def text(self) -> str:
+        return "".join(block.text for block in self.blocks())
+
+    def error(self, problem: str, line: int | None = None) -> FileError:
+        return FileError(f"{self.name}{'' if line is None else f', line {line}'}: {problem}")
+
+    def _require_text(self, text: str, first_line: int) -> None:
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            raise self.error(
+                f"This is not {self.encoding.removesuffix('-sig').upper()} text. Pass "
+                f"{option('encoding', 'cp1252')} for a CSV file from Excel on Windows, or "
+                "utf-16 for its Unicode text.",
+                first_line + text.count("\n", 0, error.start),
+            ) from None
+        if (at := text.find("\0")) >= 0:
+            raise self.error(
+                f"It holds a NUL character. Remove that, or pass {option('encoding', 'utf-16')} "
+                "if the file is UTF-16.",
+                first_line + text.count("\n", 0, at),
+            )
+
+
+@contextmanager
+def opened(path: FilePath, encoding: str) -> Iterator[Source]:
+    """Open a file, or standard input for "-". A failure to read it becomes a FileError."""
+    if not isinstance(path, str | PathLike):
+        raise OptionError(f"Expected the path of a file, but got {type(path).__name__}.")
+    try:
+        "a".encode(encoding)
+    except LookupError:
+        raise OptionError(f"Unknown encoding {encoding!r}. Try cp1252 or utf-16.") from None
+    name = "standard input" if path == "-" else str(path)
+    try:
+        with ExitStack() as stack:
+            stream: Any = sys.stdin.buffer if path == "-" else None
+            stream = stream or stack.enter_context(Path(path).expanduser().open("rb"))
+            if path == "-" or not stream.seekable():
+                pipe, stream = stream, stack.enter_context(TemporaryFile())
+                shutil.copyfileobj(pipe, stream)
+                stream.seek(0)
+            if Source(name, stream, encoding).opening().startswith(b"\x1f\x8b"):
+                stream = stack.enter_context(gzip.GzipFile(fileobj=stream, mode="rb"))
+            yield Source(name, stream, UTF8 if encoding.lower() in ("utf-8", "utf8") else encoding)
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise FileError(f"{name} is cut off or damaged. Copy or download it again.") from None
+    except UnicodeError as error:
+        raise FileError(f"{name} is not {encoding} text ({error}). Check the encoding.") from None
+    except OSError as error:
+        raise FileError(f"Cannot read {name}: {error.strerror or error}.") from None
+
+
+def option(name: str, value: str | bool | None) -> str:
+    """Spell an option for both Python and the command line.
+
+    >>> option("decimal", ","), option("header", False)
+    ("decimal=',' (--decimal ,)", 'header=False (--no-header)')
+    """
+    if isinstance(value, bool):
+        return f"{name}={value} (--{'' if value else 'no-'}{name})"
+    typed = "none" if value is None else repr(value) if " " in value else value
+    return f"{name}={value!r} (--{name.replace('_', '-')} {typed})"
+
+
+def quoted(text: str) -> str:
+    """Quote the user's text for a message, cut to a readable length."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")

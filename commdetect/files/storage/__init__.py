@@ -1,0 +1,92 @@
+"""Saved results: a zip archive of one JSON document and plain numpy arrays, without pickle."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...base.atomic import FilePath, replacing
+from ...base.errors import CommdetectError, FileError
+from ...base.memory import require_memory
+from ...results.result import Result
+from .values import Unsavable, decode, encode
+
+FORMAT, VERSION = "commdetect result", 1
+_DOCUMENT = "result.json"
+_ZIP_HEADER_SIZE = 30
+
+
+def save(result: Result, path: FilePath) -> None:
+    """Write a result, whole or not at all. Equal results give equal bytes."""
+    arrays: list[NDArray[Any]] = []
+    levels = [replace(level, nodes=[]) for level in result.levels]  # The data has them.
+    try:
+        content = encode(replace(result, levels=levels), arrays)
+    except Unsavable as error:
+        raise FileError(
+            f"Cannot save {error.value!r} in {path}: a saved result holds no "
+            f"{type(error.value).__name__}. Use numbers, text or tuples of those in its place."
+        ) from None
+    document = json.dumps({"format": FORMAT, "version": VERSION, "result": content})
+    with replacing(path) as draft, ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        with archive.open(_DOCUMENT, "w", force_zip64=True) as member:
+            member.write(document.encode())
+        for number, array in enumerate(arrays):
+            with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def load(path: FilePath) -> Result:
+    """Restore a result that :meth:`Result.save` or ``--save`` wrote. No code in it is run."""
+    try:
+        if not is_saved_result(path):
+            raise FileError(
+                f"{path} is no saved result, or is cut off. Write one with --save or result.save."
+            )
+        with ZipFile(Path(path).expanduser()) as archive:
+            return _restore(archive, path)
+    except CommdetectError:
+        raise
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise FileError(f"Cannot read {path}: {error.strerror}.") from None
+    except (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, *_MALFORMED) as error:
+        raise FileError(
+            f"{path} is cut off or damaged ({error}). Copy it again, or repeat the run."
+        ) from None
+
+
+_MALFORMED = ValueError, TypeError, LookupError, AttributeError, ArithmeticError
+
+
+def is_saved_result(path: FilePath) -> bool:
+    """Go by the archive's first member, which a file that is cut off still shows."""
+    with Path(path).expanduser().open("rb") as file:
+        start = file.read(_ZIP_HEADER_SIZE + len(_DOCUMENT))
+    return start.startswith(b"PK") and start.endswith(_DOCUMENT.encode())
+
+
+def _restore(archive: ZipFile, path: FilePath) -> Result:
+    size = sum(member.file_size for member in archive.infolist())
+    require_memory(size, f"Loading {path}", "Load it on a machine with more.")
+    document = json.loads(archive.read(_DOCUMENT))
+    if document["version"] > VERSION:
+        raise FileError(
+            f"{path} has format version {document['version']}, but this commdetect reads up to "
+            f"version {VERSION}. Upgrade commdetect."
+        )
+
+    def array(number: int) -> NDArray[Any]:
+        with archive.open(f"{number}.npy") as member:
+            return np.lib.format.read_array(member, allow_pickle=False)
+
+    result: Result = decode(document["result"], array)
+    if any(level.memberships.shape[0] != len(result.nodes) for level in result.levels):
+        raise ValueError("its levels do not fit its nodes")
+    return replace(result, levels=[replace(level, nodes=result.nodes) for level in result.levels])

@@ -1,0 +1,250 @@
+"""Writes all levels and memberships of a result for other programs."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
+from itertools import pairwise
+from numbers import Real
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+
+import numpy as np
+
+from ..base.atomic import FilePath, replacing
+from ..base.errors import FileError
+from ..data.graph import Graph
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from ..results.level import Level
+    from ..results.result import Result
+
+CSV_COLUMNS = ("node", "community", "membership", "member", "primary", "level", "best", "parent")
+
+# Apostrophes before the sign count too, so that taking the guard off again is exact.
+_FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_XML_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&<>"\t\n\r'}
+
+
+def export(result: Result, path: FilePath) -> None:
+    """Write a .csv, .json, .graphml or .gexf file, whole or not at all."""
+    write = WRITERS[format_of(path)]
+    with replacing(path) as draft, draft.open("wb") as stream:
+        write(result, stream)
+
+
+def format_of(path: FilePath) -> str:
+    """Return the format that a file's name asks for."""
+    format = Path(path).suffix.lower().removeprefix(".")
+    if format not in WRITERS:
+        raise FileError(
+            f"Cannot tell how to write {path}. End it in .csv, .json, .graphml or .gexf."
+        )
+    return format
+
+
+def spreadsheet_text(label: object) -> str:
+    """Return a label for a CSV cell, after an apostrophe if a spreadsheet would evaluate it.
+
+    >>> spreadsheet_text("=1+1"), spreadsheet_text(-3)
+    ("'=1+1", '-3')
+    """
+    text = str(label)
+    return f"'{text}" if _FORMULA.match(text) and not isinstance(label, Real) else text
+
+
+def typed_text(cell: str) -> str:
+    """Undo :func:`spreadsheet_text`."""
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+
+
+def label_texts(nodes: list[Hashable], spell: Callable[[Any], str] = str) -> list[str]:
+    """Return a distinct text for each label. Where 1 and "1" meet, the latter gains quotes."""
+    texts = list(map(spell, nodes))
+    counts = Counter(texts)
+    for at, node in enumerate(nodes if len(counts) < len(texts) else ()):
+        if counts[texts[at]] > 1 and isinstance(node, str):
+            texts[at] = spell(repr(node))
+    taken: set[str] = set()
+    for at in range(len(texts)):
+        while texts[at] in taken:
+            texts[at] += "'"
+        taken.add(texts[at])
+    return texts
+
+
+def _text(stream: BinaryIO) -> codecs.StreamWriter:
+    return codecs.getwriter("utf-8")(stream, "backslashreplace")
+
+
+def _write_csv(result: Result, stream: BinaryIO) -> None:
+    texts = zip(result.nodes, label_texts(result.nodes), strict=True)
+    names = [text if isinstance(node, Real) else spreadsheet_text(text) for node, text in texts]
+    # Without this mark Excel garbles accents. Other programs are spared it where they can be.
+    if stream.seekable() and not all(map(str.isascii, names)):
+        stream.write(codecs.BOM_UTF8)
+    plain = csv.writer(_text(stream))
+    # A spreadsheet that splits at semicolons or tabs must not find a formula inside a label.
+    quoting = csv.writer(_text(stream), quoting=csv.QUOTE_NONNUMERIC)
+    writers = [quoting if re.search(r"[;\t]|^[#%\s]", name) else plain for name in names]
+    plain.writerow(CSV_COLUMNS)
+    for depth, level in enumerate(result.levels):
+        parents: list[Any] = level.parents or [""] * level.n_communities
+        best = depth == result.best_index
+        rows = _rows(level.memberships), _rows(level.cover), level.primary.tolist()
+        for writer, name, shares, joined, main in zip(writers, names, *rows, strict=True):
+            writer.writerows(
+                (name, at, share, at in joined, at == main, depth, best, parents[at])
+                for at, share in shares.items()
+            )
+
+
+def _rows(matrix: csr_array) -> Iterator[dict[int, float]]:
+    columns, values = matrix.indices.tolist(), matrix.data.tolist()
+    for start, stop in pairwise(matrix.indptr.tolist()):
+        yield dict(zip(columns[start:stop], values[start:stop], strict=True))
+
+
+def _write_json(result: Result, stream: BinaryIO) -> None:
+    def describe(level: Level) -> dict[str, Any]:
+        return {
+            "communities": [
+                [nodes[at] for at in members] for members in _rows(level.cover.T.tocsr())
+            ],
+            "primary": level.primary.tolist(),
+            "memberships": list(_rows(level.memberships)),
+            "parents": level.parents,
+        }
+
+    nodes = _jsonable(result.nodes)
+    document = {
+        "method": result.method,
+        "options": _jsonable(dict(result.options)),
+        "seed": result.seed,
+        "converged": result.converged,
+        "notes": result.notes,
+        "nodes": nodes,
+        "best_level": result.best_index,
+        "levels": [describe(level) for level in result.levels],
+    }
+    _text(stream).write(json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def _jsonable(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [_jsonable(item) for item in value]
+    if isinstance(value, dict):
+        return {str(key): _jsonable(item) for key, item in value.items()}
+    finite = isinstance(value, float) and np.isfinite(value)
+    return value if finite or isinstance(value, str | int | None) else str(value)
+
+
+class _Attribute(NamedTuple):
+    name: str
+    type: str
+    values: list[Any]
+
+
+def _node_attributes(result: Result) -> list[_Attribute]:
+    """Flat columns, which Gephi and Cytoscape can colour and filter by. Bare names are the best."""
+    found = []
+    suffixes = {f"_{depth}": level for depth, level in enumerate(result.levels)}
+    for suffix, level in ({"": result.best} | (suffixes if len(suffixes) > 1 else {})).items():
+        shares, primary = list(_rows(level.memberships)), level.primary.tolist()
+        strengths = [row[main] for row, main in zip(shares, primary, strict=True)]
+        joined = [" ".join(map(str, row)) for row in _rows(level.cover)]
+        listed = [" ".join(f"{at}:{share!r}" for at, share in row.items()) for row in shares]
+        found += [
+            _Attribute(f"community{suffix}", "int", primary),
+            _Attribute(f"membership{suffix}", "double", strengths),
+            _Attribute(f"communities{suffix}", "string", joined),
+            _Attribute(f"memberships{suffix}", "string", listed),
+        ]
+    return found
+
+
+def _xml_names(labels: list[Hashable]) -> list[str]:
+    """XML cannot hold control characters even when escaped, so those are spelt out."""
+    texts = label_texts(labels, lambda x: _NOT_XML.sub(lambda bad: ascii(bad[0])[1:-1], str(x)))
+    return [text.translate(_XML_ESCAPES) for text in texts]
+
+
+def _layers(result: Result) -> dict[str | None, Graph]:
+    """Return each graph view under its name, or the one graph under None."""
+    data = result.data
+    if isinstance(data, Graph) or len(views := [v for v in data.views if v.is_graph]) < 2:
+        return {None: result.graph}
+    return dict(zip(_xml_names([view.name for view in views]), map(data.layer, views), strict=True))
+
+
+def _edges(graph: Graph, names: list[str]) -> Iterator[tuple[str, float]]:
+    sources, targets, weights = graph.edges()
+    for source, target, weight in zip(sources, targets, map(float, weights), strict=True):
+        yield f'source="{names[source]}" target="{names[target]}"', weight
+
+
+def _graphml_lines(result: Result) -> Iterator[str]:
+    names, attributes, layers = _xml_names(result.nodes), _node_attributes(result), _layers(result)
+    # Gephi shows "label", and Cytoscape "name".
+    attributes = [*(_Attribute(key, "string", names) for key in ("label", "name")), *attributes]
+    keys = [("node", name, kind) for name, kind, _ in attributes] + [("edge", "weight", "double")]
+    yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
+    for owner, key, kind in keys + [("edge", "layer", "string")] * (None not in layers):
+        yield f'<key id="{key}" for="{owner}" attr.name="{key}" attr.type="{kind}"/>'
+    yield '<graph edgedefault="undirected">'
+    for at, name in enumerate(names):
+        data = "".join(f'<data key="{key}">{values[at]}</data>' for key, _, values in attributes)
+        yield f'<node id="{name}">{data}</node>'
+    for layer, graph in layers.items():
+        data = "" if layer is None else f'<data key="layer">{layer}</data>'
+        for ends, weight in _edges(graph, names):
+            yield f'<edge {ends}><data key="weight">{weight!r}</data>{data}</edge>'
+    yield "</graph></graphml>"
+
+
+def _gexf_lines(result: Result) -> Iterator[str]:
+    names, attributes, layers = _xml_names(result.nodes), _node_attributes(result), _layers(result)
+    yield '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">'
+    yield '<graph defaultedgetype="undirected" mode="static">\n<attributes class="node">'
+    for key, kind, _ in attributes:
+        yield f'<attribute id="{key}" title="{key}" type="{kind.replace("int", "integer")}"/>'
+    if None not in layers:
+        yield '</attributes>\n<attributes class="edge">'
+        yield '<attribute id="layer" title="layer" type="string"/>'
+    yield "</attributes>\n<nodes>"
+    for at, name in enumerate(names):
+        data = "".join(f'<attvalue for="{key}" value="{each[at]}"/>' for key, _, each in attributes)
+        yield f'<node id="{name}" label="{name}"><attvalues>{data}</attvalues></node>'
+    yield "</nodes>\n<edges>"
+    edges = ((layer, *edge) for layer, graph in layers.items() for edge in _edges(graph, names))
+    for at, (layer, ends, weight) in enumerate(edges):
+        data = f'<attvalues><attvalue for="layer" value="{layer}"/></attvalues>' * (
+            layer is not None
+        )
+        yield f'<edge id="{at}" {ends} weight="{weight!r}">{data}</edge>'
+    yield "</edges>\n</graph></gexf>"
+
+
+def _xml_writer(lines: Callable[[Result], Iterator[str]]) -> Callable[[Result, BinaryIO], None]:
+    def write(result: Result, stream: BinaryIO) -> None:
+        stream.write(b'<?xml version="1.0" encoding="UTF-8"?>\n')
+        stream.writelines(f"{line}\n".encode() for line in lines(result))
+
+    return write
+
+
+WRITERS: dict[str, Callable[[Result, BinaryIO], None]] = {
+    "csv": _write_csv,
+    "json": _write_json,
+    "graphml": _xml_writer(_graphml_lines),
+    "gexf": _xml_writer(_gexf_lines),
+}

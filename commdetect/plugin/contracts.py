@@ -1,0 +1,197 @@
+"""The base class of each kind of component. Importing this loads no numerical library.
+
+Initializers, factorizers, assigners and methods never see an isolated node or an edgeless
+graph, and get weights scaled to a mean magnitude of 1: the host deals with all three.
+"""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from ..base.factors import Factors, Layer, Matrix
+    from ..data.context import Context
+    from ..data.graph import Graph
+    from ..data.views import Views
+    from ..results.level import Level
+    from ..results.result import Result
+    from ..results.truth import Truth
+    from .datasets import Sample
+
+
+class Component(BaseModel):
+    """A named, frozen set of options. A field's docstring is its help text."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    kind: ClassVar[str]
+    name: ClassVar[str]
+
+
+class Algorithm(Component):
+    """A component that takes part in detection, and declares what input it takes."""
+
+    signed: ClassVar[bool] = False
+    """Takes negative weights, as repulsion."""
+    multiview: ClassVar[bool] = False
+    """Takes several graphs. It then always receives :class:`Views`, even for one graph."""
+    features: ClassVar[bool] = False
+    """Takes :class:`Features` tables among its views."""
+    takes_ranks: ClassVar[bool] = True
+    """Can be told the number of communities."""
+    needs_ranks: ClassVar[bool] = False
+    """Cannot choose the number of communities itself."""
+
+
+class Initializer(Algorithm):
+    """Chooses the ranks, unless the user did, and starting factors."""
+
+    kind = "initializer"
+
+    @abstractmethod
+    def initialize(self, graph: Any, context: Context) -> Factors:
+        """Return one layer for each of ``context.ranks``, finest first.
+
+        Several views arrive as their combined :class:`Graph`, unless ``multiview`` is set.
+        """
+
+
+class Factorizer(Algorithm):
+    """Fits a factor for each level."""
+
+    kind = "factorizer"
+    default_assigner: ClassVar[str] = "argmax"
+
+    def default_initializer(self, ranks: tuple[int, ...] | None) -> str | None:
+        """Name the initializer to use unless the user picks one; None if it takes no start."""
+        return "louvain"
+
+    @abstractmethod
+    def factorize(self, data: Any, start: Any, context: Context) -> Factors:
+        """Return the fitted layers, finest first.
+
+        ``data`` is a :class:`Graph`, or :class:`Views` if ``multiview`` is set. ``start`` is the
+        initializer's :class:`Factors` (dense or sparse, possibly with all-zero rows), an earlier
+        result's when ``context.warm`` is set, or None if the factorizer takes no start.
+        """
+
+    def project(self, result: Result, level: Level, new: Any) -> Layer | None:
+        """Return factor rows for new nodes, with the columns of ``level.factor``.
+
+        ``new`` is a sparse array of weights from the new nodes to ``result.nodes``, in the user's
+        units. If ``multiview`` is set, it is :class:`Views` with a row for each new node, and each
+        fitted view with its fitted columns. With the default, None, the host averages the
+        neighbours' memberships.
+        """
+        return None
+
+
+class Assigner(Algorithm):
+    """Decides which nodes are in which communities."""
+
+    kind = "assigner"
+    signed = True
+    needs_graph: ClassVar[bool] = True
+    """Reads the edges. If not, the host may pass an edgeless graph on the same nodes."""
+    reads_factor: ClassVar[bool] = False
+    """Receives the rows of the model's own factor, scaled likewise, in place of the scores."""
+
+    @abstractmethod
+    def assign(self, scores: csr_array, graph: Graph, context: Context) -> Matrix:
+        """Return a matrix of the shape of ``scores``, non-zero where a node is a member.
+
+        ``scores`` is nodes × communities, and its rows sum to 1 or are empty. A node that is
+        given no community follows its neighbours.
+        """
+
+
+class Method(Algorithm):
+    """A whole algorithm, such as Leiden, that has no separate stages."""
+
+    kind = "method"
+    takes_ranks = False
+
+    @abstractmethod
+    def run(self, data: Any, context: Context) -> Factors:
+        """Return the layers, finest first. Every non-zero score makes a node a member.
+
+        ``data`` is a :class:`Graph`, or :class:`Views` if ``multiview`` is set.
+        """
+
+
+class Stages(NamedTuple):
+    """A preset's choice of stages, by name or as configured instances.
+
+    None leaves the choice to the factorizer.
+    """
+
+    factorizer: str | Factorizer
+    initializer: str | Initializer | None = None
+    assigner: str | Assigner | None = None
+
+
+class Preset(Algorithm):
+    """A method that picks an initializer, a factorizer and an assigner."""
+
+    kind = "method"
+
+    @abstractmethod
+    def stages(self, data: Graph | Views) -> Stages:
+        """Return the stages that suit this input."""
+
+
+class Evaluator(Component):
+    """Scores one level."""
+
+    kind = "evaluator"
+    needs_truth: ClassVar[bool] = False
+    needs_graph: ClassVar[bool] = True
+    """Reads the edges. If not, the host may pass an edgeless graph on the same nodes."""
+    higher_is_better: ClassVar[bool] = True
+
+    @classmethod
+    def by_default(cls, graph: Graph, truth: Truth | None) -> bool:
+        """Say whether :func:`evaluate` includes this score when the user names no metrics."""
+        return False
+
+    @abstractmethod
+    def score(self, level: Level, graph: Graph, truth: Truth | None) -> float:
+        """Return the score, or NaN where it is undefined.
+
+        Rows of all three follow ``graph.nodes``, isolated nodes included. Weights are the user's.
+        """
+
+
+class Dataset(Component):
+    """Loads or generates a graph or views, with its truth."""
+
+    kind = "dataset"
+    credit: ClassVar[str] = ""
+    """Who collected and labelled the data, or devised the generator."""
+    downloads: ClassVar[bool] = False
+    """Needs the network on first use."""
+
+    @abstractmethod
+    def load(self) -> Sample:
+        """Return the data. A generator takes its seed as a field."""
+
+
+KINDS: dict[str, tuple[type[Component], ...]] = {
+    "method": (Method, Preset),
+    "initializer": (Initializer,),
+    "factorizer": (Factorizer,),
+    "assigner": (Assigner,),
+    "evaluator": (Evaluator,),
+    "dataset": (Dataset,),
+}

@@ -1,0 +1,55 @@
+"""Data sets by name."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ..base.errors import FileError
+from .registry import configure, fault, registry, resolve
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A loaded data set."""
+
+    graph: Any
+    """Anything that :func:`detect` takes."""
+    truth: list[set[Hashable]] | None = None
+    """The known communities. They may overlap, and may leave nodes out."""
+    coarser_truths: Sequence[list[set[Hashable]]] = ()
+    """Further known levels, each coarser than the last."""
+    ratings: Any = None
+    """The people × items DataFrame that the graph was estimated from, if there is one."""
+
+
+def load_dataset(name: Any, **options: Any) -> Sample:
+    """Load a data set that ``commdetect datasets`` lists, or one from a folder."""
+    from .guard import blaming  # It loads numpy, which listing data sets must not.
+
+    if isinstance(name, str | PathLike) and not is_dataset(name) and Path(name).is_dir():
+        name, options = "folder", {"path": name, **options}
+    component, preset = resolve("dataset", name)
+    dataset = configure(component, preset | options)
+    with blaming(dataset):
+        sample = dataset.load()
+    if not isinstance(sample, Sample):
+        raise fault(dataset, f"returned a {type(sample).__name__}, not commdetect.Sample.")
+    return sample
+
+
+def is_dataset(name: object) -> bool:
+    """Whether this is the name of a data set, bare or as ``distribution:name``."""
+    entries = registry().of_kind("dataset")
+    return any(name in (entry.component.name, entry.qualified_name) for entry in entries)
+
+
+def dataset_folders(folder: Path) -> list[Path]:
+    """Return the folder if it is one data set, or else the data sets in it."""
+    for pattern in ("edges.*", "*/edges.*"):
+        if found := sorted({file.parent for file in folder.glob(pattern)}):
+            return found
+    raise FileError(f"Neither {folder} nor any folder in it holds an edges.txt.")

@@ -1,0 +1,103 @@
+"""Runs components, and blames the right plugin when one raises or breaks its contract."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from ..base.errors import CommdetectError, one_line
+from ..base.factors import Factors, Layer, Matrix
+from ..data.convert import is_instance
+from .contracts import Component
+from .registry import fault
+
+
+@contextmanager
+def blaming(component: Component | type[Component]) -> Iterator[None]:
+    """Turn an unexpected exception into a :class:`PluginError`, with the original as its cause."""
+    try:
+        yield
+    except (CommdetectError, MemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        raise fault(component, f"raised {one_line(error)}") from error
+
+
+def checked_matrix(
+    component: Component, matrix: Any, what: str, shape: tuple[int, int | None]
+) -> Matrix:
+    """Return a finite dense or CSR matrix of that shape; a width of None stands for any."""
+    if not (issparse(matrix) or isinstance(matrix, np.ndarray)) or matrix.dtype.kind not in "biuf":
+        kind = type(matrix).__name__
+        raise fault(
+            component, f"returned {what} of type {kind}, not a numeric numpy or scipy array."
+        )
+    height, width = shape
+    if matrix.ndim != 2 or matrix.shape[0] != height or width not in (None, matrix.shape[1]):
+        expected = f"({height}, {'rank' if width is None else width})"
+        raise fault(component, f"returned {what} of shape {matrix.shape}, not {expected}.")
+    matrix = csr_array(matrix) if issparse(matrix) else np.asarray(matrix)
+    if not np.isfinite(_values(matrix)).all():
+        raise fault(component, f"returned {what} with NaN or infinite values.")
+    return matrix.astype(np.float64, copy=False)
+
+
+def checked_layer(component: Component, layer: Any, n_nodes: int, rank: int | None) -> Layer:
+    if not isinstance(layer, Layer):
+        raise fault(component, f"returned a {type(layer).__name__} where a Layer belongs.")
+    factor = checked_matrix(component, layer.factor, "a factor", (n_nodes, rank))
+    layer = replace(layer, factor=factor)
+    if layer.scores is not None:
+        scores = checked_matrix(component, layer.scores, "scores", (n_nodes, layer.rank))
+        layer = replace(layer, scores=scores)
+    if _values(layer.strengths).min(initial=0) < 0:
+        raise fault(component, "returned negative membership strengths.")
+    for name, table in layer.loadings.items():
+        if not is_instance(table, "pandas", "DataFrame") or table.shape[1] != layer.rank:
+            problem = f"that are no DataFrame of {layer.rank} columns"
+            raise fault(component, f"returned loadings {name!r} {problem}.")
+    return layer
+
+
+def checked_factors(
+    component: Component, factors: Any, n_nodes: int, ranks: tuple[int, ...] | None
+) -> Factors:
+    """Return ``factors`` with uniform array types, if they keep the contract."""
+    if not isinstance(factors, Factors):
+        raise fault(component, f"returned a {type(factors).__name__}, not commdetect.Factors.")
+    if not isinstance(factors.layers, Sequence):
+        kind = type(factors.layers).__name__
+        raise fault(component, f"returned Factors of a {kind}, not of a list of Layers.")
+    count = len(factors.layers)
+    if not count or (ranks is not None and count != len(ranks)):
+        raise fault(component, f"returned {count} layers for ranks={ranks}.")
+    if factors.best is not None and not 0 <= factors.best < count:
+        raise fault(component, f"recommended layer {factors.best}, but returned only {count}.")
+    if np.ndim(factors.loss) != 1 or np.asarray(factors.loss).dtype.kind not in "iuf":
+        raise fault(component, "returned a loss that is not a list of numbers.")
+    if isinstance(factors.notes, str):
+        raise fault(component, "returned notes that are not a list of sentences.")
+    layers = [
+        checked_layer(component, layer, n_nodes, ranks[depth] if ranks else None)
+        for depth, layer in enumerate(factors.layers)
+    ]
+    factors = replace(factors, layers=layers)
+    if list(factors.ranks) != sorted(factors.ranks, reverse=True):
+        raise fault(component, f"returned ranks {factors.ranks}; the finest layer must be first.")
+    return factors
+
+
+def checked_score(component: Component, score: Any) -> float:
+    if not isinstance(score, Real):
+        raise fault(component, f"returned a {type(score).__name__}, not a number.")
+    return float(score)
+
+
+def _values(matrix: Any) -> Any:
+    return matrix.data if issparse(matrix) else matrix

@@ -1,0 +1,1 @@
+"""Levels, results and known communities."""

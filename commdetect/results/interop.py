@@ -1,0 +1,66 @@
+"""Hands a level back to networkx and igraph."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+from ..base.errors import GraphError
+from ..data.convert import is_instance, node_labels
+from .level import Level
+
+if TYPE_CHECKING:
+    import igraph
+
+
+def vertex_clustering(
+    level: Level, graph: igraph.Graph, weight: str | None
+) -> igraph.VertexClustering:
+    import igraph
+
+    membership = level.primary[_rows(level, _require_igraph(graph))].tolist()
+    values = graph.es[weight] if weight in graph.es.attributes() else []
+    weights = [1 if value is None else value for value in values] or None
+    return igraph.VertexClustering(graph, membership, modularity_params={"weights": weights})
+
+
+def vertex_cover(level: Level, graph: igraph.Graph) -> igraph.VertexCover:
+    import igraph
+
+    cover = level.cover[_rows(level, _require_igraph(graph))].tocsc()
+    clusters = [cover.indices[start:stop].tolist() for start, stop in pairwise(cover.indptr)]
+    return igraph.VertexCover(graph, clusters)
+
+
+def annotated(level: Level, graph: Any) -> Any:
+    """Set the node attributes on ``graph`` itself, and return it."""
+    rows = _rows(level, graph)
+    cover, primary = level.cover[rows], level.primary[rows]
+    attributes = {
+        "community": primary.tolist(),
+        "communities": [cover.indices[a:b].tolist() for a, b in pairwise(cover.indptr)],
+        "membership": level.memberships[rows, primary].tolist() if rows else [],
+    }
+    for name, values in attributes.items():
+        if is_instance(graph, "igraph", "Graph"):
+            graph.vs[name] = values
+        else:
+            for node, value in zip(graph, values, strict=True):
+                graph.nodes[node][name] = value
+    return graph
+
+
+def _require_igraph(graph: Any) -> Any:
+    if not is_instance(graph, "igraph", "Graph"):
+        raise GraphError(f"Expected an igraph graph, not {type(graph)}. Leave it out to get one.")
+    return graph
+
+
+def _rows(level: Level, graph: Any) -> list[int]:
+    index = {node: position for position, node in enumerate(level.nodes)}
+    try:
+        return [index[node] for node in node_labels(graph)]
+    except KeyError as error:
+        raise GraphError(
+            f"Node {error.args[0]!r} is not in the result. Pass the graph that it was found on."
+        ) from None

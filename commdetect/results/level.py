@@ -1,0 +1,120 @@
+"""One level of a result."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from ..base.factors import Matrix, indicator
+from ..base.memory import without_collection
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Level:
+    """Communities at one scale. A community has the same number in every attribute."""
+
+    nodes: list[Hashable]
+    memberships: csr_array
+    """Nodes × communities; rows sum to 1. Includes ties too weak to make a node a member."""
+    cover: csr_array
+    """Nodes × communities; 1 where the node is a member."""
+    primary: NDArray[np.int32]
+    """Each node's main community."""
+    factor: Matrix
+    """The model's own factor, with rows in the order of ``nodes``."""
+    columns: NDArray[np.int32]
+    """Each community's column of ``factor``; -1 outside the model, as for an isolated node."""
+    parents: list[int] | None = None
+    """Each community's community in the next level; None at the top."""
+    loadings: Mapping[str, DataFrame] = field(default_factory=dict)
+    """The model's other tables by name, each with the columns of ``factor``."""
+    relative_error: float | None = None
+    """‖data − model‖ / ‖data‖, where the method reports it."""
+
+    @property
+    def n_communities(self) -> int:
+        return int(self.cover.shape[1])
+
+    @cached_property
+    def communities(self) -> list[set[Hashable]]:
+        """The members of each community. A node can be in several."""
+        return self._node_sets(self.cover)
+
+    @cached_property
+    def partition(self) -> list[set[Hashable]]:
+        """Every node once, in its main community.
+
+        Communities that are no node's main one are numbered last, and are left out here.
+        """
+        return self._node_sets(indicator(self.primary))
+
+    @cached_property
+    def labels(self) -> dict[Hashable, int]:
+        """Each node's index into ``partition``."""
+        return dict(zip(self.nodes, self.primary.tolist(), strict=True))
+
+    @property
+    def overlapping(self) -> list[Hashable]:
+        """The nodes that are in more than one community."""
+        return [self.nodes[at] for at in np.flatnonzero(np.diff(self.cover.indptr) > 1).tolist()]
+
+    def to_frame(self) -> DataFrame:
+        """Return a row for each non-zero membership.
+
+        The columns are node, community, membership, member (is it in ``communities``?) and primary.
+        """
+        import pandas as pd
+
+        entries = self.memberships.tocoo()
+        rows, communities = entries.row.astype(np.int64), entries.col.astype(np.int64)
+        members = self.cover.tocoo()
+        member_keys = members.row.astype(np.int64) * self.n_communities + members.col
+        nodes = pd.Series(_objects(self.nodes)[rows], dtype=object)
+        return pd.DataFrame(
+            {
+                "node": nodes.infer_objects() if len(set(map(type, self.nodes))) == 1 else nodes,
+                "community": communities,
+                "membership": entries.data,
+                "member": np.isin(rows * self.n_communities + communities, member_keys),
+                "primary": self.primary[rows] == communities,
+            }
+        )
+
+    @without_collection()
+    def _node_sets(self, table: csr_array) -> list[set[Hashable]]:
+        by_community = table.tocsc()
+        members = _objects(self.nodes)[by_community.indices].tolist()
+        return [set(members[start:stop]) for start, stop in pairwise(by_community.indptr.tolist())]
+
+    def __repr__(self) -> str:
+        return f"<Level: {self.describe()}>"
+
+    def describe(self) -> str:
+        """Return the number and sizes of the communities, and how many nodes overlap."""
+        sizes = np.bincount(self.cover.indices)
+        if not len(sizes):
+            return "no communities"
+        low, high = int(sizes.min()), int(sizes.max())
+        span = counted(high, "node") if low == high else f"{low:,} to {high:,} nodes"
+        shared = int(np.count_nonzero(np.diff(self.cover.indptr) > 1))
+        overlap = f", {counted(shared, 'node')} in several" if shared else ""
+        return f"{counted(len(sizes), 'community', 'communities')} of {span}{overlap}"
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def _objects(nodes: list[Hashable]) -> NDArray[np.object_]:
+    # fromiter keeps a tuple label whole, where np.array would unpack it.
+    return np.fromiter(nodes, dtype=object, count=len(nodes))

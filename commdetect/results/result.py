@@ -1,0 +1,188 @@
+"""What :func:`detect` returns."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from numbers import Integral
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from scipy.sparse import csr_array
+
+from ..base.errors import GraphError, OptionError
+from ..data.convert import has_attributes
+from ..data.graph import Graph
+from ..data.views import Views, graph_of
+from . import interop
+from .level import Level, counted
+
+if TYPE_CHECKING:
+    import igraph
+    from pandas import DataFrame
+
+    from ..detection.prediction import Prediction
+
+STABILITY = "stability"
+"""The key in ``details`` under which a resampled result carries its figures."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """Levels of communities, finest first, and how they were found.
+
+    ``communities``, ``partition``, ``labels`` and ``memberships`` are those of the recommended
+    level, ``best``. A method that takes ``level`` wants an index into ``levels``, and uses the
+    recommended level by default.
+    """
+
+    data: Graph | Views
+    """The input as converted, in the user's units."""
+    levels: list[Level]
+    best_index: int
+    method: str
+    options: Mapping[str, Any]
+    """Every option, defaults too: ``detect(G, method, seed=seed, **options)`` repeats the run."""
+    seed: int
+    loss_history: list[float]
+    converged: bool
+    notes: tuple[str, ...] = ()
+    """What was done to the input, and what the method has to say of it."""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """The method's further diagnostics."""
+
+    @property
+    def nodes(self) -> list[Hashable]:
+        return self.data.nodes
+
+    @property
+    def graph(self) -> Graph:
+        """The input graph, or the one that combines the views."""
+        return graph_of(self.data)
+
+    @property
+    def best(self) -> Level:
+        return self.levels[self.best_index]
+
+    @property
+    def communities(self) -> list[set[Hashable]]:
+        return self.best.communities
+
+    @property
+    def partition(self) -> list[set[Hashable]]:
+        return self.best.partition
+
+    @property
+    def labels(self) -> dict[Hashable, int]:
+        return self.best.labels
+
+    @property
+    def memberships(self) -> csr_array:
+        return self.best.memberships
+
+    @property
+    def view_loadings(self) -> DataFrame | None:
+        """Views × communities: how strongly each view carries each, from a multi-view method."""
+        return self.best.loadings.get("views")
+
+    @property
+    def view_mapping(self) -> DataFrame | None:
+        """(View, feature) × communities: the features that make up each, from ISM."""
+        return self.best.loadings.get("features")
+
+    @property
+    def relative_error(self) -> float | None:
+        return self.best.relative_error
+
+    @property
+    def stage_options(self) -> dict[str, Any]:
+        """The options that belong to the method, and not to the input."""
+        return {k: v for k, v in self.options.items() if k not in ("ranks", "weight", "layer")}
+
+    def level(self, level: int | None = None) -> Level:
+        """Return a level by index, or the recommended one."""
+        if level is None:
+            return self.best
+        last = len(self.levels) - 1
+        if not isinstance(level, Integral) or not -last - 1 <= int(level) <= last:
+            raise OptionError(f"There is no level {level!r}. Choose from 0 (finest) to {last}.")
+        return self.levels[level]
+
+    def predict(self, new: Any, level: int | None = None) -> Prediction:
+        """Place new nodes in the existing communities, without refitting.
+
+        ``new`` maps each new node to its neighbours (a list, or a dict of weights), or is a graph
+        that holds new nodes beside known ones. For a multi-view result, it is views of new nodes.
+        """
+        from ..detection.prediction import predict
+
+        return predict(self, new, self.level(level))
+
+    def to_frame(self) -> DataFrame:
+        """Return the rows of :meth:`Level.to_frame` for all levels, with ``level`` and ``best``."""
+        import pandas as pd
+
+        frames = [
+            level.to_frame().assign(level=depth, best=depth == self.best_index)
+            for depth, level in enumerate(self.levels)
+        ]
+        return pd.concat(frames, ignore_index=True)
+
+    def to_vertex_clustering(
+        self, graph: igraph.Graph | None = None, level: int | None = None
+    ) -> igraph.VertexClustering:
+        """Return the partition for igraph, on your own graph or on a new one."""
+        own = self.graph.to_igraph() if graph is None else graph
+        weight = "weight" if graph is None else self.options["weight"]
+        return interop.vertex_clustering(self.level(level), own, weight)
+
+    def to_vertex_cover(
+        self, graph: igraph.Graph | None = None, level: int | None = None
+    ) -> igraph.VertexCover:
+        """Return the overlapping communities for igraph, on your own graph or on a new one."""
+        own = self.graph.to_igraph() if graph is None else graph
+        return interop.vertex_cover(self.level(level), own)
+
+    def annotate(self, graph: Any = None, level: int | None = None) -> Any:
+        """Return a copy of a networkx or igraph graph (by default a new networkx one).
+
+        Its nodes gain ``community``, ``communities`` and ``membership`` (of the main community).
+        """
+        if graph is not None and not has_attributes(graph):
+            raise GraphError(f"Only networkx and igraph graphs take attributes, not {type(graph)}.")
+        copy = self.graph.to_networkx() if graph is None else graph.copy()
+        return interop.annotated(self.level(level), copy)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write everything to one file that :func:`commdetect.load` restores."""
+        from ..files.storage import save
+
+        save(self, path)
+
+    def export(self, path: str | PathLike[str]) -> None:
+        """Write all levels and memberships as .csv, .json, .graphml or .gexf."""
+        from ..files.writing import export
+
+        export(self, path)
+
+    def report(
+        self, path: str | PathLike[str], stability: Any = None, title: str | None = None
+    ) -> None:
+        """Write one self-contained HTML page, with a result of :func:`stability` if given."""
+        from ..reporting import write_report
+
+        write_report(self, path, stability=stability, title=title)
+
+    def __repr__(self) -> str:
+        size = counted(len(self.nodes), "node")
+        state = "" if self.converged else ", not converged"
+        lines = [f"Result of {self.method} on {size} (seed {self.seed}{state})"]
+        for depth, level in enumerate(self.levels):
+            mark = " (best)" if depth == self.best_index and len(self.levels) > 1 else ""
+            lines.append(f"  level {depth}: {level.describe()}{mark}")
+        return "\n".join([*lines, *(f"  {note}" for note in self.notes)])
+
+    def _repr_html_(self) -> str:
+        from ..reporting import notebook_html
+
+        return notebook_html(self)

@@ -1,0 +1,234 @@
+"""Known communities, in whatever form the user has them, aligned with a result's nodes."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, issparse
+
+from ..base.errors import OptionError
+from ..base.factors import Matrix, indicator
+from ..base.rows import canonical, gather, shares, strongest
+from ..data.convert import is_instance, node_labels, require_distinct
+from .level import Level
+from .result import Result
+
+_FORMS = (
+    "Pass a list of groups of nodes, a dict or Series from node to label, a Result, "
+    "an igraph clustering, or a nodes × communities matrix."
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Truth:
+    """Known communities. They may overlap, and may leave nodes out."""
+
+    nodes: list[Hashable]
+    labelled: NDArray[np.bool_]
+    """Marks the nodes that the truth speaks of. Only these should be scored."""
+    cover: csr_array
+    """Nodes × communities; 1 where the node is a member."""
+    primary: NDArray[np.int32]
+    """Each node's main community; -1 if it has none, or belongs to several equally."""
+    factor: Matrix
+    """The matrix or model factor that was given; else each node split evenly over its groups."""
+    graded: bool = False
+    """Whether ``factor`` was given, and not derived from groups."""
+
+    @classmethod
+    def of(cls, truth: Any, nodes: list[Hashable]) -> Truth:
+        """Return any form of truth that :func:`evaluate` takes, with a row for each node."""
+        own = _parsed(truth, nodes)
+        if not own.labelled.any():
+            raise OptionError(f"The truth labels no node. {_FORMS}")
+        if own.nodes == nodes:
+            return own
+        position = {node: at for at, node in enumerate(own.nodes) if own.labelled[at]}
+        rows = np.array([position.get(node, -1) for node in nodes], dtype=np.int32)
+        found = rows >= 0
+        if found.sum() < len(position):
+            _report_strangers(list(position), nodes)
+        primary = np.where(found, own.primary[rows], -1).astype(np.int32)
+        factor = gather(own.factor, rows)
+        if not own.graded:
+            factor = factor[:, factor.sum(axis=0) > 0]
+        return cls(nodes, found, canonical(gather(own.cover, rows)), primary, factor, own.graded)
+
+    @property
+    def is_partition(self) -> bool:
+        """Whether every labelled node has one main community."""
+        return bool((self.primary[self.labelled] >= 0).all())
+
+    def __repr__(self) -> str:
+        return f"<Truth: {self.labelled.sum():,} of {len(self.nodes):,} nodes labelled>"
+
+
+def _parsed(truth: Any, nodes: list[Hashable]) -> Truth:
+    """Return the truth on its own nodes."""
+    if isinstance(truth, Truth):
+        return truth
+    if isinstance(truth, Result | Level):
+        level = truth.best if isinstance(truth, Result) else truth
+        everyone = np.ones(len(level.nodes), dtype=bool)
+        return Truth(level.nodes, everyone, level.cover, level.primary, level.factor, graded=True)
+    if is_instance(truth, "pandas", "DataFrame"):
+        return _from_frame(truth, nodes)
+    if isinstance(truth, np.ndarray) and truth.shape[1:] == (1,) and _holds_labels(truth):
+        return _parsed(truth.ravel().tolist(), nodes)
+    if issparse(truth) or (isinstance(truth, np.ndarray) and truth.ndim == 2):
+        return _from_matrix(truth, nodes)
+    if isinstance(truth, Mapping):
+        _refuse_named_groups(truth, nodes)
+    if isinstance(truth, Mapping) or is_instance(truth, "pandas", "Series"):
+        return _from_labels(truth.items())
+    if is_instance(truth, "igraph", "Clustering") or is_instance(truth, "igraph", "Cover"):
+        names = node_labels(truth.graph) if hasattr(truth, "graph") else range(truth.n)
+        return _from_pairs((names[at], group) for group, ats in enumerate(truth) for at in ats)
+    if not _is_collection(truth):
+        hint = "Read a file with commdetect.read_truth. " * isinstance(truth, str | PathLike)
+        raise OptionError(f"truth={truth!r} holds no communities. {hint}{_FORMS}")
+
+    items = list(truth)
+    if all(map(_is_collection, items)):
+        return _from_groups(items, nodes)
+    if len(items) != len(nodes) or isinstance(truth, set | frozenset):
+        raise OptionError(
+            f"The truth's {len(items):,} items are neither groups of nodes nor a sequence with "
+            f"a label for each of the {len(nodes):,} nodes. {_FORMS}"
+        )
+    return _from_labels(zip(nodes, items, strict=True))
+
+
+def _is_collection(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes)
+
+
+def _holds_labels(column: NDArray[Any]) -> bool:
+    return column.dtype.kind != "f" or not (column % 1 > 0).any()
+
+
+def _from_groups(groups: list[Any], nodes: list[Hashable]) -> Truth:
+    """Build a truth from groups of nodes, minding the tables that look like groups."""
+    widths = {len(group) if isinstance(group, list | tuple) else 0 for group in groups}
+    is_table = len(groups) > 2 and len(widths) == 1 and min(widths) > 1
+    if is_table and len(groups) == len(nodes):
+        cells = (cell for group in groups for cell in group)
+        if all(isinstance(cell, Real) and 0 <= float(cell) <= 1 for cell in cells):
+            return _from_matrix(np.array(groups), nodes)
+    truth = _from_pairs((node, at) for at, group in enumerate(groups) for node in group)
+    if is_table and widths == {2}:
+        firsts, seconds = map(set, zip(*groups, strict=True))
+        if len(firsts) == len(groups) > len(seconds):
+            raise OptionError(
+                f"The truth seems to hold (node, label) pairs, such as {groups[0]!r}. "
+                "Pass dict(truth), or if they are communities, make each a set."
+            )
+    return truth
+
+
+def _from_labels(labels: Iterable[tuple[Hashable, Any]]) -> Truth:
+    from pandas import isna
+
+    return _from_pairs(
+        (node, label)
+        for node, value in labels
+        for label in (value if _is_collection(value) else [value])
+        if isna(label) is not True
+    )
+
+
+def _from_pairs(pairs: Iterable[tuple[Hashable, Hashable]]) -> Truth:
+    """Build a truth from (node, community) pairs."""
+    row_of: dict[Hashable, int] = {}
+    column_of: dict[Hashable, int] = {}
+    rows, columns = [], []
+    try:
+        for node, community in pairs:
+            rows.append(row_of.setdefault(node, len(row_of)))
+            columns.append(column_of.setdefault(community, len(column_of)))
+    except TypeError as error:
+        raise OptionError(f"The truth is nested too deeply ({error}). {_FORMS}") from None
+    if not rows:
+        raise OptionError(f"The truth labels no node. {_FORMS}")
+    cover = canonical(csr_array((np.ones(len(rows)), (rows, columns))).astype(bool))
+    everyone = np.ones(len(row_of), dtype=bool)
+    return Truth(list(row_of), everyone, cover, _sole_strongest(cover), shares(cover))
+
+
+def _from_frame(frame: Any, nodes: list[Hashable]) -> Truth:
+    if frame.shape[1] == 1:
+        return _from_labels(frame.iloc[:, 0].items())
+    known = set(nodes)
+    for name, column in frame.items():
+        lists_nodes = column.dtype.kind in "iu" and column.nunique() > max(2, len(column) / 2)
+        if name == "node" or (lists_nodes and column.isin(known).mean() > 0.5):
+            raise OptionError(
+                f"The truth's column {name!r} holds nodes, not membership strengths. "
+                f"Pass a Series of labels: truth.set_index({name!r})[label_column]."
+            )
+    return _from_matrix(frame.to_numpy(), require_distinct(frame.index.tolist(), "row label"))
+
+
+def _from_matrix(matrix: Any, nodes: list[Hashable]) -> Truth:
+    if matrix.ndim != 2 or matrix.shape[0] != len(nodes) or matrix.shape[1] < 1:
+        raise OptionError(
+            f"A truth matrix needs a row for each of the {len(nodes):,} nodes and a column for "
+            f"each community, but has shape {matrix.shape}. {_FORMS}"
+        )
+    try:
+        factor = canonical(matrix.astype(np.float64))
+    except (TypeError, ValueError) as error:
+        raise OptionError(f"A truth matrix must hold numbers ({error}). {_FORMS}") from None
+    entries = factor.tocoo()
+    for at in np.flatnonzero(~np.isfinite(entries.data) | (entries.data < 0))[:1]:
+        raise OptionError(
+            f"The truth gives node {nodes[entries.row[at]]!r} the strength {entries.data[at]:g}. "
+            "Make every strength a finite number from 0 up."
+        )
+    cover, primary = canonical(factor.astype(bool)), _sole_strongest(factor)
+    return Truth(nodes, np.diff(cover.indptr) > 0, cover, primary, factor, graded=True)
+
+
+def _sole_strongest(matrix: csr_array) -> NDArray[np.int32]:
+    """Return the column of each row's largest entry, or -1 for a tie or an empty row."""
+    first = strongest(matrix)
+    rest = matrix - matrix.multiply(indicator(first, matrix.shape[1]))
+    tied = rest.max(axis=1).toarray() == matrix.max(axis=1).toarray()
+    return np.where(tied, -1, first).astype(np.int32)
+
+
+def _refuse_named_groups(truth: Mapping[Any, Any], nodes: list[Hashable]) -> None:
+    """Catch {community: members}, which would pass for {node: labels} among numbered nodes."""
+    if not all(map(_is_collection, truth.values())):
+        return
+    inside = {item for value in truth.values() for item in value if isinstance(item, Hashable)}
+    if len(inside.intersection(nodes)) > 2 * len(truth):
+        raise OptionError(
+            "A dict as the truth must map each node to its labels, but this one seems to map "
+            "each community to its nodes. Pass list(truth.values())."
+        )
+
+
+def _report_strangers(named: list[Hashable], nodes: list[Hashable]) -> None:
+    known = set(nodes)
+    strangers = [node for node in named if node not in known]
+    if len(strangers) < len(named):
+        warnings.warn(
+            f"The graph lacks {len(strangers):,} of the truth's {len(named):,} nodes, such as "
+            f"{strangers[0]!r}. They are not scored.",
+            stacklevel=4,
+        )
+        return
+    alike = set(map(str, named)) & set(map(str, nodes))
+    remedy = "They differ only in type: convert one side." if alike else "Use the same labels."
+    raise OptionError(
+        f"No node of the truth is in the graph: the truth has {named[:3]!r} "
+        f"and the graph has {nodes[:3]!r}. {remedy}"
+    )

@@ -1,0 +1,122 @@
+"""The default method, and its stages for one graph and for several views."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field
+
+from commdetect import Factorizer, Initializer, Preset, Stages, hookimpl
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from commdetect import Context, Factors, Graph, Layer, Level, Result, Views
+
+
+class Auto(Preset):
+    """Choose the scale, the levels and the overlap from the data.
+
+    One graph gets the poisson factorizer; several views or any features get the joint one.
+    """
+
+    name = "auto"
+    signed = True
+    multiview = True
+    features = True
+
+    def stages(self, data: Graph | Views) -> Stages:
+        from commdetect import Views
+
+        several = isinstance(data, Views) and (len(data.views) > 1 or data.has_features)
+        return Stages("joint" if several else "poisson")
+
+
+class Multiscale(Initializer):
+    """Start from the resolution with the most evidence, with finer and coarser layers around it."""
+
+    name = "multiscale"
+    signed = True
+
+    def initialize(self, graph: Graph, context: Context) -> Factors:
+        from .multiscale import multiscale
+
+        return multiscale(graph, context)
+
+
+class Poisson(Factorizer):
+    """Fit edges as Poisson counts of U Uᵀ plus a background, with a learned prior on overlap."""
+
+    name = "poisson"
+    signed = True
+    default_assigner = "support"
+
+    max_iter: int = Field(default=50, ge=1)
+    """The most sweeps over the nodes for one level."""
+    tol: float = Field(default=0.01, ge=0)
+    """Stop once a sweep changes the memberships, or the loss, by less than this share."""
+
+    def default_initializer(self, ranks: tuple[int, ...] | None) -> str:
+        return "multiscale"
+
+    def factorize(self, data: Graph, start: Factors, context: Context) -> Factors:
+        from .poisson.hierarchy import factorize
+
+        return factorize(data, start, context, self.max_iter, self.tol)
+
+    def project(self, result: Result, level: Level, new: csr_array) -> Layer | None:
+        from .poisson.projection import project
+
+        return project(result, level, new)
+
+
+class Layered(Initializer):
+    """Weigh each view on held-out edges, then start as multiscale does on the weighted sum."""
+
+    name = "layered"
+    signed = True
+    multiview = True
+    features = True
+
+    def initialize(self, graph: Any, context: Context) -> Factors:
+        from .views.model import initialize
+
+        return initialize(graph, context)
+
+
+class Joint(Factorizer):
+    """Fit one sparse factor to all views, with a learned rate for each view and community."""
+
+    name = "joint"
+    signed = True
+    multiview = True
+    features = True
+    default_assigner = "support"
+
+    max_iter: int = Field(default=50, ge=1)
+    """The most sweeps over the nodes for one level."""
+    tol: float = Field(default=0.01, ge=0)
+    """Stop once a sweep improves the fit by less than this share."""
+
+    def default_initializer(self, ranks: tuple[int, ...] | None) -> str:
+        return "layered"
+
+    def factorize(self, data: Views, start: Factors, context: Context) -> Factors:
+        from .views.model import factorize
+
+        return factorize(data, start, context, self.max_iter, self.tol)
+
+
+@hookimpl
+def commdetect_methods() -> list[type[Preset]]:
+    return [Auto]
+
+
+@hookimpl
+def commdetect_initializers() -> list[type[Initializer]]:
+    return [Multiscale, Layered]
+
+
+@hookimpl
+def commdetect_factorizers() -> list[type[Factorizer]]:
+    return [Poisson, Joint]

@@ -1,0 +1,1 @@
+"""A sparse Poisson factorization that learns how much the communities overlap."""

@@ -1,0 +1,1 @@
+"""Communities that several views share, with each view weighted by what it knows of them."""

@@ -1,0 +1,1 @@
+"""Numerical building blocks that plugin families share: see docs/plugins.md."""

@@ -1,0 +1,62 @@
+"""From fitted layers to what the host gets."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from commdetect import Context, Factors, Graph, Layer, indicator, shares, strongest
+
+from .algebra import cross, inverse, scaled
+from .descent import Trace
+from .evidence import Judge
+from .kernels import compact
+
+# Two columns in which every node passes the 60% rule have a cosine of 0.88 or more.
+_TWIN_COSINE = 0.88
+
+
+def finished(
+    layers: Sequence[Layer],
+    trace: Trace,
+    details: Mapping[str, Any],
+    graph: Graph,
+    start: Factors,
+    context: Context,
+) -> Factors:
+    """Return the factors. Without ranks, the start or else the evidence recommends a layer."""
+    layers = [replace(layer, scores=_without_twins(layer.scores)) for layer in layers]
+    best = start.best
+    if best is None and not context.ranks and len(layers) > 1:
+        judge = Judge(graph)
+        best = max(range(len(layers)), key=lambda depth: (_merit(judge, layers[depth]), depth))
+    return Factors(layers, best, trace.loss, trace.converged, details, start.notes)
+
+
+def _without_twins(scores: Any) -> Any:
+    """Add up columns that describe one community, as spare ones do when the rank is too high."""
+    gram = cross(scores, scores)
+    lengths = inverse(np.sqrt(gram.diagonal()))
+    twins = csr_array(scaled(gram, lengths, lengths) > _TWIN_COSINE)
+    count, labels = connected_components(twins, directed=False)
+    if count == len(labels):
+        return scores
+    firsts = np.unique(labels, return_index=True)[1]
+    return scores @ indicator(firsts[labels], len(labels))
+
+
+def _merit(judge: Judge, layer: Layer) -> tuple[bool, float]:
+    """Return whether the layer's groups hold together, and the evidence for them.
+
+    The two sides of a bipartite graph have evidence too, but are no communities.
+    """
+    labels = strongest(shares(layer.strengths)) + 1
+    compact(labels)
+    groups = judge.network.contracted(labels)
+    by_chance = float(groups.mass @ groups.mass) * groups.price(1.0)
+    return float(groups.inside.sum()) >= by_chance * (1 - 1e-9), judge(labels, 1.0).evidence

@@ -1,0 +1,58 @@
+"""Starts from compiled local moving: Louvain and Leiden."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from commdetect import Initializer, hookimpl
+
+if TYPE_CHECKING:
+    from commdetect import Context, Factors, Graph
+
+    from ..core.kernels import Ints
+    from ..core.leiden import Network
+
+
+class LouvainStart(Initializer):
+    """Start from Louvain: each of its passes is a layer, and gives that layer's rank."""
+
+    name = "louvain"
+    signed = True
+
+    resolution: float = Field(default=1.0, gt=0)
+    """Higher values give more and smaller communities. Unused when ranks are given."""
+
+    def initialize(self, graph: Graph, context: Context) -> Factors:
+        from commdetect import Factors
+
+        from ..core.leiden import Network
+        from ..core.ranked import with_ranks
+
+        network = Network.of(graph)
+        if context.ranks:
+            return Factors.from_labels(*with_ranks(network, context.ranks, context.rng))
+        return Factors.from_labels(*self._search(network, context))
+
+    def _search(self, network: Network, context: Context) -> list[Ints]:
+        from ..core.leiden import louvain
+
+        return louvain(network, self.resolution, context.rng)
+
+
+class LeidenStart(LouvainStart):
+    """Start from Leiden, with one layer unless ranks ask for more."""
+
+    name = "leiden"
+
+    def _search(self, network: Network, context: Context) -> list[Ints]:
+        from ..core.leiden import leiden
+
+        first = leiden(network, self.resolution, context.rng)
+        return [leiden(network, self.resolution, context.rng, first)]
+
+
+@hookimpl
+def commdetect_initializers() -> list[type[Initializer]]:
+    return [LouvainStart, LeidenStart]

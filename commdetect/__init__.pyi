@@ -8,14 +8,17 @@ from .base.errors import FileError as FileError
 from .base.errors import GraphError as GraphError
 from .base.errors import OptionError as OptionError
 from .base.errors import PluginError as PluginError
+from .base.errors import StaleStart as StaleStart
 from .base.factors import Factors as Factors
 from .base.factors import Layer as Layer
 from .base.factors import Matrix as Matrix
+from .base.factors import Verdict as Verdict
 from .base.factors import indicator as indicator
 from .base.memory import require_memory as require_memory
 from .base.rows import shares as shares
 from .base.rows import strongest as strongest
 from .comparison import compare as compare
+from .data.context import Constraints as Constraints
 from .data.context import Context as Context
 from .data.convert import as_graph as as_graph
 from .data.graph import Graph as Graph

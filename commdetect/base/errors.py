@@ -24,6 +24,13 @@ class PluginError(CommdetectError):
     """A component raised, or broke its contract."""
 
 
+class StaleStart(CommdetectError):
+    """A factorizer raises this when an earlier result no longer suits the data.
+
+    The host then runs the initializer, and calls the factorizer again with its start.
+    """
+
+
 class ConvergenceWarning(UserWarning):
     """A solver reached its iteration limit before its tolerance."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 Matrix: TypeAlias = NDArray[Any] | csr_array
+Verdict: TypeAlias = Literal["structure", "no structure", "undecided"]
+"""What a test against chance found. It is undecided on a graph too small to tell."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +53,20 @@ class Factors:
     loss: Sequence[float] = ()
     converged: bool = True
     details: Mapping[str, Any] = field(default_factory=dict)
-    """Anything else to keep: numbers, text, arrays and DataFrames, or lists and dicts of those."""
+    """Diagnostics for people: numbers, text, arrays and DataFrames, or lists and dicts of those."""
     notes: Sequence[str] = ()
     """Sentences for the user, shown with the result."""
     changed: NDArray[np.float64] | None = None
     """In a start from an earlier result on one graph: the weight that changed at each node."""
+    resolution: float | None = None
+    """The resolution of modularity at which the recommended layer was found, if known."""
+    verdict: Verdict | None = None
+    """What a test against chance found, if there was one. The host tells the user."""
+    searched: bool = False
+    """In a start: the layers are a finished search's, so a factorizer need not look for better."""
+    state: Any = None
+    """What the component needs later. A fitted model's, made of the same types as ``details``, is
+    saved as ``result.state`` and comes back in a start, but only to the same factorizer."""
 
     @classmethod
     def from_labels(cls, *levels: ArrayLike, best: int | None = None) -> Factors:

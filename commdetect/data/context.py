@@ -10,12 +10,23 @@ from numbers import Integral
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..base.errors import OptionError
 from ..base.progress import Report, silent
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
+
+
+@dataclass(frozen=True, eq=False)
+class Constraints:
+    """What the user demands of the communities. None leaves a choice to the method."""
+
+    min_size: int | None = None
+    max_size: int | None = None
+    known: NDArray[np.int32] | None = None
+    """A label for each node, or -1. Equal labels stay together, and different ones apart."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,7 @@ class Context:
     """Call ``progress(task, done, total)`` between steps; Ctrl-C takes effect there too."""
     warm: bool = False
     """Whether the start is an earlier result, which needs only to be brought up to date."""
+    constraints: Constraints = field(default_factory=Constraints)
 
     def seed(self) -> int:
         """Draw a seed for a library that takes an integer."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +14,11 @@ from ..base.factors import Factors, Layer, indicator
 from ..base.rows import gather
 from ..data.graph import Graph
 from ..data.views import Views
+from ..plugin.contracts import Preset
 from ..results.level import Level
-from ..results.result import STABILITY, Result
+from ..results.result import Result
 from .assembly import renumbered
+from .plan import STAGES, Plan, make_plan
 
 
 def rows_in(earlier: Result, nodes: list[Hashable]) -> NDArray[np.int32]:
@@ -32,8 +35,30 @@ def rows_in(earlier: Result, nodes: list[Hashable]) -> NDArray[np.int32]:
     return rows
 
 
+def inherited_options(earlier: Result, data: Graph | Views) -> dict[str, Any]:
+    """Return the earlier options, without the stages that a preset chose for other input."""
+    options, ranks = earlier.stage_options, earlier.options["ranks"]
+    used = make_plan(earlier.method, earlier.data, ranks, options)
+    preset = used.method
+    if not isinstance(preset, Preset) or preset.stages(data) == preset.stages(earlier.data):
+        return options
+    usual = make_plan(earlier.method, earlier.data, ranks, dict(preset))
+    for role in STAGES:
+        part, usual_part = getattr(used, role), getattr(usual, role)
+        if part is not None and type(part) is type(usual_part):
+            del options[role]
+            for option, value in part:
+                if value == getattr(usual_part, option):
+                    options.pop(f"{role}__{option}" if f"{role}__{option}" in options else option)
+    return options
+
+
 def starting_factors(
-    earlier: Result, data: Graph | Views, rows: NDArray[np.int32], active: NDArray[np.bool_]
+    earlier: Result,
+    plan: Plan,
+    data: Graph | Views,
+    rows: NDArray[np.int32],
+    active: NDArray[np.bool_],
 ) -> Factors:
     """Return the earlier model for the active nodes of ``data``. New nodes have all-zero rows."""
     layers = []
@@ -44,9 +69,15 @@ def starting_factors(
     changed = None
     if isinstance(data, Graph) and isinstance(earlier.data, Graph):
         changed = _changed_weight(earlier.data, data, rows)[active]
-    # Resampling figures describe the earlier communities only.
-    details = {key: value for key, value in earlier.details.items() if key != STABILITY}
-    return Factors(layers, best=earlier.best_index, details=details, changed=changed)
+    is_own = plan.fitter_name == earlier.options.get("factorizer", earlier.method)
+    return Factors(
+        layers,
+        best=earlier.best_index,
+        changed=changed,
+        resolution=earlier.resolution,
+        verdict=earlier.verdict,
+        state=earlier.state if is_own else None,
+    )
 
 
 def _changed_weight(old: Graph, new: Graph, rows: NDArray[np.int32]) -> NDArray[np.float64]:

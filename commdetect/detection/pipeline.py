@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..base.errors import ConvergenceWarning, OptionError
+from ..base.errors import ConvergenceWarning, OptionError, StaleStart
 from ..base.factors import Factors, Layer
 from ..base.progress import progress_bar
 from ..base.rows import canonical, shares
@@ -22,11 +23,19 @@ from ..plugin.contracts import Algorithm, Method
 from ..plugin.guard import blaming, checked_factors, checked_matrix
 from ..results.result import Result
 from .assembly import assemble, linked
-from .continuation import keep_numbers, rows_in, starting_factors
+from .continuation import inherited_options, keep_numbers, rows_in, starting_factors
 from .plan import Plan, make_plan
 from .validation import check_input, check_ranks, parse_ranks
 
 _CONTINUED = "Continued from an earlier result: to repeat this run, pass that as start."
+_VERDICTS = {
+    "no structure": (
+        "No structure was found: the graph is no more modular than a randomly rewired copy."
+    ),
+    "undecided": (
+        "The graph is too small to test against chance; stability shows how firm these are."
+    ),
+}
 
 
 class _Unstated(str):
@@ -87,8 +96,6 @@ def detect(
     """
     if start is not None and not isinstance(start, Result):
         raise OptionError(f"start must be an earlier Result, not {type(start).__name__}.")
-    if method is None and start is not None:
-        method, options = start.method, {**start.stage_options, **options}
     ranks, seed, n_jobs = parse_ranks(ranks), _parse_seed(seed), count_jobs(n_jobs)
     if start is not None:
         ranks = _continued_ranks(start, ranks)
@@ -98,6 +105,8 @@ def detect(
         weight = DEFAULT_WEIGHT if start is None else start.options["weight"]
 
     data = as_data(graph, weight, layer)
+    if method is None and start is not None:
+        method, options = start.method, {**inherited_options(start, data), **options}
     plan = make_plan("auto" if method is None else method, data, ranks, options)
     check_input(plan, data)
     check_ranks(plan, ranks, data)
@@ -112,9 +121,12 @@ def detect(
             core = data.subset(active).unit_scaled()
             given = None
             if start is not None and earlier_rows is not None and start.best.factor.shape[1]:
-                given = starting_factors(start, data, earlier_rows, active)
+                given = starting_factors(start, plan, data, earlier_rows, active)
             context = Context(ranks, np.random.default_rng(seed), n_jobs, report, given is not None)
-            factors = _fit(plan, core, given, context)
+            try:
+                factors = _fit(plan, core, given, context)
+            except StaleStart:
+                factors = _fit(plan, core, None, replace(context, warm=False))
             levels = [
                 assemble(data, rows, fitted, *_assign(plan, fitted, core, context))
                 for fitted in factors.layers
@@ -144,9 +156,17 @@ def detect(
         seed=seed,
         loss_history=[float(loss) for loss in factors.loss],
         converged=bool(factors.converged),
-        notes=(*data.notes, *([] if start is None else [_CONTINUED]), *factors.notes),
+        notes=(*data.notes, *([] if start is None else [_CONTINUED]), *_notes(factors)),
         details=dict(factors.details),
+        resolution=None if factors.resolution is None else float(factors.resolution),
+        verdict=factors.verdict,
+        state=factors.state,
     )
+
+
+def _notes(factors: Factors) -> list[str]:
+    said = [_VERDICTS[factors.verdict]] if factors.verdict in _VERDICTS else []
+    return [*said, *factors.notes]
 
 
 def _parse_seed(seed: Any) -> int:

@@ -34,6 +34,11 @@ class Plan:
         return registry().name_of(type(self.method))
 
     @property
+    def fitter_name(self) -> str:
+        """The name of the factorizer, or of the whole algorithm."""
+        return registry().name_of(type(self.factorizer or self.method))
+
+    @property
     def parts(self) -> dict[str, Algorithm]:
         """The components by role, in the order in which they claim options."""
         found = {role: getattr(self, role) for role in ("method", *STAGES)}
@@ -64,7 +69,8 @@ def make_plan(
     whole = router.build("method", method)
 
     if isinstance(whole, Method):
-        for role in chosen:
+        if chosen:
+            role = next(iter(chosen))
             raise OptionError(
                 f"{whole.name} is a whole algorithm, so it takes no {role}. Leave {role}= out, "
                 "or use a method with stages, such as auto or dssnmf."
@@ -137,5 +143,6 @@ class _Router:
         return configure(component, values)
 
     def require_all_used(self, method: str) -> None:
-        for option in self._left:
+        if self._left:
+            option = next(iter(self._left))
             raise OptionError(f"{method} has no option {option!r}. {suggest(option, self._known)}")

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from ..base.errors import CommdetectError, one_line
-from ..base.factors import Factors, Layer, Matrix
+from ..base.factors import Factors, Layer, Matrix, Verdict
 from ..data.convert import is_instance
 from .contracts import Component
 from .registry import fault
@@ -83,6 +83,10 @@ def checked_factors(
         raise fault(component, "returned a loss that is not a list of numbers.")
     if isinstance(factors.notes, str):
         raise fault(component, "returned notes that are not a list of sentences.")
+    if factors.verdict not in (None, *get_args(Verdict)):
+        raise fault(component, f"returned the verdict {factors.verdict!r}, not a {Verdict}.")
+    if factors.resolution is not None and not isinstance(factors.resolution, Real):
+        raise fault(component, "returned a resolution that is not a number.")
     layers = [
         checked_layer(component, layer, n_nodes, ranks[depth] if ranks else None)
         for depth, layer in enumerate(factors.layers)

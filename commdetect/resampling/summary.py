@@ -6,7 +6,6 @@ from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING
 
 from ..results.level import counted
-from ..results.result import STABILITY
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -53,16 +52,12 @@ class Stability:
     @classmethod
     def of(cls, result: Result) -> Stability | None:
         """Return the stability that a result carries, as one loaded from a file may."""
-        kept = result.details.get(STABILITY)
-        # A plugin may have a diagnostic of the same name.
-        is_ours = isinstance(kept, dict) and kept.keys() == set(_FIGURES)
-        return cls(result, **result.details[STABILITY]) if is_ours else None
+        return cls(result, **result.stability_tables) if result.stability_tables else None
 
     def attached(self) -> Stability:
-        """Return a copy whose ``result`` carries the figures among its details."""
+        """Return a copy whose ``result`` carries the figures."""
         kept = {name: getattr(self, name) for name in _FIGURES}
-        details = {**self.result.details, STABILITY: kept}
-        return replace(self, result=replace(self.result, details=details))
+        return replace(self, result=replace(self.result, stability_tables=kept))
 
     @property
     def score(self) -> float:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from scipy.sparse import csr_array
 
 from ..base.errors import GraphError, OptionError
+from ..base.factors import Verdict
 from ..data.convert import has_attributes
 from ..data.graph import Graph
 from ..data.views import Views, graph_of
@@ -22,9 +23,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from ..detection.prediction import Prediction
-
-STABILITY = "stability"
-"""The key in ``details`` under which a resampled result carries its figures."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,7 +47,15 @@ class Result:
     notes: tuple[str, ...] = ()
     """What was done to the input, and what the method has to say of it."""
     details: Mapping[str, Any] = field(default_factory=dict)
-    """The method's further diagnostics."""
+    """The method's further diagnostics, for people."""
+    resolution: float | None = None
+    """The resolution of modularity at which the recommended level was found, if known."""
+    verdict: Verdict | None = None
+    """One of "structure", "no structure" and "undecided", if the method tests against chance."""
+    state: Any = None
+    """What the factorizer keeps for ``predict`` and ``start``. Its form is that one's own."""
+    stability_tables: Mapping[str, Any] | None = None
+    """The figures of :func:`stability`, which ``Stability.of(result)`` returns."""
 
     @property
     def nodes(self) -> list[Hashable]:

@@ -127,8 +127,8 @@ def rewrite(path, name, change):
 
 
 def test_a_newer_version(saved):
-    rewrite(saved, "result.json", lambda text: json.dumps(json.loads(text) | {"version": 2}))
-    with pytest.raises(FileError, match=r"version 2.*Upgrade"):
+    rewrite(saved, "result.json", lambda text: json.dumps(json.loads(text) | {"version": 99}))
+    with pytest.raises(FileError, match=r"version 99.*Upgrade"):
         commdetect.load(saved)
 
 

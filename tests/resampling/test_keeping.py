@@ -32,9 +32,9 @@ def test_resampling_again_replaces_the_figures_in_a_copy(found):
     assert (Stability.of(again.result).runs, Stability.of(found.result).runs) == (2, 3)
 
 
-@pytest.mark.parametrize("details", [{}, {"stability": 0.5}, {"stability": {"runs": 3}}])
-def test_other_details_are_no_stability(found, details):
-    assert Stability.of(replace(found.result, details=details)) is None
+def test_other_details_are_no_stability(found):
+    plain = commdetect.detect(found.result.graph)
+    assert Stability.of(replace(plain, details={"stability": {"runs": 3}})) is None
 
 
 def test_a_continued_result_does_not_inherit_the_figures(found):

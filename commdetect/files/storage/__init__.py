@@ -16,9 +16,10 @@ from ...base.atomic import FilePath, replacing
 from ...base.errors import CommdetectError, FileError
 from ...base.memory import require_memory
 from ...results.result import Result
+from .migration import STEPS
 from .values import Unsavable, decode, encode
 
-FORMAT, VERSION = "commdetect result", 1
+FORMAT, VERSION = "commdetect result", 2
 _DOCUMENT = "result.json"
 _ZIP_HEADER_SIZE = 30
 
@@ -89,4 +90,7 @@ def _restore(archive: ZipFile, path: FilePath) -> Result:
     result: Result = decode(document["result"], array)
     if any(level.memberships.shape[0] != len(result.nodes) for level in result.levels):
         raise ValueError("its levels do not fit its nodes")
-    return replace(result, levels=[replace(level, nodes=result.nodes) for level in result.levels])
+    result = replace(result, levels=[replace(level, nodes=result.nodes) for level in result.levels])
+    for version in range(document["version"], VERSION):
+        result = STEPS[version](result)
+    return result

@@ -1,7 +1,7 @@
 """Turns what a result holds into JSON and back, exactly.
 
 Text, whole and finite numbers, booleans, None and lists stand for themselves. Anything else is
-``{tag: content}``. The tags and field names here are version 1 of the saved format.
+``{tag: content}``. The tags and the records' field names are the saved format.
 """
 
 from __future__ import annotations

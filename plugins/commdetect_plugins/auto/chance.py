@@ -13,8 +13,8 @@ from scipy.sparse import triu
 from commdetect import Context, Graph
 
 from ..core.evidence import Candidate
-from ..core.kernels import Floats, Ints, weight_inside
-from ..core.leiden import Network, leiden
+from ..core.kernels import Floats, Ints
+from ..core.leiden import QuotientGraph, leiden
 from .scale import STEP
 
 USUAL = tuple(STEP**power for power in (1, 0, -1, -2))
@@ -23,24 +23,22 @@ SEARCH_NOISE = 0.01
 
 
 def excess_over_chance(
-    graph: Graph, network: Network, trials: list[Candidate], context: Context
+    graph: Graph, network: QuotientGraph, trials: list[Candidate], context: Context
 ) -> list[float]:
     """Return by how much each trial's modularity exceeds that of a rewired graph."""
-    rewired = Network.of(_rewired(graph, context.rng))
+    rewired = QuotientGraph.of(_rewired(graph, context.rng))
     by_chance = optima(rewired, USUAL, context)
     excesses = []
     for trial in trials:
         resolution = trial.resolution
         # The search may have merged everything there, yet stopped at two or three groups here.
         alike = _settled(rewired, trial.labels, resolution, context.rng, keep_count=True)
-        chance = max(
-            _modularity(rewired, own, resolution) for own in (by_chance[resolution], alike)
-        )
-        excesses.append(_modularity(network, trial.labels, resolution) - chance)
+        chance = max(rewired.modularity(own, resolution) for own in (by_chance[resolution], alike))
+        excesses.append(network.modularity(trial.labels, resolution) - chance)
     return excesses
 
 
-def concentration(network: Network, labels: Ints) -> float:
+def concentration(network: QuotientGraph, labels: Ints) -> float:
     """Return the chance that two random edge ends are in the same community."""
     mass = np.bincount(labels, network.mass)
     return float(mass @ mass / (mass.sum() ** 2 or 1.0))
@@ -60,12 +58,9 @@ def _bands(weights: Floats) -> Floats:
     return np.sign(weights) * np.exp2(np.round(np.log2(np.abs(weights))))
 
 
-def _modularity(network: Network, labels: Ints, resolution: float) -> float:
-    inside = weight_inside(network.edges, labels, int(labels.max()) + 1).sum()
-    return inside / (network.mass.sum() or 1.0) - resolution * concentration(network, labels)
-
-
-def optima(network: Network, resolutions: tuple[float, ...], context: Context) -> dict[float, Ints]:
+def optima(
+    network: QuotientGraph, resolutions: tuple[float, ...], context: Context
+) -> dict[float, Ints]:
     """Return the labels that Leiden settles on at each of the falling resolutions.
 
     Each starts from the last. From scratch, luck decides whether a low one merges everything.
@@ -79,10 +74,14 @@ def optima(network: Network, resolutions: tuple[float, ...], context: Context) -
 
 
 def _settled(
-    network: Network, labels: Ints, resolution: float, rng: Generator, keep_count: bool = False
+    network: QuotientGraph,
+    labels: Ints,
+    resolution: float,
+    rng: Generator,
+    keep_count: bool = False,
 ) -> Ints:
-    before, quality = -np.inf, _modularity(network, labels, resolution)
+    before, quality = -np.inf, network.modularity(labels, resolution)
     while quality - before > SEARCH_NOISE / 10:
         labels = leiden(network, resolution, rng, labels, keep_count)
-        before, quality = quality, _modularity(network, labels, resolution)
+        before, quality = quality, network.modularity(labels, resolution)
     return labels

@@ -13,9 +13,9 @@ from scipy.special import entr
 
 from commdetect import Graph
 
-from ..core.evidence import Candidate, Judge
+from ..core.evidence import BlockModelEvidence, Candidate
 from ..core.kernels import Floats, Ints, arrays, compact, inner_edges, room_for, weight_inside
-from ..core.leiden import Network, louvain
+from ..core.leiden import QuotientGraph, louvain
 from .recommendation import DECISIVE
 from .scale import STEP, descend
 
@@ -27,7 +27,7 @@ _LEAST_ABSORBED = 0.15
 _NOTABLE_SHARE = 0.1
 
 
-def finer_levels(graph: Graph, network: Network, labels: Ints, rng: Generator) -> list[Ints]:
+def finer_levels(graph: Graph, network: QuotientGraph, labels: Ints, rng: Generator) -> list[Ints]:
     """Return the recommended labels, after levels that split them further. Finest first.
 
     One resolution for the whole graph joins small communities that share only a few edges. Where
@@ -37,11 +37,11 @@ def finer_levels(graph: Graph, network: Network, labels: Ints, rng: Generator) -
     is_open = np.ones(graph.n_nodes, dtype=bool)
     while is_open.any():
         graph = _within(graph, labels, is_open)
-        judge = Judge(graph, labels)
-        parts = _parts(judge.network, labels, rng)
-        gain, cost = judge.by_scope(parts)
+        block_model = BlockModelEvidence(graph, labels)
+        parts = _parts(block_model.network, labels, rng)
+        gain, cost = block_model.by_scope(parts)
         if not levels:
-            is_apart = _loosely_joined(network, judge.network, labels, parts)
+            is_apart = _loosely_joined(network, block_model.network, labels, parts)
             levels.append(_split(labels, parts, (is_apart & (gain > cost + 1e-6))[labels]))
         # Splitting pure noise earns about half of what its labels cost, and all of it in a tree.
         ends = np.bincount(labels, np.diff(graph.adjacency.indptr))
@@ -53,7 +53,7 @@ def finer_levels(graph: Graph, network: Network, labels: Ints, rng: Generator) -
     return levels
 
 
-def coarser_levels(network: Network, best: Candidate, rng: Generator) -> list[Ints]:
+def coarser_levels(network: QuotientGraph, best: Candidate, rng: Generator) -> list[Ints]:
     """Return unions of communities that take in far more of the edges between them than chance."""
     below = network.contracted(best.labels)
     ladder = [_Rung(below.singletons(), below.mass, below.inside)]
@@ -113,14 +113,16 @@ def _absorbed(fine: _Rung, coarse: _Rung) -> float:
     return float((coarse.inside.sum() - fine.inside.sum()) / total - expected / (total**2 - own))
 
 
-def _parts(inner: Network, labels: Ints, rng: Generator) -> Ints:
+def _parts(inner: QuotientGraph, labels: Ints, rng: Generator) -> Ints:
     """Split every community by its own modularity, all in one run."""
     own_total = np.maximum(np.bincount(labels, inner.mass), 1e-12)
     mass = inner.mass / np.sqrt(own_total)[labels]
-    return louvain(Network(inner.edges, mass, inner.inside), mass.sum(), rng, rough=True)[-1]
+    return louvain(QuotientGraph(inner.edges, mass, inner.inside), mass.sum(), rng, rough=True)[-1]
 
 
-def _loosely_joined(whole: Network, inner: Network, labels: Ints, parts: Ints) -> NDArray[np.bool_]:
+def _loosely_joined(
+    whole: QuotientGraph, inner: QuotientGraph, labels: Ints, parts: Ints
+) -> NDArray[np.bool_]:
     """Mark the communities whose parts are joined by under half of the weight that leaves them."""
     inside = np.bincount(labels, inner.mass)
     in_parts = weight_inside(inner.edges, parts, int(parts.max()) + 1)
@@ -134,7 +136,7 @@ def _split(labels: Ints, parts: Ints, chosen: NDArray[np.bool_]) -> Ints:
     return split
 
 
-def _entropy(network: Network, labels: Ints) -> float:
+def _entropy(network: QuotientGraph, labels: Ints) -> float:
     return float(entr(np.bincount(labels, network.mass) / network.mass.sum()).sum())
 
 

@@ -11,7 +11,7 @@ from scipy.special import gammaln, xlogy
 from commdetect import Graph
 
 from .kernels import Floats, Ints, arrays, weight_inside
-from .leiden import Network
+from .leiden import QuotientGraph
 
 # Keeps a perfect fit from counting as infinite evidence.
 _LEAST_DISPERSION = 0.02
@@ -49,7 +49,7 @@ def weight_unit(graph: Graph) -> float:
     return float(np.square(weights).sum() / np.abs(weights).sum())
 
 
-class Judge:
+class BlockModelEvidence:
     """Scores partitions of one graph under a degree-corrected Poisson block model.
 
     Each community has its own inner rate, and the edges between communities are rank one.
@@ -57,7 +57,7 @@ class Judge:
     """
 
     def __init__(self, graph: Graph, scopes: Ints | None = None) -> None:
-        self.network = Network.of(graph)
+        self.network = QuotientGraph.of(graph)
         self.unit = weight_unit(graph)
         self._scopes = np.zeros(graph.n_nodes, dtype=np.int32) if scopes is None else scopes
         self._positive = arrays(graph.attraction)
@@ -167,7 +167,7 @@ def log_mean(a: Any, b: Any) -> Any:
     return b * np.where(gap == 0, 1, np.expm1(gap) / np.where(gap == 0, 1, gap))
 
 
-def fitted_resolution(groups: Network) -> float:
+def fitted_resolution(groups: QuotientGraph) -> float:
     """Return the resolution at which modularity is the likelihood of these communities.
 
     That is the logarithmic mean of the inner and the outer rate (Newman 2016).

@@ -21,7 +21,9 @@ from .kernels import (
     move_nodes,
     room_for,
     tally,
+    weight_inside,
 )
+from .modularity import modularity
 
 STEP = 2**0.5
 """The ratio between neighbouring resolutions."""
@@ -33,7 +35,7 @@ _FEW = 0.05
 
 
 @dataclass(frozen=True)
-class Network:
+class QuotientGraph:
     """Edges between groups of nodes. Negative weights repel."""
 
     edges: Csr
@@ -43,7 +45,7 @@ class Network:
     """Twice the weight inside each group."""
 
     @classmethod
-    def of(cls, graph: Graph) -> Network:
+    def of(cls, graph: Graph) -> QuotientGraph:
         mass = np.asarray(graph.attraction.sum(axis=1), dtype=np.float64)
         return cls(arrays(graph.adjacency), mass, np.zeros(graph.n_nodes))
 
@@ -61,12 +63,18 @@ class Network:
     def price(self, resolution: float) -> float:
         return resolution / (float(self.mass.sum()) or 1.0)
 
-    def contracted(self, labels: Ints) -> Network:
+    def modularity(self, labels: Ints, resolution: float = 1.0) -> float:
+        inside = weight_inside(self.edges, labels, int(labels.max()) + 1).sum() + self.inside.sum()
+        return modularity(inside, np.bincount(labels, self.mass), self.mass.sum(), resolution)
+
+    def contracted(self, labels: Ints) -> QuotientGraph:
         """Return the network of the communities; ``labels`` run from 0 without gaps."""
         count = int(labels.max()) + 1
         edges, inside = contract(self.edges, labels, count, room_for(self.edges))
         inside += np.bincount(labels, self.inside, count)
-        return Network(edges, np.asarray(np.bincount(labels, self.mass, count), np.float64), inside)
+        return QuotientGraph(
+            edges, np.asarray(np.bincount(labels, self.mass, count), np.float64), inside
+        )
 
     def moved(
         self,
@@ -96,7 +104,9 @@ class Network:
         return order[order < self.size]
 
 
-def louvain(network: Network, resolution: float, rng: Generator, rough: bool = False) -> list[Ints]:
+def louvain(
+    network: QuotientGraph, resolution: float, rng: Generator, rough: bool = False
+) -> list[Ints]:
     """Return the nested labels after each pass of Louvain, finest first."""
     passes: list[Ints] = []
     while True:
@@ -108,7 +118,7 @@ def louvain(network: Network, resolution: float, rng: Generator, rough: bool = F
 
 
 def leiden(
-    network: Network,
+    network: QuotientGraph,
     resolution: float,
     rng: Generator,
     start: Ints | None = None,

@@ -14,7 +14,7 @@ from commdetect import Context, Factors, Graph, Layer, indicator, shares, strong
 
 from .algebra import cross, inverse, scaled
 from .descent import Trace
-from .evidence import Judge
+from .evidence import BlockModelEvidence
 from .kernels import compact
 
 # Two columns in which every node passes the 60% rule have a cosine of 0.88 or more.
@@ -33,9 +33,13 @@ def finished(
     layers = [replace(layer, scores=_without_twins(layer.scores)) for layer in layers]
     best = start.best
     if best is None and not context.ranks and len(layers) > 1:
-        judge = Judge(graph)
-        best = max(range(len(layers)), key=lambda depth: (_merit(judge, layers[depth]), depth))
-    return Factors(layers, best, trace.loss, trace.converged, details, start.notes)
+        block_model = BlockModelEvidence(graph)
+        best = max(
+            range(len(layers)), key=lambda depth: (_merit(block_model, layers[depth]), depth)
+        )
+    return Factors(
+        layers, best, trace.loss, trace.converged, details, start.notes, verdict=start.verdict
+    )
 
 
 def _without_twins(scores: Any) -> Any:
@@ -50,13 +54,11 @@ def _without_twins(scores: Any) -> Any:
     return scores @ indicator(firsts[labels], len(labels))
 
 
-def _merit(judge: Judge, layer: Layer) -> tuple[bool, float]:
+def _merit(block_model: BlockModelEvidence, layer: Layer) -> tuple[bool, float]:
     """Return whether the layer's groups hold together, and the evidence for them.
 
     The two sides of a bipartite graph have evidence too, but are no communities.
     """
     labels = strongest(shares(layer.strengths)) + 1
     compact(labels)
-    groups = judge.network.contracted(labels)
-    by_chance = float(groups.mass @ groups.mass) * groups.price(1.0)
-    return float(groups.inside.sum()) >= by_chance * (1 - 1e-9), judge(labels, 1.0).evidence
+    return block_model.network.modularity(labels) >= -1e-9, block_model(labels, 1.0).evidence

@@ -15,19 +15,19 @@ from commdetect import Context
 
 from .evidence import block_gain, community_terms, fitted_resolution
 from .kernels import Ints
-from .leiden import LOWEST_RESOLUTION, STEP, Network, leiden, louvain
+from .leiden import LOWEST_RESOLUTION, STEP, QuotientGraph, leiden, louvain
 
 # Polishing stops once a round adds less than this share to the likelihood.
 _TOLERANCE = 0.005
 
 
-def with_ranks(network: Network, ranks: tuple[int, ...], rng: Generator) -> list[Ints]:
+def with_ranks(network: QuotientGraph, ranks: tuple[int, ...], rng: Generator) -> list[Ints]:
     """Return nested labels with exactly these numbers of communities, finest first."""
     start = next(_starts(network, ranks[0], rng, several=False))
     return with_coarser(*_reduced(network, start, ranks[0], rng, thorough=False), ranks[1:], rng)
 
 
-def best_with_ranks(network: Network, ranks: tuple[int, ...], context: Context) -> list[Ints]:
+def best_with_ranks(network: QuotientGraph, ranks: tuple[int, ...], context: Context) -> list[Ints]:
     """Like :func:`with_ranks`, but the best of two series of starts at many resolutions."""
     context.progress(f"Searching for {ranks[0]:,} communities", 0, None)
     series = context.map(lambda rng: list(_starts(network, ranks[0], rng)), context.rng.spawn(2))
@@ -43,7 +43,7 @@ def best_with_ranks(network: Network, ranks: tuple[int, ...], context: Context) 
 
 
 def with_coarser(
-    labels: Ints, groups: Network, ranks: tuple[int, ...], rng: Generator
+    labels: Ints, groups: QuotientGraph, ranks: tuple[int, ...], rng: Generator
 ) -> list[Ints]:
     """Return ``labels``, whose network is ``groups``, and their unions at each rank."""
     levels = [labels]
@@ -54,7 +54,9 @@ def with_coarser(
     return levels
 
 
-def _starts(network: Network, rank: int, rng: Generator, several: bool = True) -> Iterator[Ints]:
+def _starts(
+    network: QuotientGraph, rank: int, rng: Generator, several: bool = True
+) -> Iterator[Ints]:
     """Yield partitions with at least ``rank`` communities."""
     if rank in (1, network.size):
         yield np.minimum(network.singletons(), rank - 1)
@@ -77,8 +79,8 @@ def _starts(network: Network, rank: int, rng: Generator, several: bool = True) -
 
 
 def _reduced(
-    network: Network, labels: Ints, rank: int, rng: Generator, thorough: bool = True
-) -> tuple[Ints, Network]:
+    network: QuotientGraph, labels: Ints, rank: int, rng: Generator, thorough: bool = True
+) -> tuple[Ints, QuotientGraph]:
     """Merge down to ``rank`` communities, then move nodes and parts between them while it pays."""
     groups = network.contracted(labels)
     leftovers = None
@@ -95,7 +97,9 @@ def _reduced(
             return labels, groups
 
 
-def _cheapest_merges(groups: Network, count: int, leftovers: int | None) -> tuple[Ints, int | None]:
+def _cheapest_merges(
+    groups: QuotientGraph, count: int, leftovers: int | None
+) -> tuple[Ints, int | None]:
     """Return labels after up to ``count`` merges that cost the least likelihood.
 
     Whole components that must merge all go to one group, ``leftovers``, and so spoil no other.
@@ -135,12 +139,12 @@ def _cheapest_merges(groups: Network, count: int, leftovers: int | None) -> tupl
     return labels, None if leftovers is None else int(labels[leftovers])
 
 
-def _likelihood(groups: Network) -> float:
+def _likelihood(groups: QuotientGraph) -> float:
     """Return the block model's log-likelihood above that of one community."""
     return float(block_gain(groups.inside, groups.mass, np.zeros(groups.size, dtype=np.int32))[0])
 
 
-def _walk_saving(groups: Network) -> float:
+def _walk_saving(groups: QuotientGraph) -> float:
     """Return minus the map equation's code length, without the part that no partition changes."""
     exits = np.maximum(groups.mass - groups.inside, 0)
     visits = groups.mass + exits

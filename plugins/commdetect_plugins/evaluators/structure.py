@@ -5,31 +5,18 @@ from __future__ import annotations
 from math import nan
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
 from commdetect import Graph
+
+from ..core.modularity import block_sums, signed_modularity
 
 _EDGES_AT_ONCE = 2**18
 
 
 def modularity(graph: Graph, belonging: csr_array, resolution: float) -> float:
-    """Return ``Σ_c Σ_ij (A_ij - resolution k_i k_j / 2m) B_ic B_jc / 2m``.
-
-    Negative edges have a null model of their own, and their sum is subtracted (Gómez, Jensen
-    and Arenas); 2m is then the total magnitude.
-    """
-    weights = _with_loops(graph)
-    total = np.abs(weights.data).sum()
-    if not total:
-        return nan
-    quality = 0.0
-    for sign in (1, -1):
-        part = (weights * (sign / total)).maximum(0)
-        if part.nnz:
-            inside, volumes = _inside_and_volume(part, belonging)
-            quality += sign * (inside.sum() - resolution * (volumes**2).sum() / part.sum())
-    return quality
+    """Return ``Σ_c Σ_ij (A_ij - resolution k_i k_j / 2m) B_ic B_jc / 2m``, loops included."""
+    return signed_modularity(_with_loops(graph), belonging, resolution)
 
 
 def conductance(graph: Graph, cover: csr_array) -> float:
@@ -38,7 +25,7 @@ def conductance(graph: Graph, cover: csr_array) -> float:
     A community with no edge, or with all of them, has no conductance and is left out.
     """
     weights = _with_loops(graph).maximum(0)
-    inside, volumes = _inside_and_volume(weights, cover)
+    inside, volumes = block_sums(weights, cover)
     has_edges = np.diff(weights.indptr) > 0
     sizes = has_edges @ cover
     scored = (sizes > 0) & (sizes < has_edges.sum())
@@ -64,10 +51,3 @@ def coverage(graph: Graph, cover: csr_array) -> float:
 
 def _with_loops(graph: Graph) -> csr_array:
     return graph.adjacency + diags_array(2 * graph.loops, format="csr")
-
-
-def _inside_and_volume(
-    weights: csr_array, belonging: csr_array
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    inside = belonging.multiply(weights @ belonging).sum(axis=0)
-    return inside, weights.sum(axis=1) @ belonging

@@ -56,7 +56,7 @@ def factorize(options: Ism, data: Views, context: Context) -> Factors:
         [_layer(model, data, by_view) for model in models],
         loss=models[0].errors,
         converged=all(model.converged for model in models),
-        details={"embeddings": [model.embeddings for model in models]},
+        state=[model.embeddings for model in models],
         notes=notes,
     )
 

@@ -24,7 +24,7 @@ def project(options: Ism, result: Result, level: Level, new: Views) -> Layer:
     active = ~data.isolated
     rows = [replace(v, matrix=v.matrix[:, active]) if v.is_graph else v for v in new.views]
     blocks = [block for parts in prepare(data.subset(active), options, rows) for block in parts]
-    embeddings = result.details["embeddings"][result.levels.index(level)]
+    embeddings = result.state[result.levels.index(level)]
     slices = [
         Block(_fitted_rows([block], [h], options.max_iter), block.present)
         for block, h in zip(blocks, embeddings, strict=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pydantic import Field
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from commdetect import Context, Factors, Graph
 
     from ..core.kernels import Ints
-    from ..core.leiden import Network
+    from ..core.leiden import QuotientGraph
 
 
 class LouvainStart(Initializer):
@@ -27,15 +28,15 @@ class LouvainStart(Initializer):
     def initialize(self, graph: Graph, context: Context) -> Factors:
         from commdetect import Factors
 
-        from ..core.leiden import Network
+        from ..core.leiden import QuotientGraph
         from ..core.ranked import with_ranks
 
-        network = Network.of(graph)
+        network = QuotientGraph.of(graph)
         if context.ranks:
             return Factors.from_labels(*with_ranks(network, context.ranks, context.rng))
-        return Factors.from_labels(*self._search(network, context))
+        return replace(Factors.from_labels(*self._search(network, context)), searched=True)
 
-    def _search(self, network: Network, context: Context) -> list[Ints]:
+    def _search(self, network: QuotientGraph, context: Context) -> list[Ints]:
         from ..core.leiden import louvain
 
         return louvain(network, self.resolution, context.rng)
@@ -46,7 +47,7 @@ class LeidenStart(LouvainStart):
 
     name = "leiden"
 
-    def _search(self, network: Network, context: Context) -> list[Ints]:
+    def _search(self, network: QuotientGraph, context: Context) -> list[Ints]:
         from ..core.leiden import leiden
 
         first = leiden(network, self.resolution, context.rng)

@@ -15,7 +15,8 @@ from commdetect import Context, Graph, Layer, indicator, shares
 
 from ..core.algebra import column_norms, cross, hardened, inverse, like, scaled
 from ..core.kernels import arrays
-from ..core.leiden import Network
+from ..core.leiden import QuotientGraph
+from ..core.modularity import modularity
 from ..core.ranked import with_ranks
 
 
@@ -45,7 +46,7 @@ def groupings(
 def _regrouped(between: csr_array, rank: int, context: Context) -> csr_array:
     edges = triu(between, 1, format="csr")
     mass, inside = between.maximum(0).sum(axis=1), between.diagonal().clip(0)
-    network = Network(arrays(edges + edges.T), mass, inside)
+    network = QuotientGraph(arrays(edges + edges.T), mass, inside)
     return indicator(with_ranks(network, (rank,), context.rng)[0], rank)
 
 
@@ -53,7 +54,7 @@ def _merit(between: csr_array, grouping: csr_array) -> tuple[int, float]:
     """Return the number of parents in use, and the grouping's modularity."""
     mass = between.maximum(0).sum(axis=1) @ grouping
     inside = cross(grouping, between @ grouping).trace()
-    return int(np.count_nonzero(mass)), inside - mass @ mass / (mass.sum() or 1.0)
+    return int(np.count_nonzero(mass)), modularity(inside, mass, mass.sum())
 
 
 def first_mixing(factor: Any, grouping: csr_array) -> Any:

@@ -2,13 +2,14 @@
 
 from math import factorial
 
+import networkx as nx
 import numpy as np
 import pytest
 
-from commdetect import Context, shares
+from commdetect import Context, as_graph, shares
 from commdetect_plugins.auto.poisson import kernels
 from commdetect_plugins.auto.poisson.model import Model, soft_rows
-from commdetect_plugins.core.leiden import Network
+from commdetect_plugins.core.leiden import QuotientGraph
 
 RANK = 4
 
@@ -43,7 +44,7 @@ def posterior(weights, held, mass, node, prior):
 
 
 def test_a_sweep_gives_each_node_its_posterior(noisy_graph):
-    network, rng = Network.of(noisy_graph), np.random.default_rng(0)
+    network, rng = QuotientGraph.of(noisy_graph), np.random.default_rng(0)
     held = np.eye(RANK)[np.repeat(np.arange(RANK), 12)]
     held = shares(held + rng.random(held.shape) * (rng.random(held.shape) < 0.2))
     overlapping = 0
@@ -69,8 +70,8 @@ def test_the_inlined_logarithm_is_accurate(x):
     assert kernels._log(float(x)) == pytest.approx(np.log(x), abs=1e-7)
 
 
-def test_the_loss_falls_and_the_factor_holds_what_the_background_leaves(noisy_graph):
-    network = Network.of(noisy_graph)
+def test_the_factor_holds_what_the_background_leaves(noisy_graph):
+    network = QuotientGraph.of(noisy_graph)
     model = Model.of(network, np.repeat(np.arange(RANK, dtype=np.int32), 12), RANK)
     nesting = np.zeros(48, dtype=np.int32), np.zeros(RANK, dtype=np.int32)
     model.fit(network, 1.0, nesting, Context(), max_iter=50, tol=0)
@@ -79,5 +80,16 @@ def test_the_loss_falls_and_the_factor_holds_what_the_background_leaves(noisy_gr
     whole = held * np.sqrt((1 - model.mixing) / held.sum(axis=0))
     expected = whole * dense(model.rows, model.rows.member)
     np.testing.assert_allclose(model.layer(network.mass).factor.toarray(), expected, rtol=1e-5)
-    assert len(model.loss) > 1
-    assert np.all(np.diff(model.loss) < 0)
+
+
+def test_sweeps_mend_a_spoilt_start_and_lower_the_loss():
+    network = QuotientGraph.of(as_graph(nx.planted_partition_graph(RANK, 40, 0.3, 0.03, seed=1)))
+    truth = np.repeat(np.arange(RANK, dtype=np.int32), 40)
+    spoilt = np.where(np.arange(160) % 5 < 2, np.arange(160) // 5 % RANK, truth).astype(np.int32)
+    nesting = np.zeros(160, dtype=np.int32), np.zeros(RANK, dtype=np.int32)
+    mended, right = (Model.of(network, labels, RANK) for labels in (spoilt, truth))
+    for model in (mended, right):
+        model.fit(network, 1.0, nesting, Context(), max_iter=50, tol=0)
+    assert mended.primary.tolist() == truth.tolist()
+    assert mended.loss[0] > right.loss[-1] + 0.2 * abs(right.loss[-1])
+    assert mended.loss[-1] == pytest.approx(right.loss[-1], rel=0.1)

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.sparse import csr_array
 
-from commdetect import Context, Factors, Graph, Layer, indicator, shares, strongest
+from commdetect import Context, Factors, Graph, Layer, StaleStart, indicator, shares, strongest
 
-from ...core.evidence import Judge, fitted_resolution
+from ...core.evidence import BlockModelEvidence, fitted_resolution
 from ...core.kernels import Ints, compact
-from ...core.leiden import Network, leiden
+from ...core.leiden import QuotientGraph, leiden
 from ...core.ranked import with_coarser
-from ..multiscale import multiscale
-from .model import LEAD, Model
-from .revision import MOST_DRIFT, drift, revised
+from .model import LEAD, Model, Priors, State
+from .revision import MOST_DRIFT, changed_share, revised
 
 
 def factorize(
@@ -25,11 +22,14 @@ def factorize(
 
     With ``pinned``, every node keeps its main community in the recommended level.
     """
-    judge = Judge(graph)
-    network, unit = judge.network, judge.noise
+    block_model = BlockModelEvidence(graph)
+    network, unit = block_model.network, block_model.noise
     labels = [strongest(shares(layer.strengths)) for layer in start.layers]
     best = start.best if start.best is not None else 0 if context.ranks else len(labels) - 1
-    may_grow, learned = not context.ranks, start.details.get("priors", [])
+    earlier = (
+        State(priors=[], drift=0.0) if start.state is None or not context.warm else start.state
+    )
+    may_grow, learned = not context.ranks, earlier["priors"]
 
     def fitted(depth: int, begin: Ints, rank: int, nesting: tuple[Ints, Ints]) -> Model:
         if start.changed is not None and depth < len(learned):
@@ -43,17 +43,13 @@ def factorize(
             _restore_emptied(model, begin)
         return model
 
-    anchor, details = labels[best], dict(start.details)
+    anchor, drifted = labels[best], 0.0
     if context.warm and not pinned:
-        details["drift"] = drift(network, start)
-        updated = (
-            None if details["drift"] > MOST_DRIFT else revised(network, anchor, start, context)
-        )
-        if updated is None:
-            afresh = replace(context, warm=False)
-            return factorize(graph, multiscale(graph, afresh), afresh, max_iter, tol)
-        anchor = updated
-    elif not (pinned or "resolution" in start.details):
+        drifted = earlier["drift"] + changed_share(network, start)
+        if drifted > MOST_DRIFT:
+            raise StaleStart
+        anchor = revised(network, anchor, start, context)
+    elif not (pinned or start.searched):
         anchor = _settled(network, anchor, context)
         if context.ranks and best == 0 and anchor.max() + 1 == context.ranks[0]:
             groups = network.contracted(anchor)
@@ -79,14 +75,19 @@ def factorize(
 
     kept = _distinct(primaries, best) if may_grow else list(range(len(layers)))
     fitted_kept = [models[depth] for depth in kept if depth <= best]
-    priors = [{"mixing": float(m.mixing), "sizes": m.sizes.tolist()} for m in fitted_kept]
+    priors = [Priors(mixing=float(m.mixing), sizes=m.sizes.tolist()) for m in fitted_kept]
+    found = primaries[best] + 1
+    compact(found)
     return Factors(
         [layers[depth] for depth in kept],
         best=kept.index(best),
         loss=models[-1].loss,
         converged=all(model.converged for model in models),
-        details={**details, "priors": priors},
-        notes=start.notes or start.details.get("caveats", ()),
+        details={"evidence": float(block_model(found, 1.0).evidence), "priors": priors},
+        notes=start.notes,
+        resolution=start.resolution,
+        verdict=start.verdict,
+        state=State(priors=priors, drift=drifted),
     )
 
 
@@ -98,14 +99,14 @@ def _distinct(primaries: list[Ints], best: int) -> list[int]:
     )
 
 
-def _settled(network: Network, labels: Ints, context: Context) -> Ints:
+def _settled(network: QuotientGraph, labels: Ints, context: Context) -> Ints:
     """Improve a start that no search has made: sweeps cannot find communities in random labels."""
     labels = np.where(labels < 0, np.bincount(labels + 1, minlength=2)[1:].argmax(), labels)
     labels = labels.astype(np.int32)
     compact(labels)
     for _ in range(2):
         resolution = fitted_resolution(network.contracted(labels))
-        labels = leiden(network, resolution, context.rng, labels, keep_count=True)
+        labels = leiden(network, resolution, context.rng, labels, keep_count=bool(context.ranks))
     return labels
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from commdetect import Context, Layer, Matrix, shares
 
 from ...core.kernels import Floats, Ints, weight_inside
-from ...core.leiden import Network
+from ...core.leiden import QuotientGraph
 from .kernels import MEMBERSHIP, WIDTH, Prior, Rows, Scratch, sweep, volumes
 
 # Nodes are swept in this many blocks whatever the number of threads, so the answer is the same.
@@ -24,6 +24,21 @@ _SIZES_AT_FIRST = np.arange(1, WIDTH + 1) ** -2.0 / (np.arange(1, WIDTH + 1) ** 
 
 LEAD = 0.999
 """No score may exceed this share of the main community's: that is what keeps levels nested."""
+
+
+class Priors(TypedDict):
+    """What was learned at one level: see :class:`Model`."""
+
+    mixing: float
+    sizes: list[float]
+
+
+class State(TypedDict):
+    """What a result keeps for later runs."""
+
+    priors: list[Priors]
+    drift: float
+    """The share of the weight that has changed since the last full search."""
 
 
 @dataclass
@@ -50,7 +65,7 @@ class Model:
         self.log_popularity = np.log(members / members.sum())
 
     @classmethod
-    def of(cls, network: Network, labels: Ints, rank: int) -> Model:
+    def of(cls, network: QuotientGraph, labels: Ints, rank: int) -> Model:
         """Start from one community a node; a node with label -1 starts in none."""
         known = np.where(labels >= 0, labels, rank).astype(np.int32)
         total = network.mass.sum() + 1e-12
@@ -61,7 +76,7 @@ class Model:
 
     @classmethod
     def resumed(
-        cls, earlier: Layer, labels: Ints, rank: int, changed: NDArray[np.bool_], priors: Any
+        cls, earlier: Layer, labels: Ints, rank: int, changed: NDArray[np.bool_], priors: Priors
     ) -> Model:
         """Start from an earlier layer. Only nodes with other edges or a new label are refitted."""
         rows = soft_rows(shares(earlier.strengths), earlier.factor)
@@ -88,7 +103,7 @@ class Model:
 
     def fit(
         self,
-        network: Network,
+        network: QuotientGraph,
         unit: float,
         nesting: tuple[Ints, Ints],
         context: Context,

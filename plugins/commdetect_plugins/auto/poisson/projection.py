@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from commdetect import Layer, Level, Result, indicator, shares
 
-from ...core.evidence import Judge
+from ...core.evidence import BlockModelEvidence
 from ...core.kernels import arrays
 from .kernels import Rows, Scratch, sweep
 from .model import Model, hard_rows, soft_rows
@@ -18,12 +18,16 @@ def project(result: Result, level: Level, new: csr_array) -> Layer | None:
     if not result.graph.n_edges:
         return None
     graph, rank = result.graph.unit_scaled(), level.factor.shape[1]
-    priors = result.details["priors"]
+    priors = result.state["priors"]
     learned = priors[min(result.levels.index(level), len(priors) - 1)]
     # The model was fitted to weights of mean magnitude 1.
     new = new / np.abs(result.graph.adjacency.data).max() * np.abs(graph.adjacency.data).max()
-    judge = Judge(graph)
-    unit, old_mass, new_mass = judge.noise, judge.network.mass, new.maximum(0).sum(axis=1)
+    block_model = BlockModelEvidence(graph)
+    unit, old_mass, new_mass = (
+        block_model.noise,
+        block_model.network.mass,
+        new.maximum(0).sum(axis=1),
+    )
     fitted = soft_rows(shares(level.memberships @ indicator(level.columns, rank)), level.factor)
     model = Model(fitted, rank, learned["mixing"], np.array(learned["sizes"]))
     prior = model.prior(old_mass, unit, np.zeros(rank, dtype=np.int32))

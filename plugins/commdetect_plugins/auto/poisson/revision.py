@@ -6,10 +6,10 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from commdetect import Context, Factors, indicator, strongest
+from commdetect import Context, Factors, StaleStart, indicator, strongest
 
 from ...core.kernels import Ints, compact
-from ...core.leiden import Network, leiden
+from ...core.leiden import QuotientGraph, leiden
 
 # A community whose edges changed by more than this share may have split, merged or dissolved.
 _DISTURBED = 0.1
@@ -18,26 +18,26 @@ MOST_DRIFT = 2 * _DISTURBED
 """Small changes add up unnoticed, so after this much the search starts afresh."""
 
 
-def drift(network: Network, start: Factors) -> float:
-    """Return the share of the weight that has changed since the last full search."""
+def changed_share(network: QuotientGraph, start: Factors) -> float:
+    """Return the share of the weight that has changed since the earlier result."""
     changed = 0.0 if start.changed is None else start.changed.sum() / (network.mass.sum() or 1.0)
-    return float(start.details.get("drift", 0.0) + changed)
+    return float(changed)
 
 
-def revised(network: Network, labels: Ints, start: Factors, context: Context) -> Ints | None:
-    """Return the labels brought up to date, or None if only a full search will do."""
+def revised(network: QuotientGraph, labels: Ints, start: Factors, context: Context) -> Ints:
+    """Return the labels brought up to date, unless only a full search will do."""
     loose = _loose_nodes(network, labels, start)
     if loose.mean() > 0.5:
-        return None
-    updated = _regrouped(network, labels, loose, start.details.get("resolution", 1.0), context.rng)
+        raise StaleStart
+    updated = _regrouped(network, labels, loose, start.resolution or 1.0, context.rng)
     if context.ranks:
         with_old_nodes = np.unique(updated[labels >= 0])
         if not len(with_old_nodes) == updated.max() + 1 == context.ranks[0]:
-            return None
+            raise StaleStart
     return updated
 
 
-def _loose_nodes(network: Network, labels: Ints, start: Factors) -> NDArray[np.bool_]:
+def _loose_nodes(network: QuotientGraph, labels: Ints, start: Factors) -> NDArray[np.bool_]:
     """Mark the new nodes, and those of disturbed communities."""
     changed = np.zeros(network.size) if start.changed is None else start.changed
     disturbed = np.bincount(labels + 1, changed) > _DISTURBED * np.bincount(
@@ -47,7 +47,11 @@ def _loose_nodes(network: Network, labels: Ints, start: Factors) -> NDArray[np.b
 
 
 def _regrouped(
-    network: Network, labels: Ints, loose: NDArray[np.bool_], resolution: float, rng: Generator
+    network: QuotientGraph,
+    labels: Ints,
+    loose: NDArray[np.bool_],
+    resolution: float,
+    rng: Generator,
 ) -> Ints:
     """Let the loose nodes join other communities or form new ones. The rest keep their labels."""
     if not loose.any():

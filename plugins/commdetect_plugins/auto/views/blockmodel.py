@@ -1,6 +1,6 @@
 """Refines labels under a block model with a rate for each view and community.
 
-In sheet s, nodes i and j expect ``a_i a_j ω[s, k]`` edges if both are in community k, and
+In relation s, nodes i and j expect ``a_i a_j ω[s, k]`` edges if both are in community k, and
 ``a_i a_j ω_out[s]`` if not. All views share the activities a, so that having many edges in a view
 is itself a sign of being in a community that the view carries.
 """
@@ -17,9 +17,9 @@ from commdetect import Context, Views, indicator
 
 from ...core.kernels import Floats, Ints, arrays
 from .kernels import WIDTH, Beliefs, Rates, sweep
-from .sheets import Sheet, quotient
+from .relations import Relation, quotient
 
-# A community's own rate is drawn towards the sheet's mean as if by this many expected edges.
+# A community's own rate is drawn towards the relation's mean as if by this many expected edges.
 _PRIOR_EDGES = 4
 # Sweeps stop once the beliefs of the mean node move by less than this.
 _SETTLED = 1e-3
@@ -27,32 +27,36 @@ _SETTLED = 1e-3
 
 @dataclass(frozen=True)
 class BlockModel:
-    """The sheets, and how far to believe each."""
+    """The relations, and how far to believe each."""
 
-    sheets: Sequence[Sheet]
+    relations: Sequence[Relation]
     activity: Floats
-    """Nodes × sheets. A column sums to 1, and is 0 where the view lacks the node."""
+    """Nodes × relations. A column sums to 1, and is 0 where the view lacks the node."""
     say: Floats
-    """The share of each sheet's likelihood that counts."""
+    """The share of each relation's likelihood that counts."""
 
     @classmethod
-    def of(cls, data: Views, sheets: Sequence[Sheet], weights: Floats, say: Floats) -> BlockModel:
-        views = [sheet.view for sheet in sheets]
+    def of(
+        cls, data: Views, relations: Sequence[Relation], weights: Floats, say: Floats
+    ) -> BlockModel:
+        views = [relation.view for relation in relations]
         present = np.column_stack([data.views[view].present for view in views])
-        degrees = np.column_stack([sheet.counts.sum(axis=1) for sheet in sheets])
+        degrees = np.column_stack([relation.counts.sum(axis=1) for relation in relations])
         usual = present * degrees.sum(axis=0) / present.sum(axis=0)
         activity = present * quotient(degrees @ weights[views], usual @ weights[views])[:, None]
-        return cls(sheets, activity / activity.sum(axis=0), say[views])
+        return cls(relations, activity / activity.sum(axis=0), say[views])
 
     @property
     def signs(self) -> Floats:
-        return np.array([[float(sheet.sign)] for sheet in self.sheets])
+        return np.array([[float(relation.sign)] for relation in self.relations])
 
     def refined(self, labels: Ints, rank: int, context: Context, max_iter: int) -> Ints:
         """Return each node's likeliest community. A node with label -1 starts in none."""
         n, count = self.activity.shape
         by_node = np.arange(n * count).reshape(count, n).T.ravel()
-        edges = arrays(vstack([sheet.counts for sheet in self.sheets], format="csr")[by_node])
+        edges = arrays(
+            vstack([relation.counts for relation in self.relations], format="csr")[by_node]
+        )
         community = np.full((n, WIDTH), -1, dtype=np.int32)
         community[:, 0] = labels
         beliefs = Beliefs(community, (community >= 0).astype(np.float64))
@@ -70,9 +74,11 @@ class BlockModel:
         return community[:, 0].copy()
 
     def counts(self, labels: Ints, rank: int) -> tuple[Floats, Floats]:
-        """Return twice the weight inside each community, and its activity, in each sheet."""
+        """Return twice the weight inside each community, and its activity, in each relation."""
         members = indicator(labels, rank)
-        inside = [(members * (sheet.counts @ members)).sum(axis=0) for sheet in self.sheets]
+        inside = [
+            (members * (relation.counts @ members)).sum(axis=0) for relation in self.relations
+        ]
         return np.array(inside), np.ascontiguousarray(self.activity.T @ members)
 
     def rates(self, inside: Floats, volume: Floats, sizes: Floats) -> Rates:
@@ -81,7 +87,7 @@ class BlockModel:
         return Rates(say * np.log(inner / outer), say * (inner - outer), np.log(sizes + 1e-9))
 
     def excess(self, labels: Ints, rank: int) -> Floats:
-        """Return sheets × communities: the edges inside beyond the outer rate, or repelled."""
+        """Return relations × communities: the edges inside beyond the outer rate, or repelled."""
         inside, volume = self.counts(labels, rank)
         surplus = inside - self._densities(inside, volume)[1] * volume**2
         # A community that stands out in no view, as a single one must, goes by its edges alone.
@@ -89,7 +95,7 @@ class BlockModel:
 
     def _densities(self, inside: Floats, volume: Floats) -> tuple[Floats, Floats]:
         """Return ω and ω_out. Attraction is never rarer inside, nor repulsion commoner."""
-        total = np.array([[sheet.counts.sum()] for sheet in self.sheets])
+        total = np.array([[relation.counts.sum()] for relation in self.relations])
         expected = total * volume**2
         found, chance = (part.sum(axis=1, keepdims=True) for part in (inside, expected))
         outer = (np.maximum(total - found, 0) + 1) / (np.maximum(total - chance, 0) + 1)

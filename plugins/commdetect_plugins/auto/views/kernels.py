@@ -1,4 +1,4 @@
-"""Mean-field updates of a block model on several sheets of edges.
+"""Mean-field updates of a block model on several relations of edges.
 
 A node keeps its beliefs in its few likeliest communities, so a sweep takes O(nnz) time at any rank.
 """
@@ -27,9 +27,9 @@ class Rates(NamedTuple):
     """What a node's log-odds for a community are made of."""
 
     reward: Floats
-    """Sheets × communities: the gain for each edge to a member."""
+    """Relations × communities: the gain for each edge to a member."""
     price: Floats
-    """Sheets × communities: the loss for each product of its activity and a member's."""
+    """Relations × communities: the loss for each product of its activity and a member's."""
     prior: Floats
     """The log of each community's size."""
 
@@ -40,13 +40,13 @@ def sweep(
 ) -> Floats:
     """Update the beliefs and the volumes in place, and return twice the weight inside each.
 
-    Row ``i * sheets + s`` of ``edges`` has node i's edges in sheet s. ``activity`` is nodes ×
-    sheets; ``volume``, the members' total activity, and the result are sheets × communities.
+    Row ``i * relations + s`` of ``edges`` has node i's edges in relation s. ``activity`` is nodes ×
+    relations; ``volume``, the members' total activity, and the result are relations × communities.
     """
     starts, neighbours, weights = edges
     community, chance = beliefs
-    sheets, rank = volume.shape
-    inside, link = np.zeros((sheets, rank)), np.zeros((rank, sheets))
+    relations, rank = volume.shape
+    inside, link = np.zeros((relations, rank)), np.zeros((rank, relations))
     seen_by, touched, odds = np.full(rank, -1), np.empty(rank, np.int32), np.empty(rank)
     for node in order:
         count = 0
@@ -54,34 +54,36 @@ def sweep(
             own = community[node, slot]
             if own >= 0:
                 seen_by[own], touched[count], count = node, own, count + 1
-                for sheet in range(sheets):
-                    volume[sheet, own] -= activity[node, sheet] * chance[node, slot]
-        for sheet in range(sheets):
-            for at in range(starts[node * sheets + sheet], starts[node * sheets + sheet + 1]):
+                for relation in range(relations):
+                    volume[relation, own] -= activity[node, relation] * chance[node, slot]
+        for relation in range(relations):
+            for at in range(
+                starts[node * relations + relation], starts[node * relations + relation + 1]
+            ):
                 for slot in range(WIDTH):
                     other = community[neighbours[at], slot]
                     if other < 0:
                         break
                     if seen_by[other] != node:
                         seen_by[other], touched[count], count = node, other, count + 1
-                    link[other, sheet] += weights[at] * chance[neighbours[at], slot]
+                    link[other, relation] += weights[at] * chance[neighbours[at], slot]
         for at in range(count):
             other = touched[at]
             odds[at] = rates.prior[other]
-            for sheet in range(sheets):
-                expected = activity[node, sheet] * volume[sheet, other]
-                odds[at] += rates.reward[sheet, other] * link[other, sheet]
-                odds[at] -= rates.price[sheet, other] * expected
+            for relation in range(relations):
+                expected = activity[node, relation] * volume[relation, other]
+                odds[at] += rates.reward[relation, other] * link[other, relation]
+                odds[at] -= rates.price[relation, other] * expected
         _believe(odds[:count], touched, community[node], chance[node])
         for slot in range(WIDTH):
             own = community[node, slot]
             if own >= 0:
-                for sheet in range(sheets):
-                    volume[sheet, own] += activity[node, sheet] * chance[node, slot]
-                    inside[sheet, own] += link[own, sheet] * chance[node, slot]
+                for relation in range(relations):
+                    volume[relation, own] += activity[node, relation] * chance[node, slot]
+                    inside[relation, own] += link[own, relation] * chance[node, slot]
         for at in range(count):
-            for sheet in range(sheets):
-                link[touched[at], sheet] = 0.0
+            for relation in range(relations):
+                link[touched[at], relation] = 0.0
     return inside
 
 

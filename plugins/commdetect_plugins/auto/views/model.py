@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,9 @@ from commdetect import Context, Factors, Graph, Layer, Views, indicator, shares,
 from ...core.kernels import Floats, Ints
 from ..multiscale import multiscale
 from ..poisson import hierarchy
-from ..recommendation import NO_STRUCTURE
 from .blockmodel import BlockModel
+from .relations import counted_layers, quotient, relations_of, weighted_sum
 from .scale import Scales, block_gain
-from .sheets import counted_layers, quotient, sheets_of, weighted_sum
 from .validation import Evidence, tally
 from .weighing import NEGLIGIBLE, SURE_Z, weigh
 
@@ -24,6 +23,13 @@ from .weighing import NEGLIGIBLE, SURE_Z, weigh
 _LEVELS_APART = 1.5
 # Refinement is undone if it keeps less than this share of what the start explained.
 _LEAST_KEPT = 0.9
+
+
+@dataclass(frozen=True)
+class ViewWeights:
+    """The table of :func:`weigh`, which the initializer hands on so that it is made only once."""
+
+    table: pd.DataFrame
 
 
 def initialize(data: Views, context: Context) -> Factors:
@@ -42,30 +48,31 @@ def initialize(data: Views, context: Context) -> Factors:
         finer = [level for level in levels if level.max() + 1 > apart * (chosen.max() + 1)]
         coarser = [level for level in levels if apart * (level.max() + 1) < chosen.max() + 1]
         levels, best = [*finer, chosen, *coarser], len(finer)
-    elif NO_STRUCTURE in start.notes and _is_sure(data, table):
+    elif start.verdict == "no structure" and _is_sure(data, table):
         # Held-out edges show communities that the modularity of the sum is too blunt to see.
         levels, best = [scales.at(1.0)], 0
     is_divided = levels[best].max() > _main(start.layers[start.best or 0]).max()
-    notes = [note for note in start.notes if not (is_divided and note == NO_STRUCTURE)]
-    return replace(Factors.from_labels(*levels, best=best), details={"views": table}, notes=notes)
+    verdict = "structure" if is_divided and start.verdict == "no structure" else start.verdict
+    chosen_levels = Factors.from_labels(*levels, best=best)
+    return replace(chosen_levels, verdict=verdict, state=ViewWeights(table))
 
 
 def factorize(data: Views, start: Factors, context: Context, max_iter: int, tol: float) -> Factors:
     layers = counted_layers(data)
     # An earlier result, or another initializer, knows nothing of these views' weights.
-    is_weighed = "views" in start.details and not context.warm
-    table = start.details["views"] if is_weighed else weigh(data, layers, context)
+    is_weighed = isinstance(start.state, ViewWeights)
+    table = start.state.table if is_weighed else weigh(data, layers, context)
     weights = table["weight"].to_numpy()
     graph = weighted_sum(layers, weights).unit_scaled()
     if not is_weighed:
         start = hierarchy.factorize(graph, start, context, max_iter, tol)
         context = replace(context, warm=False)
-    if not (sheets := sheets_of(layers)):
-        return start
+    if not (relations := relations_of(layers)):
+        return replace(start, details={"views": table}, state=None)
 
     best = start.best if start.best is not None else 0 if context.ranks else len(start.layers) - 1
     first, rank = _main(start.layers[best]), start.ranks[best]
-    model = BlockModel.of(data, sheets, weights, _say(data, layers, table, first))
+    model = BlockModel.of(data, relations, weights, _say(data, layers, table, first))
     labels = model.refined(first, rank, context, max_iter) if _is_sure(data, table) else first
     # One outer rate does not suit views that split the nodes in different ways.
     if block_gain(layers, weights, labels) < _LEAST_KEPT * block_gain(layers, weights, first):
@@ -104,6 +111,7 @@ def _described(fitted: Factors, model: BlockModel, table: pd.DataFrame) -> Facto
         fitted,
         layers=[_with_loadings(layer, model, table) for layer in fitted.layers],
         details={"views": table},
+        state=None,
         notes=[*fitted.notes, *([note] if ignored else [])],
     )
 
@@ -129,7 +137,7 @@ def _say(data: Views, layers: Sequence[Graph], table: pd.DataFrame, labels: Ints
 
 def _with_loadings(layer: Layer, model: BlockModel, table: pd.DataFrame) -> Layer:
     """Add each view's share of the weighted edges by which a community exceeds chance."""
-    by_view = indicator([sheet.view for sheet in model.sheets], len(table)).T
+    by_view = indicator([relation.view for relation in model.relations], len(table)).T
     carried = table[["weight"]].to_numpy() * (by_view @ model.excess(_main(layer), layer.rank))
     loadings = pd.DataFrame(quotient(carried, carried.sum(axis=0)), index=table.index)
     return replace(layer, loadings={"views": loadings})

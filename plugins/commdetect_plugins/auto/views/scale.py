@@ -12,9 +12,9 @@ from scipy.special import xlogy
 from commdetect import Context, Graph, View, Views, indicator, shares, strongest
 
 from ...core.kernels import Floats, Ints
-from ...core.leiden import Network, leiden
-from .sheets import quotient, sheets_of
-from .validation import tally
+from ...core.leiden import QuotientGraph, leiden
+from ...core.modularity import signed_modularity
+from .relations import relations_of
 from .weighing import NEGLIGIBLE
 
 # Beyond this many edges, the evidence is too strong for rivals to be close.
@@ -78,14 +78,12 @@ class Scales:
 
     def at(self, resolution: float) -> Ints:
         """Return the best of a few runs of Leiden."""
-        network = Network.of(self.graph)
+        network = QuotientGraph.of(self.graph)
 
         def run(rng: Generator) -> tuple[float, Ints]:
             self.context.progress("Comparing scales", 0, None)
             labels = leiden(network, resolution, rng, leiden(network, resolution, rng))
-            groups = network.contracted(labels)
-            chance = network.price(resolution) * groups.mass @ groups.mass
-            return float(groups.inside.sum() - chance), labels
+            return network.modularity(labels, resolution), labels
 
         tries = int(np.clip(_MANY_EDGES / (4 * self.graph.n_edges + 1), 1, _TRIES))
         return max(self.context.map(run, self.context.rng.spawn(tries)), key=lambda r: r[0])[1]
@@ -94,17 +92,16 @@ class Scales:
 def block_gain(layers: Sequence[Graph], weights: Floats, labels: Ints) -> float:
     """Return the log-likelihood gained by a rate for every view and pair of communities."""
     members, gain = indicator(labels), 0.0
-    for sheet in sheets_of(layers):
-        between = members.T @ sheet.counts @ members
+    for relation in relations_of(layers):
+        between = members.T @ relation.counts @ members
         volumes, total = between.sum(axis=1), between.sum()
         fit = (xlogy(between.data, between.data).sum() + xlogy(total, total)) / 2
-        gain += weights[sheet.view] * (fit - xlogy(volumes, volumes).sum())
+        gain += weights[relation.view] * (fit - xlogy(volumes, volumes).sum())
     return gain
 
 
 def _modularities(layer: Graph, levels: Sequence[Ints]) -> Floats:
-    inside, expected, total = np.vstack([tally([layer], labels) for labels in levels]).T
-    return quotient([1, -1] @ (inside - expected), total.sum(axis=0))
+    return np.nan_to_num([signed_modularity(layer.adjacency, indicator(own)) for own in levels])
 
 
 def _silhouettes(view: View, levels: Sequence[Ints], rng: Generator) -> Floats:

@@ -16,8 +16,8 @@ from scipy.sparse import csr_array
 from commdetect import Context, Graph
 
 from ...core.kernels import Floats, Ints
-from ...core.leiden import Network, leiden
-from .sheets import graph_with, quotient, sheets_of, weighted_sum
+from ...core.leiden import QuotientGraph, leiden
+from .relations import graph_with, quotient, relations_of, weighted_sum
 
 Search = Callable[[Graph, Generator], Ints]
 
@@ -81,18 +81,21 @@ def held_out(layers: Sequence[Graph], weights: Floats, search: Search, context: 
 def tally(layers: Sequence[Graph], labels: Ints, wholes: Sequence[Graph] = ()) -> Floats:
     """Count edges for :meth:`Evidence.of`. Chance goes by the degrees in ``wholes``, if given."""
     tallies = np.zeros((len(layers), 2, 3))
-    sources = {(sheet.view, sheet.sign): sheet.counts for sheet in sheets_of(wholes or layers)}
-    for sheet in sheets_of(layers):
-        degrees, edges = sources[sheet.view, sheet.sign].sum(axis=1), sheet.counts.tocoo()
+    sources = {
+        (relation.view, relation.sign): relation.counts
+        for relation in relations_of(wholes or layers)
+    }
+    for relation in relations_of(layers):
+        degrees, edges = sources[relation.view, relation.sign].sum(axis=1), relation.counts.tocoo()
         volumes, own = np.bincount(labels, degrees), degrees @ degrees
         chance = (volumes @ volumes - own) / (degrees.sum() ** 2 - own)
         inside, total = edges.data @ (labels[edges.row] == labels[edges.col]), edges.data.sum()
-        tallies[sheet.view, int(sheet.sign < 0)] = inside / 2, chance * total / 2, total / 2
+        tallies[relation.view, int(relation.sign < 0)] = inside / 2, chance * total / 2, total / 2
     return tallies
 
 
 def communities(graph: Graph, rng: Generator) -> Ints:
-    return leiden(Network.of(graph), 1.0, rng)
+    return leiden(QuotientGraph.of(graph), 1.0, rng)
 
 
 def halves(graph: Graph, rng: Generator) -> Ints:

@@ -12,7 +12,7 @@ from scipy.special import expit
 from commdetect import Context, Graph, View, Views
 
 from ...core.kernels import Floats
-from .sheets import counted_layers, quotient, weighted_sum
+from .relations import counted_layers, quotient, weighted_sum
 from .validation import Evidence, communities, halves, held_out, tally
 
 NEGLIGIBLE = 0.01

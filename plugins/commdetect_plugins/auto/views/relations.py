@@ -18,7 +18,7 @@ _EDGES_A_ROW = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class Relation:
     """A view's attraction or its repulsion, as non-negative counts of edges."""
 
     view: int
@@ -38,13 +38,13 @@ def counted_layers(data: Views) -> list[Graph]:
     return layers
 
 
-def sheets_of(layers: Sequence[Graph]) -> list[Sheet]:
-    sheets = []
+def relations_of(layers: Sequence[Graph]) -> list[Relation]:
+    relations = []
     for view, layer in enumerate(layers):
-        sheets.append(Sheet(view, 1, layer.attraction))
+        relations.append(Relation(view, 1, layer.attraction))
         if layer.is_signed:
-            sheets.append(Sheet(view, -1, layer.attraction - layer.adjacency))
-    return [sheet for sheet in sheets if sheet.counts.nnz]
+            relations.append(Relation(view, -1, layer.attraction - layer.adjacency))
+    return [relation for relation in relations if relation.counts.nnz]
 
 
 def weighted_sum(layers: Sequence[Graph], weights: Iterable[float]) -> Graph:

@@ -1,0 +1,44 @@
+"""Modularity, from the sums over each community."""
+
+from __future__ import annotations
+
+from math import nan
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Sums = NDArray[Any]
+
+
+def modularity(inside: Sums, mass: Sums, total: float, resolution: float = 1.0) -> float:
+    """Return ``Σ_c inside_c / total − resolution (mass_c / total)²``.
+
+    ``inside`` and ``total`` count each edge from both of its ends.
+    """
+    total = total or 1.0
+    return float(inside.sum() / total - resolution * np.square(mass / total).sum())
+
+
+def signed_modularity(weights: csr_array, belonging: csr_array, resolution: float = 1.0) -> float:
+    """Return the modularity of nodes that belong to communities in part, or NaN without edges.
+
+    Negative edges have a null model of their own, and their modularity is subtracted, each sign
+    in proportion to its weight (Gómez, Jensen and Arenas).
+    """
+    magnitude = np.abs(weights.data).sum()
+    if not magnitude:
+        return nan
+    quality = 0.0
+    for sign in (1, -1):
+        part = (weights * (sign / magnitude)).maximum(0)
+        if share := part.sum():
+            quality += sign * share * modularity(*block_sums(part, belonging), share, resolution)
+    return quality
+
+
+def block_sums(weights: csr_array, belonging: csr_array) -> tuple[Sums, Sums]:
+    """Return twice the weight inside each community, and all the weight at its nodes."""
+    inside = belonging.multiply(weights @ belonging).sum(axis=0)
+    return inside, weights.sum(axis=1) @ belonging

@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 
 from ..base.errors import GraphError, OptionError
 from ..base.rows import canonical, gather
 from .convert import (
     DEFAULT_WEIGHT,
-    EdgeTable,
     as_graph,
     edge_attribute,
+    edge_table,
     has_attributes,
     is_instance,
-    missing_attribute,
 )
 from .graph import Graph
 from .views import Features, View, Views
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 def as_data(
@@ -65,7 +68,21 @@ def align(sources: Mapping[Hashable, Any], weight: str | None) -> Views:
     lacking = [f"{(~v.present).sum():,} in {v.name!r}" for v in views if not v.present.all()]
     if lacking:
         notes += (f"Nodes absent from a view count as missing there: {', '.join(lacking)}.",)
-    return Views(nodes, views, notes)
+    return Views(nodes, views, notes, _merged_attributes(nodes, parts.values()))
+
+
+def _merged_attributes(nodes: list[Hashable], parts: Iterable[Views]) -> DataFrame | None:
+    """Give each node each attribute from the first view that has a value for it."""
+    tables = [
+        part.attributes.set_axis(positions(part.nodes, nodes))
+        for part in parts
+        if part.attributes is not None
+    ]
+    if not tables:
+        return None
+    import pandas as pd
+
+    return pd.concat(tables).groupby(level=0).first().reindex(range(len(nodes)))
 
 
 def positions(wanted: list[Hashable], among: list[Hashable]) -> NDArray[np.int32]:
@@ -77,11 +94,23 @@ def positions(wanted: list[Hashable], among: list[Hashable]) -> NDArray[np.int32
 def spread(view: View, rows: NDArray[np.int32]) -> View:
     """Return the view with the given rows, where -1 stands for an absent node."""
     present = np.append(view.present, False)[rows]
-    matrix = gather(view.matrix, np.where(present, rows, -1))
-    if view.is_graph:
-        matrix = canonical(gather(matrix.T, rows))
-    loops = None if view.loops is None else np.append(view.loops, 0)[rows]
-    return View(view.name, matrix, present, view.features, loops)
+    own_rows = np.where(present, rows, -1)
+
+    def square(matrix: Any) -> csr_array:
+        return canonical(gather(gather(matrix, own_rows).T, rows).T)
+
+    def per_node(values: NDArray[Any] | None) -> NDArray[Any] | None:
+        return None if values is None else np.append(values, values.dtype.type(0))[rows]
+
+    return replace(
+        view,
+        matrix=square(view.matrix) if view.is_graph else gather(view.matrix, own_rows),
+        present=present,
+        loops=per_node(view.loops),
+        arcs=None if view.arcs is None else square(view.arcs),
+        sides=per_node(view.sides),
+        reverse_keyed=per_node(view.reverse_keyed),
+    )
 
 
 def split_layers(graph: Any, weight: str | None, layer: str) -> Views:
@@ -91,22 +120,9 @@ def split_layers(graph: Any, weight: str | None, layer: str) -> Views:
             f"layer={layer!r} splits one networkx or igraph graph by an edge attribute, but got "
             f"{type(graph).__name__}. Leave layer out."
         )
-    edges, names = EdgeTable.of(graph, weight), edge_attribute(graph, layer)
-    if names is None:
-        raise missing_attribute(graph, "layer", layer)
-    members: dict[Hashable, list[int]] = {}
-    for at, name in enumerate(names):
-        if name is None or not isinstance(name, Hashable) or name != name:
-            edge = tuple(edges.nodes[end] for end in edges.ends[at])
-            raise GraphError(
-                f"Edge {edge!r} has {name!r} as its {layer!r}. Give every edge one layer's name."
-            )
-        members.setdefault(name, []).append(at)
-
+    edges = edge_table(graph, weight, layer)
     views, notes = [], {}
-    for name, chosen in members.items():
-        part = edges.graph(chosen)
-        present = np.bincount(edges.ends[chosen].ravel(), minlength=part.n_nodes) > 0
+    for name, part, present in edges.layer_graphs():
         views.append(View.of(name, part, present))
         notes[name] = part.notes
     return Views(edges.nodes, tuple(views), _merged_notes(notes))
@@ -162,10 +178,11 @@ def _check_unlabelled(parts: Mapping[Hashable, Views], unlabelled: list[Hashable
         raise GraphError(f"Views without labels need equally many rows, but {heights}. {remedy}")
     numbers = set(parts[unlabelled[0]].nodes)
     for name, part in parts.items():
-        for node in (node for node in part.nodes if node not in numbers):
+        others = [node for node in part.nodes if node not in numbers]
+        if others:
             raise GraphError(
                 f"View {unlabelled[0]!r} has no labels, so its rows are nodes 0 to "
-                f"{len(numbers) - 1}, but view {name!r} has node {node!r}. {remedy}"
+                f"{len(numbers) - 1}, but view {name!r} has node {others[0]!r}. {remedy}"
             )
 
 
@@ -202,4 +219,4 @@ def _merged_notes(notes: Mapping[Hashable, tuple[str, ...]]) -> tuple[str, ...]:
 
 def _listed(names: Iterable[Hashable]) -> str:
     shown = [repr(name) for name in names]
-    return f"view{'s' * (len(shown) > 1)} {', '.join(shown)}"
+    return f"{'views' if len(shown) > 1 else 'view'} {', '.join(shown)}"

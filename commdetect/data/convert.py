@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import chain
 from numbers import Real
@@ -18,6 +17,7 @@ from scipy.sparse import csr_array, diags_array, issparse
 
 from ..base.errors import GraphError, OptionError, suggest
 from ..base.memory import without_collection
+from .edges import EdgeTable
 from .graph import Graph, bad_weight
 
 DEFAULT_WEIGHT = "weight"
@@ -33,15 +33,23 @@ def is_instance(value: object, module: str, name: str) -> bool:
 def as_graph(data: Any, weight: str | None = DEFAULT_WEIGHT) -> Graph:
     """Convert a networkx or igraph graph, or a square scipy, numpy or pandas matrix.
 
-    ``weight`` names the edge attribute that holds weights; None gives every edge weight 1.
-    The input is never changed.
+    Parameters
+    ----------
+    data
+        The graph or matrix. It is never changed.
+    weight
+        The edge attribute that holds weights. None gives every edge weight 1.
+
+    Returns
+    -------
+    Graph
     """
     if weight is not None and not isinstance(weight, str):
         raise OptionError(f"weight={weight!r} must name an edge attribute, or be None for none.")
     if isinstance(data, Graph):
-        return data if weight is not None else _unweighted(data)
+        return data if weight is not None else data.unweighted()
     if has_attributes(data):
-        return EdgeTable.of(data, weight).graph()
+        return edge_table(data, weight).graph()
     if weight not in (None, DEFAULT_WEIGHT) and hasattr(data, "shape"):
         raise OptionError(f"weight={weight!r}, but a matrix has no attributes. Leave weight out.")
     if is_instance(data, "pandas", "DataFrame"):
@@ -95,47 +103,46 @@ def missing_attribute(graph: Any, option: str, name: str) -> OptionError:
     return OptionError(f"{option}={name!r}, but no edge has that attribute. {suggest(name, known)}")
 
 
-@dataclass(frozen=True)
-class EdgeTable:
-    """The edges of a networkx or igraph graph, in its own order, before any are summed."""
+@without_collection()
+def edge_table(graph: Any, weight: str | None, layer: str | None = None) -> EdgeTable:
+    """Return the edges of a networkx or igraph graph, in its own order."""
+    nodes = node_labels(graph)
+    if is_instance(graph, "igraph", "Graph"):
+        positions = chain.from_iterable(graph.get_edgelist())
+        ends = np.fromiter(positions, dtype=np.int32).reshape(-1, 2)
+        values = None if weight is None else edge_attribute(graph, weight)
+        marks = graph.vs[REVERSE_KEYED] if REVERSE_KEYED in graph.vs.attributes() else []
+    else:
+        ends, values = _networkx_edges(graph, nodes, weight)
+        marks = [mark for _, mark in graph.nodes(data=REVERSE_KEYED)]
 
-    nodes: list[Hashable]
-    ends: NDArray[np.int32]
-    weights: NDArray[np.float64]
-    directed: bool
-    reverse_keyed: NDArray[np.bool_]
-    notes: tuple[str, ...]
+    table = EdgeTable(nodes, ends, directed=graph.is_directed(), notes=_notes(graph))
+    if values is not None:
+        table.weights = _numbers(values, nodes, ends)
+    elif weight is not None and weight != DEFAULT_WEIGHT and len(ends):
+        raise missing_attribute(graph, "weight", weight)
+    if weight is not None and marks:
+        table.reverse_keyed = np.array([mark == 1 for mark in marks], dtype=bool)
+    if layer is not None:
+        table.layers, table.layer_of = _layers(graph, layer, table)
+    return table
 
-    @classmethod
-    @without_collection()
-    def of(cls, graph: Any, weight: str | None) -> EdgeTable:
-        nodes = node_labels(graph)
-        if is_instance(graph, "igraph", "Graph"):
-            positions = chain.from_iterable(graph.get_edgelist())
-            ends = np.fromiter(positions, dtype=np.int32).reshape(-1, 2)
-            values = None if weight is None else edge_attribute(graph, weight)
-            marks = graph.vs[REVERSE_KEYED] if REVERSE_KEYED in graph.vs.attributes() else []
-        else:
-            ends, values = _networkx_edges(graph, nodes, weight)
-            marks = [mark for _, mark in graph.nodes(data=REVERSE_KEYED)]
 
-        if values is None and weight is not None and weight != DEFAULT_WEIGHT and len(ends):
-            raise missing_attribute(graph, "weight", weight)
-        weights = np.ones(len(ends)) if values is None else _numbers(values, nodes, ends)
-
-        reverse_keyed = np.zeros(len(nodes), dtype=bool)
-        if weight is not None:
-            reverse_keyed[: len(marks)] = [mark == 1 for mark in marks]
-        return cls(nodes, ends, weights, graph.is_directed(), reverse_keyed, _notes(graph))
-
-    def graph(self, chosen: Any = slice(None)) -> Graph:
-        """Return the graph of all edges, or of the chosen ones."""
-        sources, targets = self.ends[chosen].T
-        graph = Graph.from_edges(
-            self.nodes, sources, targets, self.weights[chosen], directed=self.directed
-        )
-        graph = replace(graph, notes=self.notes + graph.notes)
-        return flip_reverse_keyed(graph, self.reverse_keyed)
+def _layers(graph: Any, layer: str, table: EdgeTable) -> tuple[list[Hashable], NDArray[np.int32]]:
+    """Return the names of the layers, and each edge's position among them."""
+    names = edge_attribute(graph, layer)
+    if names is None:
+        raise missing_attribute(graph, "layer", layer)
+    numbers: dict[Hashable, int] = {}
+    layer_of = []
+    for at, name in enumerate(names):
+        if name is None or not isinstance(name, Hashable) or name != name:
+            edge = tuple(table.nodes[end] for end in table.ends[at])
+            raise GraphError(
+                f"Edge {edge!r} has {name!r} as its {layer!r}. Give every edge one layer's name."
+            )
+        layer_of.append(numbers.setdefault(name, len(numbers)))
+    return list(numbers), np.array(layer_of, dtype=np.int32)
 
 
 def _networkx_edges(
@@ -148,21 +155,10 @@ def _networkx_edges(
     return np.column_stack(ends), None if weight is None else _if_any(flat[2::3])
 
 
-def _notes(graph: Any) -> tuple[str, ...]:
+def _notes(graph: Any) -> list[str]:
     """Return the sentences with which a networkx graph says how it was made."""
     notes = graph.graph.get("notes") if is_instance(graph, "networkx", "Graph") else None
-    return tuple(map(str, notes)) if isinstance(notes, list) else ()
-
-
-def flip_reverse_keyed(graph: Graph, marked: NDArray[np.bool_]) -> Graph:
-    """Flip the sign of each edge that has exactly one marked end."""
-    if not marked.any():
-        return graph
-    signs = diags_array(np.where(marked, -1.0, 1.0))
-    adjacency = csr_array(signs @ graph.adjacency @ signs).sorted_indices()
-    names = ", ".join(str(graph.nodes[position]) for position in np.flatnonzero(marked))
-    note = f"Reverse-keyed nodes had the signs of their edges flipped: {names}."
-    return replace(graph, adjacency=adjacency, notes=(*graph.notes, note))
+    return list(map(str, notes)) if isinstance(notes, list) else []
 
 
 def _is_number(kind: type) -> bool:
@@ -181,11 +177,6 @@ def _numbers(values: Sequence[Any], nodes: list[Hashable], ends: Any) -> NDArray
     except OverflowError:
         at = max(range(len(values)), key=lambda at: abs(values[at]))
         raise bad_weight(nodes[ends[at][0]], nodes[ends[at][1]], float("inf")) from None
-
-
-def _unweighted(graph: Graph) -> Graph:
-    adjacency = graph.adjacency.astype(bool).astype(np.float64)
-    return replace(graph, adjacency=adjacency, loops=(graph.loops != 0).astype(np.float64))
 
 
 def _require_square(shape: tuple[int, ...]) -> None:

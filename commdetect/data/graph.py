@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array, diags_array, triu
 
 from ..base.errors import GraphError
+from ..base.rows import canonical
 
 if TYPE_CHECKING:
     import igraph
     import networkx
+    from pandas import DataFrame
 
 # Scaled weights keep this many bits, so that w and 1000 w give the very same numbers.
 _WEIGHT_BITS = 32
@@ -24,7 +26,11 @@ _LEAST_WEIGHT = 1e-60
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """An undirected weighted graph with the user's own node labels."""
+    """A weighted graph with the user's own node labels.
+
+    Derive one graph from another with its methods or ``dataclasses.replace``, which keep the
+    optional fields.
+    """
 
     nodes: list[Hashable]
     adjacency: csr_array
@@ -33,6 +39,14 @@ class Graph:
     """The weight of each node's self-loop."""
     notes: tuple[str, ...] = ()
     """What conversion did to the input, such as summing the two directions of an edge."""
+    arcs: csr_array | None = None
+    """For directed input, the weight from each row's node to each column's, without loops."""
+    sides: NDArray[np.bool_] | None = None
+    """For a bipartite graph, marks the nodes of the second side."""
+    attributes: DataFrame | None = None
+    """What else is known of the nodes. Row i is ``nodes[i]``."""
+    reverse_keyed: NDArray[np.bool_] | None = None
+    """Marks the nodes whose edges had their signs flipped."""
 
     @classmethod
     def from_edges(
@@ -42,36 +56,56 @@ class Graph:
         targets: ArrayLike,
         weights: ArrayLike | None = None,
         *,
-        directed: bool = False,
+        directed: bool | NDArray[np.bool_] = False,
     ) -> Graph:
-        """Build a graph from positions in ``nodes``, summing edges that join the same pair."""
+        """Build a graph, summing the edges that join the same pair.
+
+        Parameters
+        ----------
+        nodes
+            The labels.
+        sources, targets
+            The positions in ``nodes`` of each edge's ends.
+        weights
+            One for each edge; by default 1.
+        directed
+            Whether the edges, or which of them, are arcs. In ``arcs``, an undirected edge among
+            directed ones has half of its weight each way.
+
+        Returns
+        -------
+        Graph
+        """
         n = len(nodes)
         tails, heads = np.asarray(sources, dtype=np.int32), np.asarray(targets, dtype=np.int32)
         values = np.ones(len(tails)) if weights is None else np.asarray(weights, dtype=np.float64)
-        for at in np.flatnonzero(~np.isfinite(values))[:1]:
-            raise bad_weight(nodes[tails[at]], nodes[heads[at]], float(values[at]))
+        _require_finite(nodes, tails, heads, values)
+        is_arc = np.broadcast_to(directed, len(tails))
 
         looped = tails == heads
         loops = np.bincount(tails[looped], values[looped], minlength=n).astype(np.float64)
         if looped.any():
-            tails, heads, values = tails[~looped], heads[~looped], values[~looped]
+            tails, heads, values, is_arc = (x[~looped] for x in (tails, heads, values, is_arc))
         ends = np.minimum(tails, heads), np.maximum(tails, heads)
         upper = csr_array((values, ends), shape=(n, n))
 
         if not (np.isfinite(upper.data).all() and np.isfinite(loops).all()):
             summed = (upper + diags_array(loops)).tocoo()
-            at = np.flatnonzero(~np.isfinite(summed.data))[0]
-            raise bad_weight(nodes[summed.row[at]], nodes[summed.col[at]], float(summed.data[at]))
+            _require_finite(nodes, summed.row, summed.col, summed.data)
 
-        notes = []
-        if directed:
+        notes, arcs = [], None
+        if np.any(directed):
             notes.append("The graph is directed: weights were summed into undirected edges.")
+            forward = np.where(is_arc, values, values / 2)
+            backward = forward[~is_arc], (heads[~is_arc], tails[~is_arc])
+            arcs = csr_array((forward, (tails, heads)), (n, n)) + csr_array(backward, (n, n))
         elif upper.nnz < len(values):
             notes.append(f"After summing parallel edges, {upper.nnz:,} of {len(values):,} remain.")
-        return cls(nodes, upper + upper.T, loops, tuple(notes))
+        return cls(nodes, upper + upper.T, loops, tuple(notes), arcs)
 
     @classmethod
     def edgeless(cls, nodes: list[Hashable]) -> Graph:
+        """Return the graph that has these ``nodes`` and no edges."""
         return cls.from_edges(nodes, [], [])
 
     @property
@@ -118,18 +152,48 @@ class Graph:
         )
 
     def subset(self, kept: NDArray[np.bool_]) -> Graph:
-        """Return the graph among the marked nodes."""
+        """Return the graph among the nodes that ``kept`` marks."""
         if kept.all():
             return self
         nodes = [self.nodes[position] for position in np.flatnonzero(kept).tolist()]
-        rows = self.adjacency[kept]
-        if rows.nnz == self.adjacency.nnz:
-            # Only isolated nodes go, so the columns are just renumbered.
-            columns = (np.cumsum(kept, dtype=np.int32) - 1)[rows.indices]
-            adjacency = csr_array((rows.data, columns, rows.indptr), shape=(len(nodes),) * 2)
-        else:
-            adjacency = rows[:, kept]
-        return Graph(nodes, adjacency, self.loops[kept], self.notes)
+        return replace(
+            self,
+            nodes=nodes,
+            adjacency=among(self.adjacency, kept),
+            loops=self.loops[kept],
+            arcs=None if self.arcs is None else among(self.arcs, kept),
+            sides=None if self.sides is None else self.sides[kept],
+            attributes=kept_rows(self.attributes, kept),
+            reverse_keyed=None if self.reverse_keyed is None else self.reverse_keyed[kept],
+        )
+
+    def with_edges(self, adjacency: csr_array) -> Graph:
+        """Return the graph with only the edges in ``adjacency``, and the arcs along those."""
+        arcs = None if self.arcs is None else canonical(self.arcs.multiply(adjacency != 0))
+        return replace(self, adjacency=adjacency, arcs=arcs)
+
+    def unweighted(self) -> Graph:
+        """Return the graph with weight 1 on each edge, self-loop and arc."""
+        return replace(
+            self,
+            adjacency=self.adjacency.astype(bool).astype(np.float64),
+            loops=(self.loops != 0).astype(np.float64),
+            arcs=None if self.arcs is None else self.arcs.astype(bool).astype(np.float64),
+        )
+
+    def with_signs_flipped(self, reverse_keyed: NDArray[np.bool_]) -> Graph:
+        """Return the graph with the sign flipped on each edge with one ``reverse_keyed`` end."""
+        if not reverse_keyed.any():
+            return self
+        signs = diags_array(np.where(reverse_keyed, -1.0, 1.0))
+        earlier = False if self.reverse_keyed is None else self.reverse_keyed
+        return replace(
+            self,
+            adjacency=canonical(signs @ self.adjacency @ signs),
+            arcs=None if self.arcs is None else canonical(signs @ self.arcs @ signs),
+            reverse_keyed=reverse_keyed ^ earlier,
+            notes=(*self.notes, flipped_note(self.nodes, reverse_keyed)),
+        )
 
     def unit_scaled(self) -> Graph:
         """Return the graph with weights of mean magnitude 1, whatever their unit was."""
@@ -137,12 +201,15 @@ class Graph:
         if not old.nnz or (not self.is_weighted and old.data[0] == 1):
             return self
         largest = np.abs(old.data).max()
-        weights = _rounded(old.data / largest)
-        # An edge that is negligible beside the largest is still an edge.
-        weights = np.copysign(np.maximum(np.abs(weights), _LEAST_WEIGHT), old.data)
-        mean = np.abs(weights).mean()
-        adjacency = csr_array((weights / mean, old.indices, old.indptr), shape=old.shape)
-        return replace(self, adjacency=adjacency, loops=_rounded(self.loops / largest) / mean)
+        adjacency = _relative(old, largest)
+        mean = np.abs(adjacency.data).mean()
+        adjacency.data /= mean
+        arcs = None
+        if self.arcs is not None:
+            arcs = _relative(self.arcs, largest)
+            arcs.data /= mean
+        loops = _rounded(self.loops / largest) / mean
+        return replace(self, adjacency=adjacency, loops=loops, arcs=arcs)
 
     def to_networkx(self) -> networkx.Graph:
         """Return a networkx graph with the same labels and a ``weight`` on each edge."""
@@ -169,11 +236,44 @@ class Graph:
         return f"<Graph: {self.n_nodes:,} nodes, {self.n_edges:,} edges>"
 
 
+def among(matrix: csr_array, kept: NDArray[np.bool_]) -> csr_array:
+    """Return the marked rows and columns of a square matrix."""
+    rows = matrix[kept]
+    if not kept[rows.indices].all():
+        return rows[:, kept]
+    # Only empty columns go, as those of isolated nodes are, so the rest are just renumbered.
+    columns = (np.cumsum(kept, dtype=np.int32) - 1)[rows.indices]
+    return csr_array((rows.data, columns, rows.indptr), shape=(rows.shape[0], rows.shape[0]))
+
+
+def kept_rows(attributes: DataFrame | None, kept: NDArray[np.bool_]) -> DataFrame | None:
+    return None if attributes is None else attributes.iloc[kept].reset_index(drop=True)
+
+
+def flipped_note(nodes: list[Hashable], reverse_keyed: NDArray[np.bool_]) -> str:
+    names = ", ".join(str(nodes[position]) for position in np.flatnonzero(reverse_keyed))
+    return f"Reverse-keyed nodes had the signs of their edges flipped: {names}."
+
+
+def _require_finite(nodes: list[Hashable], tails: Any, heads: Any, weights: Any) -> None:
+    bad = ~np.isfinite(weights)
+    if bad.any():
+        at = bad.argmax()
+        raise bad_weight(nodes[tails[at]], nodes[heads[at]], float(weights[at]))
+
+
 def bad_weight(source: Hashable, target: Hashable, weight: object) -> GraphError:
     return GraphError(
         f"Weights must be finite numbers, but edge ({source!r}, {target!r}) has weight "
         f"{weight!r}. Correct it, or pass weight=None to ignore the weights."
     )
+
+
+def _relative(matrix: csr_array, largest: float) -> csr_array:
+    weights = _rounded(matrix.data / largest)
+    # An edge that is negligible beside the largest is still an edge.
+    weights = np.copysign(np.maximum(np.abs(weights), _LEAST_WEIGHT), matrix.data)
+    return csr_array((weights, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def _rounded(values: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ..base.factors import Matrix
-from .graph import Graph
+from .graph import Graph, among, kept_rows
 from .neighbours import neighbour_graph, points_of
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +43,24 @@ class View:
     """The column names of a table; None for a graph."""
     loops: NDArray[np.float64] | None = None
     """The weight of each node's self-loop, for a graph that has any."""
+    arcs: csr_array | None = None
+    """As in :class:`Graph`, like ``sides`` and ``reverse_keyed``."""
+    sides: NDArray[np.bool_] | None = None
+    reverse_keyed: NDArray[np.bool_] | None = None
 
     @classmethod
     def of(cls, name: Hashable, graph: Graph, present: NDArray[np.bool_] | None = None) -> View:
-        """Wrap a graph, which by default has all of its nodes."""
+        """Return ``graph`` as the view ``name``, with the nodes ``present``: by default all."""
         present = np.ones(graph.n_nodes, dtype=bool) if present is None else present
-        return cls(name, graph.adjacency, present, loops=graph.loops if graph.loops.any() else None)
+        return cls(
+            name,
+            graph.adjacency,
+            present,
+            loops=graph.loops if graph.loops.any() else None,
+            arcs=graph.arcs,
+            sides=graph.sides,
+            reverse_keyed=graph.reverse_keyed,
+        )
 
     @property
     def is_graph(self) -> bool:
@@ -65,11 +80,13 @@ class Views:
     nodes: list[Hashable]
     views: tuple[View, ...]
     notes: tuple[str, ...] = ()
+    attributes: DataFrame | None = None
+    """What else is known of the nodes. Row i is ``nodes[i]``."""
 
     @classmethod
     def of(cls, graph: Graph, name: Hashable = 0) -> Views:
-        """Wrap one graph."""
-        return cls(graph.nodes, (View.of(name, graph),), graph.notes)
+        """Return ``graph`` as the only view, called ``name``."""
+        return cls(graph.nodes, (View.of(name, graph),), graph.notes, graph.attributes)
 
     @property
     def n_nodes(self) -> int:
@@ -86,11 +103,19 @@ class Views:
         return ~np.any(known, axis=0)
 
     def layer(self, view: View) -> Graph:
-        """Return a view as a graph on all the nodes. A table joins each row to the nearest ones."""
+        """Return ``view`` as a graph on all the nodes. A table joins each row to its nearest."""
         if not view.is_graph:
-            return self._neighbour_graphs[view]
+            return replace(self._neighbour_graphs[view], attributes=self.attributes)
         loops = np.zeros(self.n_nodes) if view.loops is None else view.loops
-        return Graph(self.nodes, view.matrix, loops)
+        return Graph(
+            self.nodes,
+            view.matrix,
+            loops,
+            arcs=view.arcs,
+            sides=view.sides,
+            attributes=self.attributes,
+            reverse_keyed=view.reverse_keyed,
+        )
 
     @cached_property
     def _neighbour_graphs(self) -> dict[View, Graph]:
@@ -111,29 +136,43 @@ class Views:
         layers = [layer.unit_scaled() for layer in layers]
         total = sum((layer.adjacency for layer in layers), csr_array((self.n_nodes, self.n_nodes)))
         loops = np.sum([layer.loops for layer in layers], axis=0)
-        return Graph(self.nodes, total, loops, self.notes)
+        flipped = [layer.reverse_keyed for layer in layers if layer.reverse_keyed is not None]
+        return Graph(
+            self.nodes,
+            total,
+            loops,
+            self.notes,
+            arcs=_summed_arcs(layers),
+            sides=_common_sides(layers, total),
+            attributes=self.attributes,
+            reverse_keyed=np.any(flipped, axis=0) if flipped else None,
+        )
 
     def subset(self, kept: NDArray[np.bool_]) -> Views:
-        """Return the views of the marked nodes."""
+        """Return the views of the nodes that ``kept`` marks."""
         if kept.all():
             return self
         views = tuple(
             replace(
                 view,
-                matrix=view.matrix[kept][:, kept] if view.is_graph else view.matrix[kept],
+                matrix=among(view.matrix, kept) if view.is_graph else view.matrix[kept],
                 present=view.present[kept],
                 loops=None if view.loops is None else view.loops[kept],
+                arcs=None if view.arcs is None else among(view.arcs, kept),
+                sides=None if view.sides is None else view.sides[kept],
+                reverse_keyed=None if view.reverse_keyed is None else view.reverse_keyed[kept],
             )
             for view in self.views
         )
-        return Views([self.nodes[at] for at in np.flatnonzero(kept).tolist()], views, self.notes)
+        nodes = [self.nodes[at] for at in np.flatnonzero(kept).tolist()]
+        return Views(nodes, views, self.notes, kept_rows(self.attributes, kept))
 
     def unit_scaled(self) -> Views:
         """Return the views with each graph's weights scaled to a mean magnitude of 1."""
         return self.with_graphs(Graph.unit_scaled)
 
     def with_graphs(self, change: Callable[[Graph], Graph]) -> Views:
-        """Return the views with a change applied to each graph among them."""
+        """Return the views with ``change`` applied to each graph among them."""
         views = tuple(
             View.of(v.name, change(self.layer(v)), v.present) if v.is_graph else v
             for v in self.views
@@ -143,6 +182,24 @@ class Views:
     def __repr__(self) -> str:
         names = ", ".join(repr(view.name) for view in self.views)
         return f"<Views of {self.n_nodes:,} nodes: {names}>"
+
+
+def _summed_arcs(layers: list[Graph]) -> csr_array | None:
+    """An undirected layer among directed ones gives half of each weight to each direction."""
+    if all(layer.arcs is None for layer in layers):
+        return None
+    first, *others = (layer.adjacency / 2 if layer.arcs is None else layer.arcs for layer in layers)
+    return sum(others, first)
+
+
+def _common_sides(layers: list[Graph], total: csr_array) -> NDArray[np.bool_] | None:
+    """The sum of bipartite layers has their sides, if each of its edges still joins the two."""
+    known = [layer.sides for layer in layers if layer.sides is not None]
+    if not known:
+        return None
+    sides = np.any(known, axis=0)
+    sources, targets = total.nonzero()
+    return sides if (sides[sources] != sides[targets]).all() else None
 
 
 def graph_of(data: Graph | Views, *, needed: bool = True) -> Graph:

@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 
 from ..base.factors import indicator
 from ..base.rows import shares, strongest
+from ..data.graph import flipped_note
 from ..data.views import Views
 from ..results.result import Result
 from .layout import embed, path_lengths, spread, with_rest_in_rows
@@ -68,8 +69,10 @@ def is_large(result: Result) -> bool:
 
 def about_edges(result: Result) -> list[str]:
     """Return sentences on how the edges that are drawn differ from those that the user gave."""
-    data = result.data
-    sentences = [note for note in data.notes if note.startswith("Reverse-keyed nodes")]
+    data, flipped = result.data, result.graph.reverse_keyed
+    sentences = []
+    if flipped is not None and flipped.any():
+        sentences.append(flipped_note(result.nodes, flipped))
     if isinstance(data, Views) and result.graph.n_edges:
         if not any(view.is_graph and data.layer(view).n_edges for view in data.views):
             sentences.append("The data have no edges: here they join nodes with similar features.")

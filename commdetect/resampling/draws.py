@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse, triu
 
 from ..base.rows import canonical
-from ..data.convert import as_graph, flip_reverse_keyed
+from ..data.convert import as_graph
 from ..data.graph import Graph
 from ..data.views import View, Views
 
@@ -45,11 +45,13 @@ class People:
         if correlations is not observed:
             remarks.append("the correlation matrix was not positive definite, and was repaired")
         partial, _ = fit(correlations, source.n, self.gamma)
-        graph = flip_reverse_keyed(as_graph(partial), self.reverse_keyed)
+        graph = replace(as_graph(partial), nodes=source.items).with_signs_flipped(
+            self.reverse_keyed
+        )
         if graph.is_signed and not self.signed:
             remarks.append("negative edges were dropped, since the method takes none")
-            graph = replace(graph, adjacency=graph.attraction)
-        return replace(graph, nodes=source.items), remarks
+            graph = graph.with_edges(graph.attraction)
+        return graph, remarks
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +69,12 @@ class Edges:
         """Return the thinned data, which needs no remarks."""
         data = self.data
         if isinstance(data, Graph):
-            return replace(data, adjacency=self._adjacency(data.adjacency, rng)), []
-        return replace(data, views=tuple(self._view(view, rng) for view in data.views)), []
+            return self._thinned(data, rng), []
+        return replace(data, views=tuple(self._view(data, view, rng) for view in data.views)), []
 
-    def _view(self, view: View, rng: np.random.Generator) -> View:
+    def _view(self, data: Views, view: View, rng: np.random.Generator) -> View:
         if view.is_graph:
-            return replace(view, matrix=self._adjacency(view.matrix, rng))
+            return View.of(view.name, self._thinned(data.layer(view), rng), view.present)
         if issparse(view.matrix):
             return replace(view, matrix=self._entries(view.matrix, rng))
         hidden = (rng.random(view.matrix.shape) >= self.keep) & view.present[:, None]
@@ -80,9 +82,9 @@ class Edges:
         present = view.present & ~np.isnan(table).all(axis=1)
         return replace(view, matrix=np.where(present[:, None], table, 0), present=present)
 
-    def _adjacency(self, adjacency: Any, rng: np.random.Generator) -> csr_array:
-        upper = self._entries(triu(adjacency), rng)
-        return canonical(upper + upper.T)
+    def _thinned(self, graph: Graph, rng: np.random.Generator) -> Graph:
+        upper = self._entries(triu(graph.adjacency), rng)
+        return graph.with_edges(canonical(upper + upper.T))
 
     def _entries(self, matrix: Any, rng: np.random.Generator) -> csr_array:
         kept = canonical(matrix)

@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from commdetect import OptionError, indicator, plot
+from commdetect import OptionError, as_graph, indicator, plot
 
 FIGURES = ["network", "memberships", "hierarchy", "adjacency", "view_loadings", "convergence"]
 
@@ -25,12 +25,25 @@ def area(path):
     return abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
 
 
+def why_empty(figure, result):
+    if figure == "convergence":
+        return None if result.loss_history else "The method records no loss."
+    if figure == "adjacency":
+        return None if result.graph.n_edges else "The result has no edges."
+    if figure == "view_loadings":
+        return "The result has no view loadings." if result.view_loadings is None else None
+    return None if result.nodes else "The result has no nodes."
+
+
 @pytest.mark.filterwarnings("error", "ignore:Glyph")
 @pytest.mark.parametrize("figure", FIGURES)
 def test_every_figure_draws_or_explains_any_result(any_result, figure, ax):
     assert getattr(plot, figure)(any_result, ax) is ax
     ax.figure.draw_without_rendering()
-    assert ax.has_data() or ax.patches or ax.texts[0].get_text().startswith("The ")
+    if reason := why_empty(figure, any_result):
+        assert [text.get_text() for text in ax.texts] == [reason]
+    else:
+        assert ax.has_data()
     assert ax.figure.axes == [ax]
 
 
@@ -69,7 +82,8 @@ def test_edges_that_the_user_did_not_give_are_explained(figure, case, fit, ax):
     graph = nx.Graph([("calm", "tense", {"weight": -1})])
     graph.nodes["calm"]["reverse_keyed"] = True
     for result, expected in [
-        (fit(graph, np.ones((2, 1))), "flipped: calm"),
+        (fit(replace(as_graph(graph), notes=()), np.ones((2, 1))), "flipped: calm"),
+        (fit({"a": graph, "b": nx.Graph([("calm", "glad")])}, np.ones((3, 1))), "flipped: calm"),
         (case("features"), "similar features"),
         (case("hostile"), "summed over the views"),
     ]:

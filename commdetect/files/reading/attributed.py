@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from ...base.errors import suggest
 from ...data.convert import DEFAULT_WEIGHT, REVERSE_KEYED
-from .network import Network
 from .numbers import is_number
+from .parsed import ParsedEdges
 from .roles import DEFAULT_LAYER
 from .source import Source, option
 
@@ -26,7 +26,7 @@ class Attributed:
     source: Source
     ids: list[str]
     ends: NDArray[np.int32]
-    directed: bool
+    directed: bool | NDArray[np.bool_]
     of_nodes: Attributes
     of_edges: Attributes
 
@@ -54,27 +54,27 @@ class Attributed:
             raise self.source.error(f"{role}={name!r} names no attribute. {suggest(name, among)}")
         return found
 
-    def network(self, weight: str | None, layer: str | None, labels: str | None) -> Network:
-        network = Network(self.labels(labels), self.ends, directed=self.directed)
+    def parsed(self, weight: str | None, layer: str | None, labels: str | None) -> ParsedEdges:
+        parsed = ParsedEdges(self.labels(labels), self.ends, directed=self.directed)
         if weight is not None:
             values = self.attribute(self.of_edges, "weight", weight, weight != DEFAULT_WEIGHT)
             if values is None and _all_numbers(self.of_edges.get("value")):
                 values = self.of_edges["value"]  # As in Mark Newman's GML files.
-                network.remarks.append("took 'value' as weight")
-            network.weights = None if values is None else self._weights(values, network)
+                parsed.remarks.append("took 'value' as weight")
+            parsed.weights = None if values is None else self._weights(values, parsed)
             if marks := self.of_nodes.get(REVERSE_KEYED):
-                network.reverse_keyed = np.isin([as_text(x).lower() for x in marks], ["1", "true"])
+                parsed.reverse_keyed = np.isin([as_text(x).lower() for x in marks], ["1", "true"])
         if layer and (
             names := self.attribute(self.of_edges, "layer", layer, layer != DEFAULT_LAYER)
         ):
             seen: dict[str, int] = {}
             layer_of = [seen.setdefault(as_text(name), len(seen)) for name in names]
             if "" in seen:
-                raise self._bad_edge(network, layer_of.index(seen[""]), "no layer", "layer")
-            network.layers, network.layer_of = list(seen), np.array(layer_of, dtype=np.int32)
-        return network
+                raise self._bad_edge(parsed, layer_of.index(seen[""]), "no layer", "layer")
+            parsed.layers, parsed.layer_of = list(seen), np.array(layer_of, dtype=np.int32)
+        return parsed
 
-    def _weights(self, values: Sequence[Any], network: Network) -> NDArray[np.float64]:
+    def _weights(self, values: Sequence[Any], parsed: ParsedEdges) -> NDArray[np.float64]:
         weights = np.full(len(values), np.nan)
         for at, value in enumerate(values):
             if value is None or value == "" or value != value:
@@ -84,11 +84,11 @@ class Attributed:
             except ValueError:
                 number = np.nan
             if not -np.inf < number < np.inf:
-                raise self._bad_edge(network, at, f"the weight {value!r}", "weight")
+                raise self._bad_edge(parsed, at, f"the weight {value!r}", "weight")
         return weights
 
-    def _bad_edge(self, network: Network, at: int, fault: str, role: str) -> Exception:
-        edge = tuple(network.nodes[end] for end in self.ends[at])
+    def _bad_edge(self, parsed: ParsedEdges, at: int, fault: str, role: str) -> Exception:
+        edge = tuple(parsed.nodes[end] for end in self.ends[at])
         return self.source.error(
             f"Edge {edge} has {fault}. Correct it, or pass {option(role, None)} to ignore them all."
         )

@@ -17,8 +17,8 @@ from ...results.level import counted
 from . import headers
 from .cells import SPACE, Row, Table
 from .labels import WIDEST, Numbering, packed
-from .network import Network, require_room
 from .numbers import is_number
+from .parsed import ParsedEdges, require_room
 from .roles import Roles, choose_roles
 from .source import Block, option, quoted
 
@@ -39,7 +39,7 @@ def read_edge_list(
     columns: str | Sequence[str] | None,
     weight: str | None,
     layer: str | None,
-) -> Network:
+) -> ParsedEdges:
     names = headers.take_header(table, header)
     if not table.head:
         raise table.source.error("It has a header, but no edges.")
@@ -50,7 +50,8 @@ def read_edge_list(
     least = 1 + max(filter(None, used - {kind, None if columns is None else roles.weight}))
 
     nodes, layers, weights, n_edges = Numbering(), Numbering(), [], 0
-    directed = any(_DIRECTED.match(text) for _, text in table.comments)
+    declared_directed = any(_DIRECTED.match(text) for _, text in table.comments)
+    is_arc = []
     for part in _parts(table, roles, sorted(at for at in used if at is not None), least):
         lines, cells = _without_header(part, names, roles)
         for role in ("source", "target", "layer"):
@@ -62,21 +63,25 @@ def read_edge_list(
             layers.add(cells[roles.layer])
         if roles.weight is not None:
             weights.append(_weights(table, lines, cells[roles.weight], weight))
-        if kind is not None and not directed:
-            directed = any((cells[kind] == word).any() for word in (b"Directed", b"directed"))
+        if kind is not None:
+            is_arc.append((cells[kind] == b"Directed") | (cells[kind] == b"directed"))
         require_room(table.source, 0, n_edges := n_edges + len(lines))
 
     labels, ends = nodes.finish()
-    network = Network(labels, ends.reshape(-1, 2), directed=directed, remarks=table.remarks)
+    parsed = ParsedEdges(
+        labels, ends.reshape(-1, 2), directed=declared_directed, remarks=table.remarks
+    )
+    if is_arc and not declared_directed:
+        parsed.directed = np.concatenate(is_arc)
     if weights and not all(np.isnan(part).all() for part in weights):
-        network.weights = np.concatenate(weights)
+        parsed.weights = np.concatenate(weights)
     if roles.layer is not None:
-        network.layers, network.layer_of = layers.finish()
+        parsed.layers, parsed.layer_of = layers.finish()
     if names is None and header is None:
-        _require_first_row_is_edge(table, network)
-    _account_for_comments(table, network, roles)
-    _account_for_columns(table, network, roles, names, quiet=bool(columns) or weight is None)
-    return network
+        _require_first_row_is_edge(table, parsed)
+    _account_for_comments(table, parsed, roles)
+    _account_for_columns(table, parsed, roles, names, quiet=bool(columns) or weight is None)
+    return parsed
 
 
 def _parts(table: Table, roles: Roles, used: list[int], least: int) -> Iterator[Columns]:
@@ -188,12 +193,12 @@ def _attribute(cell: str, name: str | None) -> str:
     return cell
 
 
-def _require_first_row_is_edge(table: Table, network: Network) -> None:
+def _require_first_row_is_edge(table: Table, parsed: ParsedEdges) -> None:
     """A header may be two words that never come again, or the numbers of nodes and edges."""
-    first, others = table.head[0], network.ends[1:]
-    degrees = np.bincount(others.ravel(), minlength=len(network.nodes))
+    first, others = table.head[0], parsed.ends[1:]
+    degrees = np.bincount(others.ravel(), minlength=len(parsed.nodes))
     worded = all(re.fullmatch(r"[^\W\d_]{2}\D*", cell) for cell in first.cells[: first.width])
-    stray = worded and len(others) > 2 and not degrees[network.ends[0]].any()
+    stray = worded and len(others) > 2 and not degrees[parsed.ends[0]].any()
     stray = stray and (degrees == 1)[others].all(axis=1).mean() < 0.05  # Few other lone pairs.
     counts = [str(np.count_nonzero(degrees)), str(len(others))]
     if stray or (len(others) >= 10 and first.cells[:2] == counts):
@@ -205,7 +210,7 @@ def _require_first_row_is_edge(table: Table, network: Network) -> None:
         )
 
 
-def _account_for_comments(table: Table, network: Network, roles: Roles) -> None:
+def _account_for_comments(table: Table, parsed: ParsedEdges, roles: Roles) -> None:
     """Hashtags make rows that look like comments."""
     cut = None if table.delimiter == SPACE else table.delimiter
     split = ((line, text.split(cut)) for line, text in table.comments if text[1:2].isalnum())
@@ -214,7 +219,7 @@ def _account_for_comments(table: Table, network: Network, roles: Roles) -> None:
         return
     remedy = f"If such lines are edges, pass {option('comments', None)}"
     tagged = any(
-        str(x).startswith(rows[0].cells[0][0]) for x in (*rows[0].cells[1:], *network.nodes)
+        str(x).startswith(rows[0].cells[0][0]) for x in (*rows[0].cells[1:], *parsed.nodes)
     )
     # Spreadsheets write no comments, so one among their rows is suspect in any case.
     amid = [row for row in rows if table.delimiter in ",;" and row.line > table.first_line]
@@ -224,27 +229,27 @@ def _account_for_comments(table: Table, network: Network, roles: Roles) -> None:
             "space after the mark.",
             row.line,
         )
-    network.notes.append(
+    parsed.notes.append(
         f"{counted(len(rows), 'comment')} in the shape of an edge, from line {rows[0].line}, "
         f"{'was' if len(rows) == 1 else 'were'} skipped. {remedy}."
     )
 
 
 def _account_for_columns(
-    table: Table, network: Network, roles: Roles, names: list[str] | None, quiet: bool
+    table: Table, parsed: ParsedEdges, roles: Roles, names: list[str] | None, quiet: bool
 ) -> None:
     spelt = roles.spelt().split(",")
     if names is None:
-        network.remarks += [f"columns read as {roles.spelt()}"] * (roles.width > 2)
+        parsed.remarks += [f"columns read as {roles.spelt()}"] * (roles.width > 2)
         return
     pairs = list(zip(names, spelt, strict=False))
     shown = [f"{name!r} as {role}" for name, role in pairs if role not in ("-", name.lower())]
     unused = [name for name, role in pairs if role == "-" and name]
-    network.remarks += [f"took {', '.join(shown)}"] * bool(shown)
-    network.remarks += [f"did not use {', '.join(map(repr, unused))}"] * bool(unused)
-    for at in headers.possible_ends(names, ()) if network.weights is None and not quiet else ():
+    parsed.remarks += [f"took {', '.join(shown)}"] * bool(shown)
+    parsed.remarks += [f"did not use {', '.join(map(repr, unused))}"] * bool(unused)
+    for at in headers.possible_ends(names, ()) if parsed.weights is None and not quiet else ():
         if spelt[at] == "-" and is_number(table.head[0].cells[at]):
-            network.notes.append(
+            parsed.notes.append(
                 f"The column {names[at]!r} was not used. If it holds weights, pass "
                 f"{option('weight', names[at])}."
             )

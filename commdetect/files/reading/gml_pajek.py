@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from .attributed import Attributed, as_text
-from .network import require_room
+from .parsed import require_room
 from .source import Source
 
 

@@ -95,17 +95,17 @@ def read_graph(
             _refuse(format, weight=weight, layer=layer)
 
         if format == "edges":
-            network = read_edge_list(table, header, columns, weight, layer)
+            parsed = read_edge_list(table, header, columns, weight, layer)
         elif format == "matrix":
-            network = read_matrix(table, header, weighted=weight is not None)
+            parsed = read_matrix(table, header, weighted=weight is not None)
         elif format == "mtx":
-            network = read_matrix_market(source, weighted=weight is not None)
+            parsed = read_matrix_market(source, weighted=weight is not None)
         elif format == "mpx":
-            network = read_multinet(source, weight, layered=layer is not None)
+            parsed = read_multinet(source, weight, layered=layer is not None)
         else:
-            network = ATTRIBUTED[format](source).network(weight, layer, labels)
-    graphs = network.graphs()
-    log.info("Read %s: %s.", source.name, network.describe())
+            parsed = ATTRIBUTED[format](source).parsed(weight, layer, labels)
+    graphs = parsed.graphs()
+    log.info("Read %s: %s.", source.name, parsed.describe())
     return graphs
 
 

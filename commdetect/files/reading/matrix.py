@@ -15,8 +15,8 @@ from ...base.errors import GraphError
 from ...data.convert import as_graph
 from . import headers
 from .cells import Row, Table
-from .network import Network, require_room
 from .numbers import MISSING, is_number
+from .parsed import ParsedEdges, require_room
 from .source import Source, option, quoted
 
 
@@ -51,7 +51,7 @@ def is_matrix(table: Table) -> bool:
     )
 
 
-def read_matrix(table: Table, header: bool | None, weighted: bool) -> Network:
+def read_matrix(table: Table, header: bool | None, weighted: bool) -> ParsedEdges:
     """Read a square table. Labels may head its columns, or both its rows and its columns."""
     table.skip_title(table.count_title_rows())
     top, body = table.head[0], table.head[1:]
@@ -98,7 +98,7 @@ def read_matrix(table: Table, header: bool | None, weighted: bool) -> Network:
 
     rows, columns, values = map(np.concatenate, zip(*entries, strict=True))
     matrix = coo_array((values, (rows, columns)), shape=(len(names), len(names)))
-    return _network(list(names), matrix, weighted, [*table.remarks, "an adjacency matrix"])
+    return _parsed(list(names), matrix, weighted, [*table.remarks, "an adjacency matrix"])
 
 
 def _entries(table: Table, row: Row, own: int, names: list[str]) -> tuple[Any, Any, Any]:
@@ -117,7 +117,7 @@ def _entries(table: Table, row: Row, own: int, names: list[str]) -> tuple[Any, A
     return np.full(len(columns), own, dtype=np.int32), columns, values
 
 
-def read_matrix_market(source: Source, weighted: bool) -> Network:
+def read_matrix_market(source: Source, weighted: bool) -> ParsedEdges:
     """Read a square matrix. Its nodes are "1", "2" and so on, as in the file."""
     from scipy.io import mminfo, mmread
 
@@ -140,14 +140,14 @@ def read_matrix_market(source: Source, weighted: bool) -> Network:
         entry = f"({matrix.row[at] + 1}, {matrix.col[at] + 1})"
         raise source.error(f"Entry {entry} is {matrix.data[at]}. Use a finite number.")
     nodes: list[Hashable] = list(map(str, range(1, n_rows + 1)))
-    return _network(nodes, matrix, weighted and field != "pattern", [])
+    return _parsed(nodes, matrix, weighted and field != "pattern", [])
 
 
-def _network(nodes: list[Hashable], matrix: Any, weighted: bool, remarks: list[str]) -> Network:
+def _parsed(nodes: list[Hashable], matrix: Any, weighted: bool, remarks: list[str]) -> ParsedEdges:
     """A symmetric matrix lists each edge twice; any other is a directed graph."""
     matrix.eliminate_zeros()
-    directed = bool(as_graph(matrix).notes)
+    directed = as_graph(matrix).arcs is not None
     entries = matrix if directed else triu(matrix, format="coo")
     ends = np.stack([entries.row, entries.col], axis=1).astype(np.int32)
     weights = entries.data.astype(np.float64) if weighted else None
-    return Network(nodes, ends, weights, directed, remarks=remarks)
+    return ParsedEdges(nodes, ends, weights, directed, remarks=remarks)

@@ -12,8 +12,8 @@ import numpy as np
 from ...base.errors import suggest
 from ...data.convert import DEFAULT_WEIGHT
 from .cells import Row
-from .network import Network
 from .numbers import MISSING, Numbers
+from .parsed import ParsedEdges
 from .source import Source, quoted
 
 SECTION = re.compile(
@@ -37,7 +37,7 @@ def sections(source: Source) -> dict[str, list[Row]]:
     return found
 
 
-def read_multinet(source: Source, weight: str | None, layered: bool) -> Network:
+def read_multinet(source: Source, weight: str | None, layered: bool) -> ParsedEdges:
     parts = sections(source)
     for row in parts["TYPE"]:
         if row.cells[0].lower() != "multiplex":
@@ -53,7 +53,7 @@ def read_multinet(source: Source, weight: str | None, layered: bool) -> Network:
         name: at for at, name in enumerate(dict.fromkeys(r.cells[0] for r in parts["LAYERS"]))
     }
     directed = {r.cells[0] for r in parts["LAYERS"] if "DIRECTED" in map(str.upper, r.cells[1:])}
-    present = defaultdict(list)
+    present: dict[Hashable, list[int]] = defaultdict(list)
     for row in parts["VERTICES"] + parts["NODES"]:
         actor, layer = _leading(source, row, "actor", "layer")
         layers.setdefault(layer, len(layers))
@@ -77,13 +77,14 @@ def read_multinet(source: Source, weight: str | None, layered: bool) -> Network:
         raise source.error("It has no layers and no edges.")
 
     table = np.array(list(edges), dtype=np.int32).reshape(-1, 3)
-    network = Network(list(nodes), table[:, :2], directed=bool(directed), present=present)
-    network.weights = np.array(list(edges.values())) if weight_at else None
+    is_arc = np.array([name in directed for name in layers])[table[:, 2]]
+    parsed = ParsedEdges(list(nodes), table[:, :2], directed=is_arc, present=present)
+    parsed.weights = np.array(list(edges.values())) if weight_at else None
     if layered:
-        network.layers, network.layer_of = list(layers), table[:, 2]
+        parsed.layers, parsed.layer_of = list(layers), table[:, 2]
     if len(edges) < len(parts["EDGES"]):
-        network.remarks.append(f"{len(parts['EDGES']):,} lines list those edges, some twice")
-    return network
+        parsed.remarks.append(f"{len(parts['EDGES']):,} lines list those edges, some twice")
+    return parsed
 
 
 def _leading(source: Source, row: Row, *names: str) -> list[str]:

@@ -40,14 +40,15 @@ class _Collector:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.has_graph = self.directed = False
+        self.has_graph = False
         self.ids: dict[str, int] = {}
         self.declared: dict[str, None] = {}
         self.ends = array("i")
         self.titles: dict[tuple[str, str], str] = {}
         self.defaults: dict[tuple[str, str], str] = {}
         self.values: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
-        self.n_without_direction = 0
+        self.directions: list[str | None] = []
+        self.default_direction: str | None = None
 
     def take(self, element: Element) -> None:
         if element.tag == "key":
@@ -66,21 +67,22 @@ class _Collector:
         elif element.tag == "edge":
             for end in ("source", "target"):
                 self.ends.append(self.ids.setdefault(self._required(element, end), len(self.ids)))
-            direction = element.get("directed", element.get("type"))
-            self.directed |= direction in ("true", "directed")
-            self.n_without_direction += direction is None
+            self.directions.append(element.get("directed", element.get("type")))
             self._record(element, len(self.ends) // 2 - 1, "weight", "kind")
         elif element.tag == "graph":
-            default = element.get("edgedefault", element.get("defaultedgetype"))
             self.has_graph = True
-            self.directed |= default == "directed" and self.n_without_direction > 0
+            default = element.get("edgedefault", element.get("defaultedgetype"))
+            if self.default_direction != "directed":
+                self.default_direction = default
         elif element.tag == "hyperedge":
             raise self.source.error("It has a hyperedge. Replace that by edges between pairs.")
 
     def finish(self) -> Attributed:
         ends = np.array(self.ends, dtype=np.int32).reshape(-1, 2)
         of_nodes, of_edges = self._table("node", len(self.ids)), self._table("edge", len(ends))
-        return Attributed(self.source, list(self.ids), ends, self.directed, of_nodes, of_edges)
+        directions = (direction or self.default_direction for direction in self.directions)
+        is_arc = np.array([direction in ("true", "directed") for direction in directions], bool)
+        return Attributed(self.source, list(self.ids), ends, is_arc, of_nodes, of_edges)
 
     def _declare(self, kind: str, element: Element, title: str | None) -> None:
         key = self._required(element, "id")

@@ -1,13 +1,16 @@
 """What released versions saved opens whole. The files in data/ are never written again."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
 
 import commdetect
 from commdetect import Features
+from commdetect.files.storage.migration import from_version_1
 from support import shared
 
 DATA = Path(__file__).parent / "data"
@@ -98,3 +101,20 @@ def test_version_1_of_views():
     assert ("traits", "tall") in result.view_mapping.index
     new = {"traits": Features([[1.0, 0.0]], nodes=["new"], names=["tall", "loud"])}
     assert result.predict(new).labels["new"] == result.labels[0]
+
+
+def test_version_1_kept_flipped_signs_in_a_note_only():
+    graph = commdetect.load(shared("saved/ratings-stability.commdetect")).graph
+    flipped = ", ".join(np.array(graph.nodes)[graph.reverse_keyed])
+    assert graph.notes[-1].endswith(f"flipped: {flipped}.")
+
+
+def test_version_1_notes_name_flipped_nodes_with_commas_and_their_views():
+    layer = nx.path_graph(["calm", "calm, rested", "tense"])
+    result = commdetect.detect({"a": layer, "b": layer}, "leiden")
+    note = "In view 'b': Reverse-keyed nodes had the signs of their edges flipped: calm, rested."
+    first, second = from_version_1(
+        replace(result, data=replace(result.data, notes=(note,)))
+    ).data.views
+    assert first.reverse_keyed is None
+    assert second.reverse_keyed.tolist() == [False, True, False]

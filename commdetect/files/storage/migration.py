@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ...data.graph import Graph
+from ...data.views import Views
 from ...results.result import Result
 
 _STABILITY_TABLES = {"runs", "resampled", "levels", "nodes", "communities", "memberships", "counts"}
+_FLIPPED = re.compile(
+    r"(?:In views? (?P<views>.*): )?"
+    r"Reverse-keyed nodes had the signs of their edges flipped: (?P<nodes>.*)\.",
+    re.DOTALL,
+)
 
 
 def from_version_1(result: Result) -> Result:
@@ -25,7 +36,33 @@ def from_version_1(result: Result) -> Result:
         result = replace(result, verdict="no structure")
     if any(note.startswith("The graph is too small to test") for note in result.notes):
         result = replace(result, verdict="undecided")
-    return replace(result, details=details)
+    return replace(result, details=details, data=_with_reverse_keyed(result.data))
+
+
+def _with_reverse_keyed(data: Graph | Views) -> Graph | Views:
+    for note in filter(None, map(_FLIPPED.fullmatch, data.notes)):
+        marked = _listed(data.nodes, note["nodes"])
+        if isinstance(data, Graph):
+            data = replace(data, reverse_keyed=marked)
+            continue
+        views = [
+            replace(view, reverse_keyed=marked)
+            if view.is_graph and (not note["views"] or f" {view.name!r}," in f" {note['views']},")
+            else view
+            for view in data.views
+        ]
+        data = replace(data, views=tuple(views))
+    return data
+
+
+def _listed(nodes: list[Hashable], names: str) -> NDArray[np.bool_]:
+    """Mark the nodes in a list with commas. A label may hold a comma too, so longer go first."""
+    marked, left = np.zeros(len(nodes), dtype=bool), f", {names}, "
+    for at in sorted(range(len(nodes)), key=lambda at: -len(str(nodes[at]))):
+        entry = f", {nodes[at]}, "
+        marked[at] = entry in left
+        left = left.replace(entry, ", ", 1)
+    return marked
 
 
 STEPS: dict[int, Callable[[Result], Result]] = {1: from_version_1}

@@ -59,23 +59,23 @@ def main(args: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except CommdetectError as error:
         say(f"Error: {error}")
-        return 1
+        status = 1
     except typer.TyperException as error:
         say(f"Error: {error.format_message()}")
-        return error.exit_code
+        status = error.exit_code
     except MemoryError:
         say("Error: Out of memory. Use a smaller graph, fewer ranks, or --method auto.")
-        return 1
+        status = 1
     except KeyboardInterrupt:
-        return 130
+        status = 130
     except BrokenPipeError:
         # Python flushes once more as it exits, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+        status = 1
     return status or 0
 
 
-class _Saying(logging.Handler):
+class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage())
 
@@ -83,7 +83,7 @@ class _Saying(logging.Handler):
 @contextmanager
 def _one_line_messages() -> Iterator[None]:
     """Show warnings, and what the readers found, on standard error."""
-    log, handler = logging.getLogger("commdetect"), _Saying()
+    log, handler = logging.getLogger("commdetect"), _StderrHandler()
     level = log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)

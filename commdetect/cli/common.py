@@ -2,7 +2,7 @@
 
 A command takes a group by annotating a parameter with it::
 
-    def detect(graph: GraphArgument, run: Run, outputs: Outputs, options: ComponentOptions): ...
+    def detect(graph: GraphArgument, run: RunOptions, options: ComponentOptions): ...
 """
 
 from __future__ import annotations
@@ -111,7 +111,7 @@ class GraphFile(TableFile):
 
 
 @dataclass(frozen=True)
-class Run:
+class RunOptions:
     """The options of :func:`detect` itself."""
 
     method: Annotated[
@@ -235,8 +235,10 @@ def load_sample(source: str, reading: GraphFile, options: dict[str, Any] | None 
     if not is_dataset(source) and not Path(source).is_dir():
         hint = "" if Path(source).stem != source else f" {suggest(source, components('dataset'))}"
         raise FileError(f"There is no file or data set called {source}.{hint}")
-    for option in reading.given().keys() - {"weight", "layer"}:
-        raise OptionError(f"--{option} is for files, and {source} is a data set. Leave it out.")
+    if for_files := sorted(reading.given().keys() - {"weight", "layer"}):
+        raise OptionError(
+            f"--{for_files[0]} is for files, and {source} is a data set. Leave it out."
+        )
     name = source if is_dataset(source) else "folder"
     return load_dataset(source, **_take_dataset_options(name, {} if options is None else options))
 

@@ -14,7 +14,7 @@ from .common import (
     GraphFile,
     LevelOption,
     Outputs,
-    Run,
+    RunOptions,
     load_sample,
     say,
 )
@@ -22,7 +22,7 @@ from .common import (
 
 def detect(
     graph: GraphArgument,
-    run: Run,
+    run: RunOptions,
     outputs: Outputs,
     reading: GraphFile,
     options: ComponentOptions,
@@ -40,6 +40,7 @@ def detect(
     data = load_sample(graph, reading, options).graph
     settings = run.given() | reading.for_detect(graph) | options
     result = commdetect.detect(data, start=earlier, **settings)
-    for note in result.notes if outputs.streamed else ():
-        say(note)
+    if outputs.streamed:
+        for note in result.notes:
+            say(note)
     outputs.deliver(result, level, source=graph)

@@ -17,7 +17,7 @@ from .common import (
     ComponentOptions,
     GraphFile,
     LevelOption,
-    Run,
+    RunOptions,
     is_file,
     load_sample,
     panel_option,
@@ -59,8 +59,8 @@ class TruthFile:
         given = {k.removeprefix("truth_"): v for k, v in vars(self).items() if v is not None}
         source = given.pop("truth", None)
         if source is None:
-            for name in given:
-                raise OptionError(f"--truth-{name} needs a file. Add --truth FILE.")
+            if given:
+                raise OptionError(f"--truth-{next(iter(given))} needs a file. Add --truth FILE.")
             return None
         if _is_result(source):
             groups: Any = commdetect.load(source)
@@ -81,7 +81,7 @@ def evaluate(
         str, typer.Argument(help="A saved result; or a graph file or data set to run a method on.")
     ],
     known: TruthFile,
-    run: Run,
+    run: RunOptions,
     reading: GraphFile,
     options: ComponentOptions,
     metrics: Annotated[
@@ -100,7 +100,9 @@ def evaluate(
     evaluators = _take_evaluators(metrics, options)
     if _is_result(source):
         unused = replace(reading, encoding=None, comments=None).given() | options
-        for name in unused | {k: v for k, v in run.given().items() if (k, v) != ("seed", 0)}:
+        unused |= {k: v for k, v in run.given().items() if (k, v) != ("seed", 0)}
+        if unused:
+            name = next(iter(unused))
             raise OptionError(f"{source} is a finished result, so --{name} would do nothing.")
         result = commdetect.load(source)
         truth = known.load(result.nodes, reading)

@@ -16,7 +16,7 @@ from .common import (
     ComponentOptions,
     LevelOption,
     Outputs,
-    Run,
+    RunOptions,
     TableFile,
     check_outputs,
     is_file,
@@ -38,7 +38,7 @@ _PYTHON_OPTION = re.compile(rf"\b({'|'.join(_LISTS)}|missing|gamma|n)=(?:\[(.*?)
 
 
 @dataclass(frozen=True)
-class Network:
+class NetworkOptions:
     """The options of :func:`partial_correlation_network`."""
 
     correlation: Annotated[
@@ -95,8 +95,8 @@ def network(
             "--n), - for standard input, or the data set questionnaire."
         ),
     ],
-    settings: Network,
-    run: Run,
+    settings: NetworkOptions,
+    run: RunOptions,
     outputs: Outputs,
     reading: TableFile,
     options: ComponentOptions,
@@ -136,12 +136,12 @@ def network(
     else:
         result = commdetect.detect(estimated.network, **run.given(), **options)
 
-    from ..ratings.sheets import edge_sheet, node_sheet, write_sheet
+    from ..ratings.tables import edge_weights, node_table, write_table
 
-    items = node_sheet(estimated.network, result, level, stability)
-    for path, sheet in (edges, edge_sheet(estimated.network)), (nodes, items):
+    items = node_table(estimated.network, result, level, stability)
+    for path, table in (edges, edge_weights(estimated.network)), (nodes, items):
         if path is not None:
-            write_sheet(sheet, path)
+            write_table(table, path)
             say(f"Wrote {path}")
     outputs.deliver(result, level, stability, source=ratings)
     findings = list(_findings(items, stability))
@@ -152,7 +152,7 @@ def network(
         print("", *map(printable, findings), sep="\n")
 
 
-def _table(source: str, reading: TableFile, settings: Network) -> DataFrame:
+def _table(source: str, reading: TableFile, settings: NetworkOptions) -> DataFrame:
     if is_file(source):
         from ..files.reading import read_table
 

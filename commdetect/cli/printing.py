@@ -62,7 +62,7 @@ def _community_lines(level: Level, depth: int, n_levels: int) -> Iterator[str]:
             : None if whole else _MOST_MEMBERS
         ]
         rows = np.sort(members.indices[span][strongest]).tolist()
-        names = [printable(level.nodes[row]) + "*" * int(shared[row]) for row in rows]
+        names = [printable(level.nodes[row]) + ("*" if shared[row] else "") for row in rows]
         size = int(sizes[community])
         names += [f"and {size - len(rows):,} more"] if size > len(rows) else []
         yield from _wrapped(

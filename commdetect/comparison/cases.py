@@ -77,12 +77,14 @@ def _unfolded(choice: Choice) -> Iterator[Choice]:
         yield choice
     elif (path := Path(subject).expanduser()).is_dir():
         for folder in dataset_folders(path):
-            label = choice.label and (choice.label + f"/{folder.name}" * (folder != path))
+            label = choice.label
+            if label and folder != path:
+                label = f"{label}/{folder.name}"
             yield replace(choice, subject=folder, label=label)
     elif path.exists():
         yield replace(choice, subject=path)
     else:
-        hint = f" {suggest(path.name, components('dataset'))}" * (path.stem == str(subject))
+        hint = f" {suggest(path.name, components('dataset'))}" if path.stem == str(subject) else ""
         raise FileError(f"There is no file, folder or data set called {subject}.{hint}")
 
 
@@ -124,7 +126,8 @@ def _load(choice: Choice, label: str, weight: str | None) -> Case:
 
 def _read(path: Path, options: Mapping[str, Any], weight: str | None) -> Any:
     known = [*(read_graph.__kwdefaults__ or ()), *TRUTH_OPTIONS]
-    for option in (option for option in options if option not in known):
-        raise OptionError(f"A file has no option {option!r}. {suggest(option, known)}")
+    for option in options:
+        if option not in known:
+            raise OptionError(f"A file has no option {option!r}. {suggest(option, known)}")
     unset = {name: None for name in ("weight", "layer") if options.get(name) == "none"}
     return read_graph(path, **{"weight": weight, **options, **unset})

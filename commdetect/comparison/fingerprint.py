@@ -98,22 +98,19 @@ class _Digester(pickle.Pickler):
             return value.encode(errors="surrogatepass")
         if isinstance(value, set | frozenset):
             return repr(sorted(self._nested(member) for member in value)).encode()
+        digest = self._code_digest(value)
+        return None if digest is None else digest.encode()
+
+    def _code_digest(self, value: Any) -> str | None:
+        """Return what identifies a module, class or function, or None for plain data."""
         if isinstance(value, ModuleType):
-            return repr((value.__name__, self._owner.of_package(value.__name__))).encode()
-        if isinstance(value, BaseModel):
-            return self._nested((type(value), dict(value), value.__pydantic_private__)).encode()
-        if isinstance(value, staticmethod | classmethod | property | cached_property):
-            inner = getattr(value, "__func__", None) or getattr(value, "fget", None)
-            return self._nested(inner or getattr(value, "func", None)).encode()
-        if callable(value) and _is_found_by_name(value):
-            return self._nested((sys.modules[value.__module__], value.__qualname__)).encode()
-        if isinstance(value, type | FunctionType | CodeType):
-            if any(value is outer for outer in self._inside):
-                return b"recursion"
-            return self._nested(self._definition(value), value).encode()
-        if callable(value) and hasattr(value, "__wrapped__"):  # A numba kernel, say.
-            return self._nested((type(value), value.__wrapped__)).encode()
-        return None
+            return repr((value.__name__, self._owner.of_package(value.__name__)))
+        if (parts := _parts(value)) is not None:
+            return self._nested(parts)
+        if not isinstance(value, type | FunctionType | CodeType):
+            return None
+        is_recursive = any(value is outer for outer in self._inside)
+        return "recursion" if is_recursive else self._nested(self._definition(value), value)
 
     def _nested(self, value: Any, *outer: Any) -> str:
         return _Digester(self._owner, [*self._inside, *outer]).digest(value)
@@ -130,6 +127,28 @@ class _Digester(pickle.Pickler):
         used = _operands(value.__code__, "LOAD_GLOBAL")
         read = {key: value.__globals__[key] for key in used if key in value.__globals__}
         return value.__code__, value.__defaults__, value.__kwdefaults__, cells, read
+
+
+def _parts(value: Any) -> Any:
+    """Return what identifies a value that only names or wraps code, or None for any other."""
+    parts: Any = None
+    if isinstance(value, BaseModel):
+        parts = type(value), dict(value), value.__pydantic_private__
+    elif isinstance(value, staticmethod | classmethod):
+        parts = value.__func__
+    elif isinstance(value, property):
+        parts = value.fget
+    elif isinstance(value, cached_property):
+        parts = value.func
+    elif callable(value) and _is_found_by_name(value):
+        parts = sys.modules[value.__module__], value.__qualname__
+    elif (
+        callable(value)
+        and not isinstance(value, type | FunctionType)
+        and hasattr(value, "__wrapped__")
+    ):
+        parts = type(value), value.__wrapped__  # A numba kernel, say.
+    return parts
 
 
 def _is_found_by_name(value: Any) -> bool:

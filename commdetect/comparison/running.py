@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from rich import progress as bars
-from rich.console import Console
 
 from ..base.atomic import FilePath, require_writable
 from ..base.errors import CommdetectError, OptionError
+from ..base.progress import progress_bar
 from ..data.context import count_jobs
 from ..data.convert import DEFAULT_WEIGHT
 from ..detection.evaluation import choose_evaluators
@@ -21,11 +20,11 @@ from ..detection.validation import parse_ranks
 from ..execution import Job, execute
 from ..execution.tasks import pack
 from .cases import Case, load_cases
-from .entrants import Call, Entrant, load_entrants
 from .exports import export
 from .runs import Record, Run, tidy
 from .store import Store
 from .trial import Trial, run_trial
+from .variants import Call, Variant, load_variants
 
 TABLE = "comparison.csv"
 
@@ -55,7 +54,7 @@ class Comparison:
         self.timeout = None if timeout is None else float(timeout)
         self.n_jobs, self.scheduler = count_jobs(n_jobs), scheduler
         self.out = None if out is None else Path(out).expanduser()
-        self.entrants = load_entrants(methods)
+        self.variants = load_variants(methods)
         asked = None if metrics is None else choose_evaluators(metrics)
         self.cases = load_cases(datasets, weight)
         self.evaluators = choose_evaluators(_usual_metrics(self.cases)) if asked is None else asked
@@ -83,7 +82,7 @@ class Comparison:
         frame.attrs["reused"] = len(possible) - len(missing)
         frame.attrs["settings"] = {
             "datasets": "; ".join(case.label for case in self.cases),
-            "methods": "; ".join(entrant.label for entrant in self.entrants),
+            "methods": "; ".join(variant.label for variant in self.variants),
             "metrics": ", ".join(self.evaluators),
             **{name: str(getattr(self, name)) for name in ("seeds", "ranks", "weight", "timeout")},
         }
@@ -95,34 +94,37 @@ class Comparison:
         if any(case.truth is not None for case in self.cases):
             return
         needy = [name for name, evaluator in self.evaluators.items() if evaluator.needs_truth]
-        for name in [*needy, *["ranks='truth'"] * (self.ranks == "truth")]:
+        if self.ranks == "truth":
+            needy.append("ranks='truth'")
+        if needy:
             raise OptionError(
-                f"{name} needs known communities, and no data set has any. Pass (graph, truth), "
-                "or --truth FILE."
+                f"{needy[0]} needs known communities, and no data set has any. Pass "
+                "(graph, truth), or --truth FILE."
             )
 
     def _plan(self) -> list[Run]:
-        calls = {entrant.label: self._calls(entrant) for entrant in self.entrants}
+        calls = {variant.label: self._calls(variant) for variant in self.variants}
         return [
-            Run(case, entrant, Trial(call, seed, self.evaluators), record)
+            Run(case, variant, Trial(call, seed, self.evaluators), record)
             for position, case in enumerate(self.cases)
-            for entrant in self.entrants
-            for call, record in [calls[entrant.label][position]]
+            for variant in self.variants
+            for call, record in [calls[variant.label][position]]
             for seed in self.seeds
         ]
 
-    def _calls(self, entrant: Entrant) -> list[tuple[Call, Record | None]]:
+    def _calls(self, variant: Variant) -> list[tuple[Call, Record | None]]:
         """Fit a method to each data set. Options that suit none are the user's slip, and raise."""
         calls: list[tuple[Call, Record | None]] = []
         refusals = []
         for case in self.cases:
             ranks = parse_ranks(case.true_count) if isinstance(self.ranks, str) else self.ranks
             try:
-                calls.append((entrant.call(case, ranks), None))
+                calls.append((variant.call(case, ranks), None))
             except CommdetectError as error:
-                takes = getattr(entrant.method, "takes_ranks", False)
-                calls.append((Call(entrant.method, {}, None, takes), Record("error", str(error))))
-                refusals += [error] * isinstance(error, OptionError)
+                takes = getattr(variant.method, "takes_ranks", False)
+                calls.append((Call(variant.method, {}, None, takes), Record("error", str(error))))
+                if isinstance(error, OptionError):
+                    refusals.append(error)
         if len(refusals) == len(self.cases):
             raise refusals[0]
         return calls
@@ -133,14 +135,15 @@ class Comparison:
             trials.setdefault(run.case, []).append(run.trial)
         jobs = [Job(run_trial, pack((c.data, c.truth)), items) for c, items in trials.items()]
         outcomes = execute(jobs, n_jobs=self.n_jobs, scheduler=self.scheduler, timeout=self.timeout)
-        with closing(outcomes), _progress_bar(progress) as bar:
-            done = len(self._runs) - len(runs)
-            task = bar.add_task("Comparing", total=len(self._runs), completed=done)
+        done, total = len(self._runs) - len(runs), len(self._runs)
+        with closing(outcomes), progress_bar(progress) as report:
+            report(f"Comparing {done}/{total}", done, total)
             for position, outcome in outcomes:
                 runs[position].record = Record.of(outcome)
                 if self._store is not None:
                     self._store.put(runs[position])
-                bar.advance(task)
+                done += 1
+                report(f"Comparing {done}/{total}", done, total)
 
 
 def _parse_seeds(seeds: Any) -> list[int]:
@@ -163,17 +166,3 @@ def _usual_metrics(cases: list[Case]) -> list[str]:
     # The first is the main one, and ami leaves out every node that is in several communities.
     main = ["ami", "onmi"] if all(truth.is_partition for truth in truths) else ["onmi", "ami"]
     return [*main, "f1", "modularity"]
-
-
-def _progress_bar(enabled: bool | None) -> bars.Progress:
-    console = Console(stderr=True, force_jupyter=False, force_terminal=enabled or None)
-    return bars.Progress(
-        bars.TextColumn("{task.description}"),
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-        bars.TimeElapsedColumn(),
-        console=console,
-        transient=True,
-        redirect_stdout=False,
-        disable=enabled is False or not console.is_terminal,
-    )

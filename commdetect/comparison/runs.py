@@ -13,8 +13,10 @@ from ..execution import Outcome
 from ..plugin.contracts import Evaluator
 from .cases import Case
 from .choices import plain
-from .entrants import Entrant
 from .trial import Trial
+from .variants import Variant
+
+_SUMMED = "The layers were summed into one graph."
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Record:
 @dataclass(eq=False)
 class Run:
     case: Case
-    entrant: Entrant
+    variant: Variant
     trial: Trial
     record: Record | None
 
@@ -58,7 +60,7 @@ def _row(run: Run, evaluators: Mapping[str, Evaluator]) -> dict[str, Any]:
     assert record is not None
     return {
         "dataset": run.case.label,
-        "method": run.entrant.label,
+        "method": run.variant.label,
         "seed": run.trial.seed,
         "k_given": call.ranks is not None,
         "takes_k": call.takes_ranks,
@@ -68,7 +70,7 @@ def _row(run: Run, evaluators: Mapping[str, Evaluator]) -> dict[str, Any]:
         "time_s": record.seconds,
         "peak_memory_mb": record.peak_bytes / 1e6,
         "reason": record.reason,
-        "notes": " ".join(["The layers were summed into one graph."] * call.summed + record.notes),
+        "notes": " ".join([_SUMMED, *record.notes] if call.summed else record.notes),
         **{f"dataset__{name}": plain(value) for name, value in run.case.options.items()},
-        **{f"method__{name}": plain(value) for name, value in run.entrant.options.items()},
+        **{f"method__{name}": plain(value) for name, value in run.variant.options.items()},
     }

@@ -91,8 +91,10 @@ def friedman(frame: pd.DataFrame, metric: str | None = None) -> Friedman | None:
 
 def _columns(frame: pd.DataFrame) -> dict[str, bool]:
     needed = (*PAIR, "status", "k_given", "takes_k", *MEASURES)
-    for column in (name for name in needed if name not in getattr(frame, "columns", ())):
-        raise OptionError(f"There is no column {column!r}. Pass the table that compare returned.")
+    if lacking := [name for name in needed if name not in getattr(frame, "columns", ())]:
+        raise OptionError(
+            f"There is no column {lacking[0]!r}. Pass the table that compare returned."
+        )
     # A table that was read back from CSV has lost its attrs.
     known = {
         name: getattr(c, "higher_is_better", True) for name, c in components("evaluator").items()

@@ -55,7 +55,7 @@ class Store:
 
     def _path(self, run: Run) -> Path:
         (call, seed, evaluators), digest = run.trial, self._fingerprinter.of
-        pair = run.case, run.entrant.label
+        pair = run.case, run.variant.label
         if run.case not in self._digests:
             self._digests[run.case] = digest(_content(run.case))
         if pair not in self._digests:

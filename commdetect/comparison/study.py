@@ -30,8 +30,9 @@ def read_study(path: str | PathLike[str]) -> dict[str, Any]:
         raise FileError(f"Cannot read {path}: {error.strerror}.") from error
     except ValueError as error:
         raise FileError(f"{path} is not TOML in UTF-8: {error}.") from error
-    for key in (key for key in settings if key not in SETTINGS):
-        raise OptionError(f"{path} has the unknown setting {key!r}. {suggest(key, SETTINGS)}")
+    for key in settings:
+        if key not in SETTINGS:
+            raise OptionError(f"{path} has the unknown setting {key!r}. {suggest(key, SETTINGS)}")
 
     folder = Path(path).parent
     datasets = choices(_entries(settings.get("datasets", []), path), "data set")

@@ -6,6 +6,8 @@ import pickle
 import random
 import warnings
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -22,10 +24,15 @@ from ..detection.assembly import assemble
 from ..detection.evaluation import evaluate
 from ..detection.pipeline import detect
 from ..execution import measured
+from ..execution.tasks import pack
 from ..plugin.contracts import Evaluator
 from ..results.result import Result
 from ..results.truth import Truth
-from .entrants import Call, is_component, parameters
+from .variants import Call, is_component, parameters
+
+_WARM_UP_EDGES, _WARM_UP_ROWS = 60, 30
+_warmed_up: set[bytes] = set()
+"""The methods that this worker has run, each with its options and its kind of input."""
 
 
 class Trial(NamedTuple):
@@ -37,25 +44,11 @@ class Trial(NamedTuple):
 def run_trial(pickled: bytes, trial: Trial) -> tuple[int, dict[str, float], list[str]]:
     """Return the number of communities, the scores and the notes of one run."""
     call, seed, evaluators = trial
-    # For methods that draw from the global generators, as igraph and much of cdlib do.
-    random.seed(seed)
-    np.random.seed(seed % 2**32)  # noqa: NPY002
     # A method may change its input, so it gets one copy and the scoring another.
     own = pickle.loads(pickled)[0]
     own = graph_of(own) if call.summed else own
-    if is_component(call.method):
-        with measured():
-            found = detect(
-                own,
-                call.method,
-                ranks=call.ranks,
-                seed=seed,
-                n_jobs=1,
-                progress=False,
-                **call.options,
-            )
-    else:
-        found = _call_function(call, own, seed)
+    _warm_up(call, own)
+    found = _run(call, own, seed)
     data, truth = pickle.loads(pickled)
     result = _as_result(found, data, seed)
 
@@ -69,7 +62,39 @@ def run_trial(pickled: bytes, trial: Trial) -> tuple[int, dict[str, float], list
     return result.best.n_communities, scores, notes
 
 
-def _call_function(call: Call, data: Graph | Views, seed: int) -> Any:
+def _warm_up(call: Call, data: Graph | Views) -> None:
+    """Run a method once on a few of the nodes, so that its imports are not timed."""
+    views = data if isinstance(data, Views) else Views.of(data)
+    key = pack((call.method, call.options, bool(call.ranks), type(data), views.has_features))
+    if key in _warmed_up:
+        return
+    _warmed_up.add(key)
+    kept = np.zeros(data.n_nodes, dtype=bool)
+    for view in views.views:
+        if view.is_graph:
+            sources, targets = view.matrix.nonzero()
+            kept[sources[:_WARM_UP_EDGES]] = kept[targets[:_WARM_UP_EDGES]] = True
+        else:
+            kept[np.flatnonzero(view.present)[:_WARM_UP_ROWS]] = True
+    small = replace(call, ranks=(2,)) if call.ranks else call
+    # The real run reports what is wrong with the method.
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        _run(small, deepcopy(data.subset(kept)), 0, warm_up=True)
+
+
+def _run(call: Call, data: Graph | Views, seed: int, warm_up: bool = False) -> Any:
+    # For methods that draw from the global generators, as igraph and much of cdlib do.
+    random.seed(seed)
+    np.random.seed(seed % 2**32)  # noqa: NPY002
+    if not is_component(call.method):
+        return _call_function(call, data, seed, warm_up)
+    with measured(warm_up=warm_up):
+        return detect(
+            data, call.method, ranks=call.ranks, seed=seed, n_jobs=1, progress=False, **call.options
+        )
+
+
+def _call_function(call: Call, data: Graph | Views, seed: int, warm_up: bool) -> Any:
     if isinstance(data, Views) and data.has_features:
         raise GraphError("A plain function takes a graph, but this data set has feature tables.")
     graph, accepted = graph_of(data).to_networkx(), parameters(call.method)
@@ -78,7 +103,7 @@ def _call_function(call: Call, data: Graph | Views, seed: int) -> Any:
         options["ranks"] = call.ranks[0] if len(call.ranks) == 1 else call.ranks
     elif call.takes_ranks and accepted["ranks"].default is accepted["ranks"].empty:
         raise OptionError("This function needs the number of communities. Pass ranks.")
-    with measured():
+    with measured(warm_up=warm_up):
         found = call.method(graph, **options | dict(call.options))
         return list(found) if isinstance(found, Iterator) else found
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -69,5 +68,6 @@ def count_jobs(n_jobs: int | None) -> int:
         )
     if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, (cores or 1) + 1 + int(n_jobs or -1))
+    from joblib import cpu_count  # It knows the limits of a container.
+
+    return max(1, cpu_count() + 1 + int(n_jobs or -1))

@@ -31,7 +31,9 @@ def table_view(name: Hashable, features: Features) -> Views:
         raise GraphError("The table has no columns. Add some, or leave the view out.")
 
     matrix = canonical(table) if issparse(table) else _numbers(table)
-    for row, column in zip(*_marked(matrix, np.isinf).nonzero(), strict=True):
+    infinite = np.transpose(_marked(matrix, np.isinf).nonzero())
+    if len(infinite):
+        row, column = infinite[0]
         raise GraphError(
             f"Feature {names[column]!r} of node {nodes[row]!r} is {matrix[row, column]}. "
             "Use a finite number, or NaN for a missing one."

@@ -114,16 +114,16 @@ def _cells(
 def _nearest_within(
     points: Matrix, rows: NDArray[np.intp], count: int, rng: np.random.Generator
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    block: Any = points[rows]
-    products, norms = block @ block.T, _squared_norms(block)
-    distances = -2 * (products.toarray() if issparse(products) else products)
-    distances += norms
-    distances += norms[:, None]
+    from sklearn.metrics.pairwise import euclidean_distances
+    from sklearn.neighbors import NearestNeighbors
+
+    distances = euclidean_distances(points[rows], squared=True)
     # Ties go by chance: going by position would turn the first of many equal rows into hubs.
     distances += 1e-10 * rng.random(distances.shape, dtype=np.float32)
-    np.fill_diagonal(distances, np.inf)
-    best = np.argpartition(distances, count - 1, axis=1)[:, :count]
-    return rows[best], np.take_along_axis(distances, best, axis=1)
+    np.fill_diagonal(distances, 0)
+    search = NearestNeighbors(n_neighbors=count, metric="precomputed").fit(distances)
+    distances, found = search.kneighbors()
+    return rows[found], distances
 
 
 def _squared_norms(points: Matrix) -> NDArray[np.float64]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ..base.errors import GraphError
 from ..base.factors import Factors, Layer, indicator
+from ..base.matching import greedy_matching
 from ..base.rows import gather
 from ..data.graph import Graph
 from ..data.views import Views
@@ -100,12 +101,9 @@ def keep_numbers(level: Level, earlier: Level, rows: NDArray[np.int32]) -> Level
     before = np.where(rows >= 0, earlier.primary[rows], -1)
     shared = (indicator(level.primary).T @ indicator(before, earlier.n_communities)).tocoo()
     largest_first = np.argsort(-shared.data, kind="stable")
+    pairs = largest_first[shared.col[largest_first] < n_main]
 
-    order, placed = np.full(n_main, -1), np.zeros(n_main, dtype=bool)
-    pairs = zip(shared.row[largest_first].tolist(), shared.col[largest_first].tolist(), strict=True)
-    for community, number in pairs:
-        if number < n_main and order[number] < 0 and not placed[community]:
-            order[number], placed[community] = community, True
-    order[order < 0] = np.flatnonzero(~placed)
-    order = np.concatenate([order, np.arange(n_main, level.n_communities)])
-    return replace(renumbered(level, order), parents=None)
+    order = greedy_matching(shared.col[pairs], shared.row[pairs], n_main)
+    order[order < 0] = np.setdiff1d(np.arange(n_main), order)
+    numbers = np.concatenate([order, np.arange(n_main, level.n_communities)])
+    return replace(renumbered(level, numbers), parents=None)

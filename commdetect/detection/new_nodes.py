@@ -42,15 +42,16 @@ def as_new_views(new: Any, fitted: Views, weight: str | None, layer: str | None)
     return align(sources, _usable(weight, sources.values()))
 
 
-def arrivals(given: Views, fitted: Views) -> Views:
+def new_node_rows(given: Views, fitted: Views) -> Views:
     """Return the new nodes' rows in every fitted view, with that view's columns.
 
     A graph view's columns are the fitted nodes. Known nodes are left out, unless only tables are
     given: their rows are observations in their own right, whatever their labels.
     """
     by_name, names = {view.name: view for view in given.views}, [v.name for v in fitted.views]
-    for name in (name for name in by_name if name not in names):
-        raise GraphError(f"The result has no view {name!r}. Choose from {names}.")
+    for name in by_name:
+        if name not in names:
+            raise GraphError(f"The result has no view {name!r}. Choose from {names}.")
     known = positions(given.nodes, fitted.nodes)
     is_new = (known < 0) | (not any(view.is_graph for view in given.views))
     nodes = [given.nodes[at] for at in np.flatnonzero(is_new).tolist()]

@@ -18,7 +18,7 @@ from ..plugin.contracts import Factorizer
 from ..plugin.guard import blaming, checked_layer
 from ..results.level import Level
 from ..results.result import Result
-from .new_nodes import arrivals, as_new_views
+from .new_nodes import as_new_views, new_node_rows
 from .plan import make_plan
 from .validation import check_input
 
@@ -58,10 +58,10 @@ def predict(result: Result, new: Any, level: Level) -> Prediction:
     if isinstance(given, Graph):
         if len(fitted.views) > 1 or fitted.has_features:
             # These edges belong to no view, so no model of the views can take them.
-            ties = arrivals(Views.of(given), Views.of(Graph.edgeless(result.nodes)))
+            ties = new_node_rows(Views.of(given), Views.of(Graph.edgeless(result.nodes)))
             return _prediction(ties.nodes, ties.views[0].matrix @ level.memberships)
         given = Views.of(given, fitted.views[0].name)
-    rows = arrivals(given, fitted)
+    rows = new_node_rows(given, fitted)
     projected = plan.factorizer and rows.nodes and _project(plan.factorizer, result, level, rows)
     return projected or _prediction(rows.nodes, _votes(fitted, level, rows))
 

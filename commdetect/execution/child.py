@@ -31,7 +31,7 @@ def serve() -> None:
 
     inbox: SimpleQueue[tuple[Parcel | None, bytes]] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
-    STOPWATCH.install(send)
+    STOPWATCH.send = send
     runner = _Runner()
     while True:
         send(runner.answer(*inbox.get()))

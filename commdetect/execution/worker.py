@@ -30,6 +30,7 @@ _ENVIRONMENT = {
 _SAMPLE_SECONDS = 0.01
 # With a timeout, even an import or a compilation must end at some point.
 _UNMEASURED_SECONDS = 600.0
+_WARM_UP_SECONDS = 30.0
 
 
 class Worker:
@@ -64,7 +65,7 @@ class Worker:
                 message = self._replies.get(timeout=_SAMPLE_SECONDS)
             except Empty:
                 if process.poll() is not None:
-                    return Outcome("crashed", error=PluginError(_obituary(process.poll())))
+                    return Outcome("crashed", error=PluginError(_exit_reason(process.poll())))
                 with suppress(psutil.Error):
                     usage.sample(process.memory_info().rss)
             else:
@@ -121,11 +122,13 @@ class _Usage:
 
     @property
     def seconds(self) -> float:
-        return self._earlier_seconds + self._last.running * (time.monotonic() - self._last_heard)
+        ongoing = time.monotonic() - self._last_heard if self._last.running else 0
+        return self._earlier_seconds + ongoing
 
     def exceeds(self, timeout: float) -> bool:
         silence = time.monotonic() - self._last_heard
-        return self.seconds > timeout or silence > timeout + _UNMEASURED_SECONDS
+        allowed = timeout + _WARM_UP_SECONDS if self._last.warm_up else timeout
+        return self.seconds > allowed or silence > timeout + _UNMEASURED_SECONDS
 
     def sample(self, resident: int) -> None:
         if self._last.running:
@@ -136,6 +139,8 @@ class _Usage:
         if self._last.running:
             self._earlier_seconds += mark.time - self._last.time
             self._earlier_growth += mark.resident - self._last.resident
+        if self._last.warm_up and not mark.warm_up:
+            self.peak, self._earlier_seconds, self._earlier_growth = 0, 0.0, 0
         self._last, self._last_heard = mark, time.monotonic()
 
 
@@ -145,7 +150,7 @@ def _relay(pipe: IO[bytes], replies: SimpleQueue[Any]) -> None:
             replies.put(pickle.load(pipe))
 
 
-def _obituary(code: int) -> str:
+def _exit_reason(code: int) -> str:
     if code >= 0:
         return f"Its process exited with code {code}."
     hint = " The system does that when memory runs out." if -code == signal.SIGKILL else ""

@@ -69,7 +69,9 @@ def label_texts(nodes: list[Hashable], spell: Callable[[Any], str] = str) -> lis
     """Return a distinct text for each label. Where 1 and "1" meet, the latter gains quotes."""
     texts = list(map(spell, nodes))
     counts = Counter(texts)
-    for at, node in enumerate(nodes if len(counts) < len(texts) else ()):
+    if len(counts) == len(texts):
+        return texts
+    for at, node in enumerate(nodes):
         if counts[texts[at]] > 1 and isinstance(node, str):
             texts[at] = spell(repr(node))
     taken: set[str] = set()
@@ -197,8 +199,10 @@ def _graphml_lines(result: Result) -> Iterator[str]:
     # Gephi shows "label", and Cytoscape "name".
     attributes = [*(_Attribute(key, "string", names) for key in ("label", "name")), *attributes]
     keys = [("node", name, kind) for name, kind, _ in attributes] + [("edge", "weight", "double")]
+    if None not in layers:
+        keys.append(("edge", "layer", "string"))
     yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
-    for owner, key, kind in keys + [("edge", "layer", "string")] * (None not in layers):
+    for owner, key, kind in keys:
         yield f'<key id="{key}" for="{owner}" attr.name="{key}" attr.type="{kind}"/>'
     yield '<graph edgedefault="undirected">'
     for at, name in enumerate(names):
@@ -227,9 +231,9 @@ def _gexf_lines(result: Result) -> Iterator[str]:
     yield "</nodes>\n<edges>"
     edges = ((layer, *edge) for layer, graph in layers.items() for edge in _edges(graph, names))
     for at, (layer, ends, weight) in enumerate(edges):
-        data = f'<attvalues><attvalue for="layer" value="{layer}"/></attvalues>' * (
-            layer is not None
-        )
+        data = ""
+        if layer is not None:
+            data = f'<attvalues><attvalue for="layer" value="{layer}"/></attvalues>'
         yield f'<edge id="{at}" {ends} weight="{weight!r}">{data}</edge>'
     yield "</edges>\n</graph></gexf>"
 

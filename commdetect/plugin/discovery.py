@@ -25,7 +25,8 @@ def announced(plugin: object) -> list[type[Component]]:
     manager.add_hookspecs(hookspecs)
     manager.register(plugin)
     marked = {caller.name for caller in manager.get_hookcallers(plugin) or []}
-    for typed in sorted(marked - HOOKS.keys()):
+    if unknown := marked - HOOKS.keys():
+        typed = min(unknown)
         raise PluginError(f"Unknown hook {typed!r}. {suggest(typed, HOOKS)}")
     for hook in HOOKS:
         if hook not in marked and inspect.isroutine(getattr(plugin, hook, None)):
@@ -56,10 +57,10 @@ def check_class(component: Any, bases: tuple[type[Component], ...] = BASES) -> t
     if inspect.isabstract(component):
         missing = ", ".join(sorted(component.__abstractmethods__))
         raise PluginError(f"{component.__name__} must implement {missing}().")
-    if issubclass(component, Algorithm):
-        for option in sorted(_RESERVED.intersection(component.model_fields)):
-            raise PluginError(
-                f"{component.__name__} declares the option {option!r}, which detect keeps for "
-                "itself. Rename it; ranks, randomness and threads arrive in the context."
-            )
+    reserved = _RESERVED.intersection(component.model_fields)
+    if reserved and issubclass(component, Algorithm):
+        raise PluginError(
+            f"{component.__name__} declares the option {min(reserved)!r}, which detect keeps for "
+            "itself. Rename it; ranks, randomness and threads arrive in the context."
+        )
     return component

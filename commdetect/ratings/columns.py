@@ -133,7 +133,9 @@ def _refuse_missing_codes(items: pd.DataFrame) -> None:
             continue  # Yes and no may be written as 1 and −1.
         margin = 2 if is_short[name] else max(2, 0.9 * (high - low))
         codes = items[name][is_code[name]]
-        for code in codes[(codes <= low - margin) | (codes >= high + margin)]:
+        outside = codes[(codes <= low - margin) | (codes >= high + margin)]
+        if len(outside):
+            code = outside.iloc[0]
             raise GraphError(
                 f"Item {name!r} has the value {code:g}, far outside the other answers ({low:g} to "
                 f"{high:g}). Correct it, pass missing_codes=[{code:g}] if it means no answer, or "

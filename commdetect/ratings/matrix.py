@@ -77,7 +77,8 @@ def read_matrix(square: pd.DataFrame, n: Any) -> GivenMatrix:
         )
 
     def refuse(wrong: Any, problem: str) -> None:
-        for row, column in np.argwhere(wrong):
+        if wrong.any():
+            row, column = np.argwhere(wrong)[0]
             raise GraphError(
                 f"The correlation matrix has {square.iloc[row].tolist()[column]!r} for "
                 f"{items[row]!r} and {items[column]!r}, {problem}. Correct that entry."
@@ -88,7 +89,9 @@ def read_matrix(square: pd.DataFrame, n: Any) -> GivenMatrix:
     matrix = _standardized(cells)
     refuse(np.abs(matrix - matrix.T) > _ROUNDING, "but another value the other way round")
     refuse(np.abs(matrix) > 1 + _SINGULAR, "which is beyond a perfect correlation")
-    for first, second in np.argwhere(np.triu(np.abs(matrix) > 1 - _SINGULAR, 1)):
+    duplicates = np.triu(np.abs(matrix) > 1 - _SINGULAR, 1)
+    if duplicates.any():
+        first, second = np.argwhere(duplicates)[0]
         raise GraphError(
             f"Items {items[first]!r} and {items[second]!r} are duplicates: they correlate "
             f"perfectly. Pass exclude=[{items[second]!r}]."

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ..base.factors import indicator
+from ..base.matching import greedy_matching
 from ..base.rows import canonical, gather
 from ..results.level import Level
 
@@ -67,12 +68,7 @@ def match(reference: Level, refit: Level, seed: int = 0) -> NDArray[np.int32]:
     )
     order = np.lexsort((np.random.default_rng(seed).random(pairs.nnz), -pairs.data))
     order = order[~absorbed[order]]
-    matches, taken = [-1] * reference.n_communities, set()
-    for ours, theirs in zip(pairs.row[order].tolist(), pairs.col[order].tolist(), strict=True):
-        if matches[ours] < 0 and theirs not in taken:
-            matches[ours] = theirs
-            taken.add(theirs)
-    return np.array(matches, dtype=np.int32)
+    return greedy_matching(pairs.row[order], pairs.col[order], reference.n_communities)
 
 
 def _main(level: Level) -> csr_array:

@@ -54,7 +54,7 @@ class Truth:
         rows = np.array([position.get(node, -1) for node in nodes], dtype=np.int32)
         found = rows >= 0
         if found.sum() < len(position):
-            _report_strangers(list(position), nodes)
+            _report_unknown_nodes(list(position), nodes)
         primary = np.where(found, own.primary[rows], -1).astype(np.int32)
         factor = gather(own.factor, rows)
         if not own.graded:
@@ -78,12 +78,21 @@ def _parsed(truth: Any, nodes: list[Hashable]) -> Truth:
         level = truth.best if isinstance(truth, Result) else truth
         everyone = np.ones(len(level.nodes), dtype=bool)
         return Truth(level.nodes, everyone, level.cover, level.primary, level.factor, graded=True)
-    if is_instance(truth, "pandas", "DataFrame"):
-        return _from_frame(truth, nodes)
-    if isinstance(truth, np.ndarray) and truth.shape[1:] == (1,) and _holds_labels(truth):
-        return _parsed(truth.ravel().tolist(), nodes)
-    if issparse(truth) or (isinstance(truth, np.ndarray) and truth.ndim == 2):
-        return _from_matrix(truth, nodes)
+    is_matrix = issparse(truth) or (isinstance(truth, np.ndarray) and truth.ndim == 2)
+    if is_matrix or is_instance(truth, "pandas", "DataFrame"):
+        return _from_table(truth, nodes)
+    return _from_collection(truth, nodes)
+
+
+def _from_table(table: Any, nodes: list[Hashable]) -> Truth:
+    if is_instance(table, "pandas", "DataFrame"):
+        return _from_frame(table, nodes)
+    if isinstance(table, np.ndarray) and table.shape[1] == 1 and _holds_labels(table):
+        return _from_items(table.ravel().tolist(), nodes)
+    return _from_matrix(table, nodes)
+
+
+def _from_collection(truth: Any, nodes: list[Hashable]) -> Truth:
     if isinstance(truth, Mapping):
         _refuse_named_groups(truth, nodes)
     if isinstance(truth, Mapping) or is_instance(truth, "pandas", "Series"):
@@ -92,9 +101,15 @@ def _parsed(truth: Any, nodes: list[Hashable]) -> Truth:
         names = node_labels(truth.graph) if hasattr(truth, "graph") else range(truth.n)
         return _from_pairs((names[at], group) for group, ats in enumerate(truth) for at in ats)
     if not _is_collection(truth):
-        hint = "Read a file with commdetect.read_truth. " * isinstance(truth, str | PathLike)
+        hint = (
+            "Read a file with commdetect.read_truth. " if isinstance(truth, str | PathLike) else ""
+        )
         raise OptionError(f"truth={truth!r} holds no communities. {hint}{_FORMS}")
+    return _from_items(truth, nodes)
 
+
+def _from_items(truth: Any, nodes: list[Hashable]) -> Truth:
+    """Read groups of nodes, or a label for each node in order."""
     items = list(truth)
     if all(map(_is_collection, items)):
         return _from_groups(items, nodes)
@@ -187,7 +202,9 @@ def _from_matrix(matrix: Any, nodes: list[Hashable]) -> Truth:
     except (TypeError, ValueError) as error:
         raise OptionError(f"A truth matrix must hold numbers ({error}). {_FORMS}") from None
     entries = factor.tocoo()
-    for at in np.flatnonzero(~np.isfinite(entries.data) | (entries.data < 0))[:1]:
+    bad = ~np.isfinite(entries.data) | (entries.data < 0)
+    if bad.any():
+        at = bad.argmax()
         raise OptionError(
             f"The truth gives node {nodes[entries.row[at]]!r} the strength {entries.data[at]:g}. "
             "Make every strength a finite number from 0 up."
@@ -216,7 +233,7 @@ def _refuse_named_groups(truth: Mapping[Any, Any], nodes: list[Hashable]) -> Non
         )
 
 
-def _report_strangers(named: list[Hashable], nodes: list[Hashable]) -> None:
+def _report_unknown_nodes(named: list[Hashable], nodes: list[Hashable]) -> None:
     known = set(nodes)
     strangers = [node for node in named if node not in known]
     if len(strangers) < len(named):

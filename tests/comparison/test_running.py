@@ -98,7 +98,22 @@ def test_functions_get_the_seed_and_the_weights_but_not_the_truth():
     assert reason == f"ValueError: {(4, np.random.RandomState(4).rand(), {}, {'weight': 4.0})}"
 
 
-def test_failures_become_rows_and_the_rest_go_on(capsys):
+def test_a_methods_imports_count_for_neither_memory_nor_timeout(tmp_path, monkeypatch):
+    (tmp_path / "ponderous.py").write_text("import time; time.sleep(1.2); kept = b'x' * 90_000_000")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def importing(graph):
+        import ponderous  # noqa: F401
+
+        return [set(graph)]
+
+    (run,) = compare("karate", importing, timeout=1, **QUICK).itertuples()
+    assert run.status == "ok"
+    assert run.peak_memory_mb < 20
+
+
+def test_failures_become_rows_and_the_rest_go_on(capsys, monkeypatch):
+    monkeypatch.setattr("commdetect.execution.worker._WARM_UP_SECONDS", 0)
     methods = {
         "raises": lambda graph: 1 / 0,
         "crashes": lambda graph: os._exit(3),
@@ -128,7 +143,7 @@ def test_labels_are_distinct_and_two_matrices_are_views():
         *("karate", "karate #2", "graph 5"),
     ]
     assert planned.cases[-1].truth is None
-    assert [one.label for one in planned.entrants] == ["lambda", "lambda #2", "stripes(count=2)"]
+    assert [one.label for one in planned.variants] == ["lambda", "lambda #2", "stripes(count=2)"]
 
 
 def test_the_main_metric_suits_the_truth():

@@ -27,10 +27,11 @@ class Logged(commdetect.Method):
     name = "logged"
 
     def run(self, data, context):
-        with open("log", "a") as log:
-            print(os.getpid(), file=log)
-        while len(pathlib.Path("log").read_text().split()) == 4:
-            time.sleep(0.05)
+        if data.n_nodes == 34:  # Not the warm-up.
+            with open("log", "a") as log:
+                print(os.getpid(), file=log)
+            while len(pathlib.Path("log").read_text().split()) == 4:
+                time.sleep(0.05)
         return commdetect.Factors.from_labels(context.rng.integers(len(WORDS), size=data.n_nodes))
 
 commdetect.compare("karate", "logged", seeds=5, metrics="modularity", n_jobs=1, out="out")

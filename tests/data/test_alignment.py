@@ -133,3 +133,9 @@ def test_the_search_of_a_tall_table_finds_nearly_all_neighbours():
     found, _ = nearest(points, 5)
     exact = KDTree(points).query(points, 6)[1][:, 1:]
     assert (found[:, :, None] == exact[:, None, :]).any(axis=2).mean() > 0.95
+
+
+def test_equal_rows_share_their_ties_evenly():
+    found, _ = nearest(np.repeat(np.eye(2), 200, axis=0), 10)
+    assert (found // 200 == np.arange(400)[:, None] // 200).all()
+    assert np.bincount(found.ravel()).max() < 30

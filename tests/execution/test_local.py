@@ -73,15 +73,16 @@ def test_no_failure_harms_the_next_task():
     assert found[-1].value == "fine"
 
 
-def test_imports_and_compilation_count_for_neither_time_nor_memory(tmp_path, monkeypatch):
+def test_warming_up_and_compilation_count_for_neither_time_nor_memory(tmp_path, monkeypatch):
     (tmp_path / "ponderous.py").write_text("import time; time.sleep(1.2); kept = b'x' * 90_000_000")
     monkeypatch.syspath_prepend(tmp_path)
 
     def task(shared, item):
+        with measured(warm_up=True):
+            import ponderous  # noqa: F401
         with measured():
             if item == "set up":
                 import numba
-                import ponderous  # noqa: F401
                 from numba.extending import overload
 
                 def slow_to_compile():
@@ -104,6 +105,16 @@ def test_imports_and_compilation_count_for_neither_time_nor_memory(tmp_path, mon
     assert large.peak_bytes == pytest.approx(60e6, rel=0.1)
     assert small.peak_bytes < 5e6
     assert small.seconds >= 0.3
+
+
+def test_a_warm_up_that_hangs_is_stopped(monkeypatch):
+    monkeypatch.setattr("commdetect.execution.worker._WARM_UP_SECONDS", 0.1)
+
+    def task(shared, item):
+        with measured(warm_up=True):
+            time.sleep(600)
+
+    assert outcomes(task, [0], timeout=0.1)[0].status == "timeout"
 
 
 def test_work_that_cannot_travel_is_refused():

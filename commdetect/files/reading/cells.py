@@ -74,8 +74,11 @@ class Table:
             self.is_whole = self._is_exhausted()
         self.numbers = Numbers(source, decimal, point_may_group=self.delimiter == ";")
         if not self.head:
-            hint = f" If those are data, pass {option('comments', None)}." * bool(self.comments)
-            raise source.error(f"It holds {'only comments' if hint else 'no data'}.{hint}")
+            if not self.comments:
+                raise source.error("It holds no data.")
+            raise source.error(
+                f"It holds only comments. If those are data, pass {option('comments', None)}."
+            )
         self.first_line = self.head[0].line
         while self.is_whole and not any(row.cells[0] for row in self.head):
             self.head = [Row(row.line, row.cells[1:]) for row in self.head]
@@ -132,6 +135,11 @@ class Table:
             title = quoted(" ".join(self.head[0].cells).strip())
             self.remarks.append(f"skipped the title {title} above line {self.head[count].line}")
             del self.head[:count]
+
+    def require_distinct(self, names: Iterable[str], line: int) -> None:
+        for name, count in Counter(names).items():
+            if count > 1:
+                raise self.source.error(f"{count} columns are called {name!r}. Rename them.", line)
 
     def wrong_width(self, row: Row, width: int) -> Exception:
         return self.source.error(

@@ -56,7 +56,8 @@ def read_edge_list(
         lines, cells = _without_header(part, names, roles)
         for role in ("source", "target", "layer"):
             at = getattr(roles, role)
-            for line in lines[cells[at] == b""][:1] if at is not None else ():
+            if at is not None and (empty := cells[at] == b"").any():
+                line = lines[empty.argmax()]
                 raise table.source.error(f"The {role} is empty. Fill it in or drop the row.", line)
         nodes.add(np.stack([cells[roles.source], cells[roles.target]], axis=1).ravel())
         if roles.layer is not None:
@@ -101,23 +102,44 @@ def _parts(table: Table, roles: Roles, used: list[int], least: int) -> Iterator[
 
 def _regular(table: Table, block: Block, width: int, used: list[int]) -> Columns | None:
     """Let pandas split a block in which each line is a full row. Return None for any other."""
+    cells = _split_by_pandas(table, block, width, used) if _is_plain(table, block) else None
+    if cells is None:
+        return None
+    text = block.text
+    padded = any(x in text and (x != table.delimiter or '"' in text) for x in " \t")
+    for at in used:
+        column = np.strings.strip(cells[at]) if padded else cells[at]
+        lengths = np.strings.str_len(column)
+        if not 0 < lengths.min() <= lengths.max() <= WIDEST:
+            return None
+        cells[at] = column.astype(f"S{lengths.max()}")
+    return Columns(block.first_line + np.arange(len(column)), cells)
+
+
+def _is_plain(table: Table, block: Block) -> bool:
+    """Say whether pandas would find the same cells in a block as :meth:`Table.split`."""
+    text, bounds = "\n" + block.text, "\n" + table.delimiter
+    marked = [mark for mark in table.marks if mark in text]
+    has_comment = any(f"{gap}{mark}" in text for mark in marked for gap in "\n \t")
+    # pandas would forgive a misplaced quote, and would not trim a no-break space.
+    has_misplaced_quote = '"' in text and text.count('"') != sum(
+        text.count(f'{x}"') + text.count(f'"{x}') for x in bounds
+    )
+    has_rare_space = not text.isascii() and re.search(r"[^\S \t\n]", text)
+    irregular = has_comment or "}" in text or has_misplaced_quote or has_rare_space
+    return table.delimiter.isascii() and not irregular
+
+
+def _split_by_pandas(
+    table: Table, block: Block, width: int, used: list[int]
+) -> dict[int, NDArray[Any]] | None:
+    """Return the used columns as bytes, unless lines differ in width or are too long."""
     import pandas as pd
 
-    text = "\n" + block.text
-    marked = [mark for mark in table.marks if mark in text]
-    if any(f"{gap}{mark}" in text for mark in marked for gap in "\n \t") or "}" in text:
-        return None
-    bounds = "\n" + table.delimiter
-    if '"' in text and text.count('"') != sum(
-        text.count(f'{x}"') + text.count(f'"{x}') for x in bounds
-    ):
-        return None  # pandas would forgive a misplaced quote.
-    if not text.isascii() and re.search(r"[^\S \t\n]", text):
-        return None  # Nor would it trim a no-break space.
     data = block.text.encode()
     breaks = np.flatnonzero(np.frombuffer(data, dtype=np.uint8) == ord("\n"))
     longest = int(np.diff(breaks, prepend=-1).max())
-    if longest * len(breaks) * width > _MOST_BLOCK_BYTES or not table.delimiter.isascii():
+    if longest * len(breaks) * width > _MOST_BLOCK_BYTES:
         return None
     try:
         frame = pd.read_csv(
@@ -133,16 +155,7 @@ def _regular(table: Table, block: Block, width: int, used: list[int]) -> Columns
         return None
     if frame.shape != (len(breaks), width):
         return None
-    cells = {}
-    padded = any(x in text and (x != table.delimiter or '"' in text) for x in " \t")
-    for at in used:
-        column = np.asarray(frame[at].to_numpy(), dtype=f"S{longest}")
-        column = np.strings.strip(column) if padded else column
-        lengths = np.strings.str_len(column)
-        if not 0 < lengths.min() <= lengths.max() <= WIDEST:
-            return None
-        cells[at] = column.astype(f"S{lengths.max()}")
-    return Columns(block.first_line + np.arange(len(breaks)), cells)
+    return {at: np.asarray(frame[at].to_numpy(), dtype=f"S{longest}") for at in used}
 
 
 def _without_header(part: Columns, names: list[str] | None, roles: Roles) -> Columns:
@@ -223,7 +236,8 @@ def _account_for_comments(table: Table, parsed: ParsedEdges, roles: Roles) -> No
     )
     # Spreadsheets write no comments, so one among their rows is suspect in any case.
     amid = [row for row in rows if table.delimiter in ",;" and row.line > table.first_line]
-    for row in rows if tagged else amid:
+    if suspects := rows if tagged else amid:
+        row = suspects[0]
         raise table.source.error(
             f"{quoted(row.cells[0])} may start a comment or be a label. {remedy}; if not, put a "
             "space after the mark.",
@@ -240,17 +254,25 @@ def _account_for_columns(
 ) -> None:
     spelt = roles.spelt().split(",")
     if names is None:
-        parsed.remarks += [f"columns read as {roles.spelt()}"] * (roles.width > 2)
+        if roles.width > 2:
+            parsed.remarks.append(f"columns read as {roles.spelt()}")
         return
     pairs = list(zip(names, spelt, strict=False))
     shown = [f"{name!r} as {role}" for name, role in pairs if role not in ("-", name.lower())]
     unused = [name for name, role in pairs if role == "-" and name]
-    parsed.remarks += [f"took {', '.join(shown)}"] * bool(shown)
-    parsed.remarks += [f"did not use {', '.join(map(repr, unused))}"] * bool(unused)
-    for at in headers.possible_ends(names, ()) if parsed.weights is None and not quiet else ():
-        if spelt[at] == "-" and is_number(table.head[0].cells[at]):
-            parsed.notes.append(
-                f"The column {names[at]!r} was not used. If it holds weights, pass "
-                f"{option('weight', names[at])}."
-            )
-            return
+    if shown:
+        parsed.remarks.append(f"took {', '.join(shown)}")
+    if unused:
+        parsed.remarks.append(f"did not use {', '.join(map(repr, unused))}")
+    if quiet or parsed.weights is not None:
+        return
+    numeric = [
+        names[at]
+        for at in headers.possible_ends(names, ())
+        if spelt[at] == "-" and is_number(table.head[0].cells[at])
+    ]
+    if numeric:
+        parsed.notes.append(
+            f"The column {numeric[0]!r} was not used. If it holds weights, pass "
+            f"{option('weight', numeric[0])}."
+        )

@@ -102,15 +102,13 @@ def _take_names(table: Table, header: bool | None) -> list[str]:
         raise table.source.error("It has a header, but no rows.")
     del table.head[0]
     names = top.cells[: max(row.width for row in (top, *body))]
-    for name, count in Counter(filter(None, names)).most_common(1):
-        if count > 1:
-            raise table.source.error(f"{count} columns are called {name!r}. Rename them.", top.line)
+    table.require_distinct(filter(None, names), top.line)
     table.head = [row for row in table.head if row.cells != top.cells]
     # R's write.table gives the column of row names no cell in the header.
     unnamed = all(len(row.cells) == len(top.cells) + 1 for row in body) and any(
         r.cells[-1] for r in body
     )
-    return [""] * unnamed + names
+    return ["", *names] if unnamed else names
 
 
 def _refuse_totals(table: Table, names: list[str], columns: list[Any]) -> None:

@@ -81,7 +81,8 @@ def take_header(table: Table, header: bool | None) -> list[str] | None:
         if not is_header:
             return _commented_header(table)
     names = table.head.pop(0)
-    return [""] * _lacks_first_name(names, table.head) + names.cells[: names.width]
+    cells = names.cells[: names.width]
+    return ["", *cells] if _lacks_first_name(names, table.head) else cells
 
 
 def _lacks_first_name(header: Row, body: list[Row]) -> bool:
@@ -117,21 +118,32 @@ def _is_header(table: Table, at: int) -> bool:
         return False
     if not cells[0]:
         return table.head[at].width > 2 and all(row.cells[0].isdigit() for row in body)
-    if _is_default_header(cells[:2], body):
-        return True
-    below = _labels_below(table, at)
+    return _is_default_header(cells[:2], body) or _names_columns(table, at, body)
+
+
+def _names_columns(table: Table, at: int, body: list[Row]) -> bool:
+    """Say whether a row is words that name what stands below them."""
+    cells, below = table.head[at].cells, _labels_below(table, at)
     if any(is_number(cell) or (cell and cell.lower() in MISSING) for cell in cells):
         return False
-    if find(cells[2:], (*WEIGHTS, *LAYERS, *TIMES)) is not None and below.isdisjoint(
-        filter(None, cells[2:])
-    ):
+    has_role = find(cells[2:], (*WEIGHTS, *LAYERS, *TIMES)) is not None
+    if has_role and below.isdisjoint(filter(None, cells[2:])):
         return True
-    if not below.isdisjoint(cells[:2]):
-        return False
+    return below.isdisjoint(cells[:2]) and (
+        _heads_numbers(cells, body) or _names_ends(table, cells, below)
+    )
+
+
+def _heads_numbers(cells: list[str], body: list[Row]) -> bool:
     for column, name in enumerate(cells):
         values = [row.cells[column] for row in body if column < row.width and row.cells[column]]
         if name and values and all(map(is_number, values)):
             return True
+    return False
+
+
+def _names_ends(table: Table, cells: list[str], below: set[str]) -> bool:
+    """Say whether the first two cells are words for nodes, such as gene1 and gene2, or u and v."""
     first, second = map(plain, cells[:2])
     stems = tuple(re.sub(r"(?<=...)[12ab]$", "", name) for name in (first, second) if len(name) > 2)
     if any(label.casefold().startswith(stems) for label in below):

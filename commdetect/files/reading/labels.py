@@ -32,7 +32,9 @@ def appearance(label: str) -> str:
 def near_twins(labels: list[Any], what: str, loosely: bool = False) -> str | None:
     """Return a sentence about two labels such as 1 and 1.0, or loosely also Work and work."""
     seen = {} if loosely else dict.fromkeys(x[:-2] for x in labels if x.endswith(".0"))
-    for label in labels if loosely or seen else ():
+    if not (loosely or seen):
+        return None
+    for label in labels:
         if loosely:
             key = re.sub(r"\.0?$", "", unicodedata.normalize("NFKC", label).casefold())
             twin = seen.setdefault(key, label)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import re
-from collections import Counter
 from collections.abc import Hashable
 from typing import Any
 
@@ -25,27 +24,39 @@ def is_matrix(table: Table) -> bool:
     top, *body = table.head[table.count_title_rows() :]
     if not body or any(headers.named_ends(row.cells) for row in (top, *body[:20])):
         return False
-    names, firsts = top.cells[: top.width], [row.cells[0] for row in body]
     inner = [cell for row in body[:20] for cell in row.cells[1:]]
     if 2 * sum(is_number(cell) or cell.lower() in MISSING for cell in inner) <= len(inner):
         return False
+    return _has_labels(table, top, body) or _is_number_grid(table, top, body)
 
-    def fits(size: int, n_rows: int) -> bool:
-        return n_rows == size if table.is_whole else n_rows < size
 
+def _is_square(table: Table, size: int, n_rows: int) -> bool:
+    """Of a long file, only the first rows are known."""
+    return n_rows == size if table.is_whole else n_rows < size
+
+
+def _has_labels(table: Table, top: Row, body: list[Row]) -> bool:
+    """Say whether the same labels head the columns and the rows."""
+    names, firsts = top.cells[: top.width], [row.cells[0] for row in body]
+    if not names or is_number(names[0]):
+        return False
     shared = len(set(firsts) & set(names))
     wide = len(names) > 5 or (len(names) > 3 and 0 <= len(body) - len(names) + 1 <= 1)
-    if wide and not is_number(names[0]) and (not names[0] or 2 * shared > len(firsts) > 1):
+    if wide and (not names[0] or 2 * shared > len(firsts) > 1):
         return True
-    if shared == len(firsts) > 1 and not is_number(names[0]):
-        has_corner = names[0] not in firsts
-        if fits(len(names) - has_corner, len(body)) and body[-1].width > 2:
-            return True
-    grid = [row.cells[: row.width] for row in (top, *body)][not all(map(is_number, names)) :]
-    if not (len(names) > 2 and fits(len(names), len(grid)) and all(map(is_number, firsts))):
+    size = len(names) if names[0] in firsts else len(names) - 1
+    return shared == len(firsts) > 1 and _is_square(table, size, len(body)) and body[-1].width > 2
+
+
+def _is_number_grid(table: Table, top: Row, body: list[Row]) -> bool:
+    """Say whether the rows, below any header, are a square of numbers."""
+    has_header = not all(map(is_number, top.cells[: top.width]))
+    grid = [row.cells[: row.width] for row in (body if has_header else [top, *body])]
+    unlabelled = all(is_number(row.cells[0]) for row in body)
+    if not (top.width > 2 and _is_square(table, top.width, len(grid)) and unlabelled):
         return False
     # A few weighted edges can make a small square too, but hardly a symmetric one.
-    return len(names) > 4 or (
+    return top.width > 4 or (
         grid == [list(column) for column in zip(*grid, strict=False)]
         and len({row[at] for at, row in enumerate(grid)}) == 1
     )
@@ -70,9 +81,7 @@ def read_matrix(table: Table, header: bool | None, weighted: bool) -> ParsedEdge
     )
     if labelled and not wider and names[0] not in firsts and names[1:]:
         names = names[1:]
-    for name, count in Counter(names).most_common(1):
-        if count > 1:
-            raise table.source.error(f"{count} columns are called {name!r}. Rename them.", top.line)
+    table.require_distinct(names, top.line)
 
     table.numbers.settle((row.line, cell) for row in table.head[header:] for cell in row.cells[1:])
     unread, entries = {name: at for at, name in enumerate(names)}, []
@@ -93,7 +102,8 @@ def read_matrix(table: Table, header: bool | None, weighted: bool) -> ParsedEdge
         ):
             raise table.wrong_width(row, len(names) + labelled)  # Neither full nor a triangle's.
         entries.append(_entries(table, Row(row.line, row.cells[labelled:]), own, names))
-    for name in unread:
+    if unread:
+        name = next(iter(unread))
         raise table.source.error(f"The column {name!r} has no row. Add it, or drop the column.")
 
     rows, columns, values = map(np.concatenate, zip(*entries, strict=True))
@@ -108,7 +118,8 @@ def _entries(table: Table, row: Row, own: int, names: list[str]) -> tuple[Any, A
     table.numbers.settle((row.line, cell) for cell in filled.values())
     columns = np.array(list(filled), dtype=np.int32)
     values = np.array([table.numbers.value(cell) for cell in filled.values()])
-    for at in columns[~np.isfinite(values)].tolist():
+    if (bad := ~np.isfinite(values)).any():
+        at = int(columns[bad.argmax()])
         raise table.source.error(
             f"In the column {names[at]!r}, {table.numbers.fault(filled[at])}. Correct it, or write "
             "0 for no edge.",
@@ -136,7 +147,8 @@ def read_matrix_market(source: Source, weighted: bool) -> ParsedEdges:
         raise
     except (ValueError, OverflowError) as error:
         raise source.error(f"This is not valid Matrix Market. {error}") from None
-    for at in np.flatnonzero(~np.isfinite(matrix.data))[:1]:
+    if (bad := ~np.isfinite(matrix.data)).any():
+        at = bad.argmax()
         entry = f"({matrix.row[at] + 1}, {matrix.col[at] + 1})"
         raise source.error(f"Entry {entry} is {matrix.data[at]}. Use a finite number.")
     nodes: list[Hashable] = list(map(str, range(1, n_rows + 1)))

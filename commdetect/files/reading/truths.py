@@ -120,7 +120,8 @@ def _from_table(
     # Lines may start with the community's name, as in "circle0" or "red:".
     firsts = {row.cells[0] for row in table.head}
     titled = all(re.fullmatch(r"circle\d+|.+:", first) for first in firsts) and not known & firsts
-    return [group for row in table.head if (group := set(row.cells[titled:]) - {""})]
+    first = 1 if titled else 0
+    return [group for row in table.head if (group := set(row.cells[first:]) - {""})]
 
 
 def _take_header(
@@ -149,6 +150,11 @@ def _stands_out(top: Row, body: list[Row], known: set[str]) -> bool:
         return headers.plain(top.cells[0]) in _NODES and top.cells[0] not in known and bool(body)
     if not body or top.width != 2 or any(row.width > 2 for row in body):
         return False
+    return _heads_pairs(top, body, known)
+
+
+def _heads_pairs(top: Row, body: list[Row], known: set[str]) -> bool:
+    """Say whether a row names the two columns, of nodes and their communities, below it."""
     node, group = top.cells[:2]
     nodes, groups = zip(*(row.padded(2) for row in body), strict=True)
     if not node or (known and node not in known and known.issuperset(nodes)):
@@ -179,8 +185,9 @@ def _layout(table: Table, known: set[str]) -> str:
 def _from_columns(table: Table, names: list[str], column: str | None) -> list[tuple[str, str]]:
     body = [row for row in table.head if row.cells != names]
     names = names[: Row(0, names).width]
-    for row in (row for row in body if row.width > len(names)):
-        raise table.wrong_width(row, len(names))
+    for row in body:
+        if row.width > len(names):
+            raise table.wrong_width(row, len(names))
     rows = [Row(row.line, row.padded(len(names))) for row in body]
     if tuple(names) == CSV_COLUMNS and column is None:
         exported = (dict(zip(names, row.cells, strict=True)) for row in rows)
@@ -200,5 +207,6 @@ def _from_columns(table: Table, names: list[str], column: str | None) -> list[tu
 
 
 def _require_nodes(table: Table, rows: list[Row], column: int) -> None:
-    for row in (row for row in rows if not row.cells[column]):
-        raise table.source.error("The node is empty. Fill it in or drop the row.", row.line)
+    for row in rows:
+        if not row.cells[column]:
+            raise table.source.error("The node is empty. Fill it in or drop the row.", row.line)

@@ -38,7 +38,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Entrant:
+class Variant:
     """A method with one value for each option."""
 
     label: str
@@ -66,10 +66,10 @@ class Entrant:
         return Call(self.method, options, ranks, takes, summed, tuple(plan.parts.values()))
 
 
-def load_entrants(methods: Any) -> list[Entrant]:
-    entrants = [_entrant(choice) for choice in choices(methods, "method")]
-    labels = distinct(entrant.label for entrant in entrants)
-    return [replace(entrant, label=label) for entrant, label in zip(entrants, labels, strict=True)]
+def load_variants(methods: Any) -> list[Variant]:
+    variants = [_variant(choice) for choice in choices(methods, "method")]
+    labels = distinct(variant.label for variant in variants)
+    return [replace(variant, label=label) for variant, label in zip(variants, labels, strict=True)]
 
 
 def is_component(method: Any) -> bool:
@@ -86,25 +86,25 @@ def parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
     return {name: parameter for name, parameter in declared.items() if name not in bound}
 
 
-def _entrant(choice: Choice) -> Entrant:
+def _variant(choice: Choice) -> Variant:
     subject, options = choice.subject, dict(choice.options)
     if isinstance(subject, str) and "." in subject and subject not in components("method"):
         subject = _imported(subject)
     if callable(subject) and not (is_component(subject) or isinstance(subject, Component)):
-        return _function_entrant(subject, options, choice.label)
+        return _function_variant(subject, options, choice.label)
 
     method, _ = resolve("method", subject)
     name = subject if isinstance(subject, str) else method.name
     options = (set_options(subject) if isinstance(subject, Component) else {}) | options
-    for option in (o for o in options if o in _SHARED_OPTIONS and o not in method.model_fields):
+    if shared := [o for o in options if o in _SHARED_OPTIONS and o not in method.model_fields]:
         raise OptionError(
-            f"{name} cannot have its own {option}: all methods get the same seeds, graph and one "
-            "thread. Leave it out, or set seeds or weight for the whole comparison."
+            f"{name} cannot have its own {shared[0]}: all methods get the same seeds, graph and "
+            "one thread. Leave it out, or set seeds or weight for the whole comparison."
         )
-    return Entrant(choice.label or spelt(name, options), method, options)
+    return Variant(choice.label or spelt(name, options), method, options)
 
 
-def _function_entrant(function: Any, options: dict[str, Any], label: str | None) -> Entrant:
+def _function_variant(function: Any, options: dict[str, Any], label: str | None) -> Variant:
     inner, bound = function, {}
     if isinstance(function, partial):
         inner, bound = function.func, function.keywords
@@ -115,7 +115,7 @@ def _function_entrant(function: Any, options: dict[str, Any], label: str | None)
             inspect.signature(function).bind(None, **supplied | options)
         except TypeError as error:
             raise OptionError(f"Cannot call {spelt(name, options)} on a graph: {error}.") from None
-    return Entrant(label or spelt(name, bound | options), function, options)
+    return Variant(label or spelt(name, bound | options), function, options)
 
 
 def _imported(name: str) -> Any:

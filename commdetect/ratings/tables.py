@@ -17,12 +17,12 @@ if TYPE_CHECKING:
     from ..results.result import Result
 
 
-def edge_sheet(network: nx.Graph) -> pd.DataFrame:
+def edge_weights(network: nx.Graph) -> pd.DataFrame:
     """Return each partial correlation, with the sign that the raw items give it."""
     return pd.DataFrame(list(network.edges(data="weight")), columns=["source", "target", "weight"])
 
 
-def node_sheet(
+def node_table(
     network: nx.Graph, result: Result, level: int | None, stability: Stability | None
 ) -> pd.DataFrame:
     """Return the rows of :func:`bridge_nodes`, with each item's keying and stability."""
@@ -35,7 +35,7 @@ def node_sheet(
     return table.merge(figures[["node", "stability", "same_community"]], on="node")
 
 
-def write_sheet(table: pd.DataFrame, path: FilePath) -> None:
+def write_table(table: pd.DataFrame, path: FilePath) -> None:
     labels = table.columns.intersection(["node", "source", "target"])
     safe = table.assign(**{name: table[name].map(spreadsheet_text) for name in labels})
     with replacing(path) as draft:

@@ -28,7 +28,7 @@ from printing import table
 BLOCKS, SIZE, DEGREE, MIXING = 10, 1000, 20, 0.3
 SEEDS = range(3)
 # Our ranks, the peer, and how many times faster we mean to be.
-CONTESTS = [((32, 10), "DANMF", 20), ((10,), "SymmNMF", 5)]
+PEERS = [((32, 10), "DANMF", 20), ((10,), "SymmNMF", 5)]
 
 
 def planted(seed):
@@ -83,8 +83,8 @@ def in_new_process(python, function, *arguments):
     return json.loads(subprocess.check_output([python, __file__, "--call", call]).splitlines()[-1])
 
 
-def contest_rows(karateclub):
-    for ranks, peer, target in CONTESTS:
+def peer_rows(karateclub):
+    for ranks, peer, target in PEERS:
         ours, our_score = in_new_process(sys.executable, at_fixed_ranks, "dssnmf", ranks)
         yield ["dssnmf", ranks, f"{ours:.2f}", f"{our_score:.3f}", 1, ""]
         if karateclub:
@@ -107,7 +107,7 @@ def main():
 
     title = f"{BLOCKS} planted blocks of {SIZE:,} nodes, degree {DEGREE}, mixing {MIXING}"
     header = ["Method", "Ranks", "Seconds", "NMI", "Time ÷ dssnmf's", "Target"]
-    table(title, header, contest_rows(args.karateclub))
+    table(title, header, peer_rows(args.karateclub))
     if not args.karateclub:
         print("\nPass --karateclub to measure DANMF and SymmNMF too.")
     path = args.data / "graphs/dblp/edges.txt.gz"

@@ -76,8 +76,8 @@ def comparison_rows(layer, runs):
         yield [*row, f"{refit:.3f} ({published.min():.3f})", f"{faithful:.3f}"]
 
 
-def targets(runs):
-    """Yield each target, our range of ratios to the published values, and whether it is met."""
+def ratio_ranges(runs):
+    """Yield each group of cells, our ratios to the published values, and whether they are close."""
 
     def ratios(published, method, **options):
         return [
@@ -88,11 +88,11 @@ def targets(runs):
     for method in ("dssnmf", "dsnmf", "mulnmf"):
         for layer, limit in ((1, 1.3), (2, 2)):
             found = ratios(PUBLISHED.loc[[layer], method], method)
-            yield f"{method}, layer {layer}: at most {limit} times", found, max(found) <= limit
+            yield f"{method}, layer {layer}", found, max(found) <= limit
     found = ratios(PUBLISHED.query("layer == 1 and noise <= 0.1")["fkm"], "fkm")
-    yield "fkm, layer 1, noise up to 0.1: within 10%", found, 0.9 <= min(found) <= max(found) <= 1.1
+    yield "fkm, layer 1, noise up to 0.1", found, 0.9 <= min(found) <= max(found) <= 1.1
     found = ratios(PUBLISHED.min(axis=1), "dssnmf", refit=True)
-    yield "dssnmf with refit: below the best of the four in all 24 cells", found, max(found) < 1
+    yield "dssnmf with refit, against the best of the four", found, max(found) < 1
 
 
 def main():
@@ -107,13 +107,11 @@ def main():
     for layer in (1, 2):
         title = f"Table {layer + 3}: layer {layer}, ours (published)"
         table(title, header, comparison_rows(layer, runs))
-    verdicts = list(targets(runs))
-    rows = (
-        [target, f"{min(found):.2f} to {max(found):.2f}", "yes" if met else "NO"]
-        for target, found, met in verdicts
-    )
-    table("Targets", ["Target", "Ours ÷ published", "Met"], rows)
-    return int(not all(met for *_, met in verdicts))
+    ranges = list(ratio_ranges(runs))
+    rows = ([cells, f"{min(found):.2f} to {max(found):.2f}"] for cells, found, _ in ranges)
+    table("Beside the paper", ["Cells", "Ours ÷ published"], rows)
+    missed = [cells for cells, _, is_close in ranges if not is_close]
+    return f"Too far from the published values: {'; '.join(missed)}." if missed else 0
 
 
 if __name__ == "__main__":

@@ -70,7 +70,20 @@ class Factors:
 
     @classmethod
     def from_labels(cls, *levels: ArrayLike, best: int | None = None) -> Factors:
-        """Build layers from one community label a node, for each level, finest first."""
+        """Build layers from one community label a node, for each level, finest first.
+
+        Parameters
+        ----------
+        *levels
+            An integer label for each node, at each level.
+        best
+            The index of the recommended level.
+
+        Returns
+        -------
+        Factors
+            A layer for each level.
+        """
         dense = (np.unique(np.asarray(labels), return_inverse=True)[1] for labels in levels)
         return cls([Layer(indicator(labels)) for labels in dense], best=best)
 
@@ -82,6 +95,15 @@ class Factors:
 def indicator(labels: ArrayLike, width: int | None = None) -> csr_array:
     """Return the sparse matrix with a 1 at (i, labels[i]); a negative label gives an empty row.
 
+    Parameters
+    ----------
+    labels
+        An integer for each row.
+    width
+        The number of columns. By default as many as the labels need.
+
+    Examples
+    --------
     >>> indicator([1, -1, 0]).toarray().tolist()
     [[0.0, 1.0], [0.0, 0.0], [1.0, 0.0]]
     """

@@ -10,7 +10,17 @@ from .errors import GraphError
 
 
 def require_memory(size: float, purpose: str, alternative: str) -> None:
-    """Raise, with the estimate and ``alternative``, unless ``size`` bytes are available."""
+    """Raise, with the estimate and ``alternative``, unless ``size`` bytes are available.
+
+    Parameters
+    ----------
+    size
+        The bytes needed.
+    purpose
+        What needs them; it starts the message.
+    alternative
+        A sentence on what the user can do instead.
+    """
     available = psutil.virtual_memory().available
     if size > available:
         raise GraphError(

@@ -22,14 +22,14 @@ def canonical(matrix: Any) -> csr_array:
 
 
 def shares(matrix: Any) -> csr_array:
-    """Return a sparse copy whose rows sum to 1, or are empty."""
+    """Return a sparse copy of ``matrix`` whose rows sum to 1, or are empty."""
     scaled = canonical(matrix)
     scaled.data /= np.repeat(scaled.sum(axis=1), np.diff(scaled.indptr))
     return scaled
 
 
 def strongest(matrix: csr_array) -> NDArray[np.int32]:
-    """Return the column of each row's first largest entry, or -1 for an empty row."""
+    """Return the column of the first largest entry in each row of ``matrix``, or -1 if empty."""
     counts = np.diff(matrix.indptr)
     columns = np.full(len(counts), -1, dtype=np.int32)
     filled = np.flatnonzero(counts)

@@ -29,7 +29,15 @@ _LATEX = {
 
 
 def export(frame: pd.DataFrame, path: FilePath) -> None:
-    """Write every run as .csv, or the summary as .md or .tex."""
+    """Write every run as .csv, or the summary as .md or .tex.
+
+    Parameters
+    ----------
+    frame
+        The table that :func:`commdetect.compare` returned.
+    path
+        The file to write. Its suffix chooses the format.
+    """
     text = writer_for(path)(frame)
     with replacing(path) as draft:
         draft.write_text(text, "utf-8", errors="backslashreplace", newline="")
@@ -43,7 +51,13 @@ def writer_for(path: FilePath) -> Callable[[pd.DataFrame], str]:
 
 
 def to_text(frame: pd.DataFrame) -> str:
-    """Return the summary, the mean ranks, the failures and the remarks, for a terminal."""
+    """Return the summary, the mean ranks, the failures and the remarks, for a terminal.
+
+    Parameters
+    ----------
+    frame
+        The table that :func:`commdetect.compare` returned.
+    """
     lines = []
     for dataset, scores in summary_table(frame).groupby("data set", sort=False):
         filled = scores.loc[:, (scores != NOTHING).any()]
@@ -60,7 +74,13 @@ def to_text(frame: pd.DataFrame) -> str:
 
 
 def to_markdown(frame: pd.DataFrame) -> str:
-    """Return the summary, the mean ranks, the failures and the remarks."""
+    """Return the summary, the mean ranks, the failures and the remarks.
+
+    Parameters
+    ----------
+    frame
+        The table that :func:`commdetect.compare` returned.
+    """
     lines = []
     for title, table in _sections(frame):
         header, *rows = (" | ".join(row) for row in _aligned(table, _markdown))
@@ -70,7 +90,13 @@ def to_markdown(frame: pd.DataFrame) -> str:
 
 
 def to_latex(frame: pd.DataFrame) -> str:
-    """Return a tabular for the summary and one for the mean ranks. They need booktabs."""
+    """Return a tabular for the summary and one for the mean ranks. They need booktabs.
+
+    Parameters
+    ----------
+    frame
+        The table that :func:`commdetect.compare` returned.
+    """
     lines = []
     for title, table in _sections(frame):
         if "reason" in table:

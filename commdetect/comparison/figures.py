@@ -27,7 +27,22 @@ _LONGEST_LABEL = 48
 
 
 def score_heatmap(frame: pd.DataFrame, metric: str | None = None, ax: Axes | None = None) -> Axes:
-    """Draw the mean score of each method on each data set, with the best of a row in bold."""
+    """Draw the mean score of each method on each data set, with the best of a row in bold.
+
+    Parameters
+    ----------
+    frame
+        The table that :func:`commdetect.compare` returned.
+    metric
+        The name of a score. By default the main one.
+    ax
+        The axes to draw on. By default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+    """
     from ..plot.canvas import LITERAL, SMALL, axes, colour_bar, explain, frameless
 
     if (metric := choose_metric(frame, metric)) is None:
@@ -63,6 +78,20 @@ def score_against_time(
     """Draw a small mark for each method and data set, and a large one for each method's mean.
 
     The means are over the data sets on which every method that has any score has one.
+
+    Parameters
+    ----------
+    frame
+        The table that :func:`commdetect.compare` returned.
+    metric
+        The name of a score. By default the main one.
+    ax
+        The axes to draw on. By default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
     """
     from matplotlib.lines import Line2D
 
@@ -93,7 +122,22 @@ def score_against_time(
 def critical_difference(
     frame: pd.DataFrame, metric: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Draw the mean ranks, with a bar across each group that Nemenyi's test cannot tell apart."""
+    """Draw the mean ranks, with a bar across each group that Nemenyi's test cannot tell apart.
+
+    Parameters
+    ----------
+    frame
+        The table that :func:`commdetect.compare` returned.
+    metric
+        The name of a score. By default the main one.
+    ax
+        The axes to draw on. By default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+    """
     from ..plot.canvas import LITERAL, SMALL, axes, explain, remark
     from ..plot.colours import INK, MUTED, PALETTE
 

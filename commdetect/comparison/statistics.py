@@ -28,7 +28,13 @@ class Friedman(NamedTuple):
 
 
 def metrics_of(frame: pd.DataFrame) -> dict[str, bool]:
-    """Return the metrics that have values, main one first, and whether higher is better."""
+    """Return the metrics that have values, main one first, and whether higher is better.
+
+    Parameters
+    ----------
+    frame
+        The table that :func:`commdetect.compare` returned.
+    """
     return {name: higher for name, higher in _columns(frame).items() if frame[name].notna().any()}
 
 
@@ -44,6 +50,11 @@ def summary(frame: pd.DataFrame) -> pd.DataFrame:
 
     The columns are ``runs``, ``ok``, ``k_given``, ``takes_k``, and for each metric and measure
     its mean, under its own name, and its sample standard deviation, as ``ami_sd``.
+
+    Parameters
+    ----------
+    frame
+        The table that :func:`commdetect.compare` returned.
     """
     columns = [*metrics_of(frame), *MEASURES]
     ok = frame["status"] == "ok"
@@ -69,13 +80,27 @@ def ranks_by_dataset(frame: pd.DataFrame, metric: str) -> pd.DataFrame:
 
 
 def mean_ranks(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return methods × metrics: the rank among the methods, averaged over data sets, best first."""
+    """Return methods × metrics: the rank among the methods, averaged over data sets, best first.
+
+    Parameters
+    ----------
+    frame
+        The table that :func:`commdetect.compare` returned.
+    """
     ranks = pd.DataFrame({name: ranks_by_dataset(frame, name).mean() for name in metrics_of(frame)})
     return ranks.sort_values(list(ranks.columns), kind="stable").rename_axis("method")
 
 
 def friedman(frame: pd.DataFrame, metric: str | None = None) -> Friedman | None:
-    """Test the ranks by one metric. Return None with under 5 data sets or 3 methods."""
+    """Test the ranks by one metric. Return None with under 5 data sets or 3 methods.
+
+    Parameters
+    ----------
+    frame
+        The table that :func:`commdetect.compare` returned.
+    metric
+        The name of a score. By default the main one.
+    """
     if (metric := choose_metric(frame, metric)) is None:
         return None
     ranks = ranks_by_dataset(frame, metric).to_numpy()

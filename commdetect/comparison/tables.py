@@ -24,7 +24,13 @@ _MOST_NAMED = 4
 
 
 def summary_table(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return a row for each data set and method, with mean ± sd over the seeds."""
+    """Return a row for each data set and method, with mean ± sd over the seeds.
+
+    Parameters
+    ----------
+    frame
+        The table that :func:`commdetect.compare` returned.
+    """
     metrics = metrics_of(frame)
     return pd.DataFrame(
         {
@@ -42,13 +48,25 @@ def summary_table(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def rank_table(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return each method's mean rank by each metric; empty unless there are several methods."""
+    """Return each method's mean rank by each metric; empty unless there are several methods.
+
+    Parameters
+    ----------
+    frame
+        The table that :func:`commdetect.compare` returned.
+    """
     ranks = mean_ranks(frame)
     return ranks.map("{:.2f}".format).reset_index() if len(ranks) > 1 else pd.DataFrame()
 
 
 def failure_table(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return a row for each way in which a method failed on a data set."""
+    """Return a row for each way in which a method failed on a data set.
+
+    Parameters
+    ----------
+    frame
+        The table that :func:`commdetect.compare` returned.
+    """
     failed = frame[frame["status"] != "ok"].astype({"reason": object}).fillna({"reason": ""})
     counts = failed.groupby(["dataset", "method", "status", "reason"], sort=False).size()
     table = counts.reset_index(name="runs").rename(columns={"dataset": "data set"})
@@ -56,7 +74,13 @@ def failure_table(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def remarks(frame: pd.DataFrame) -> list[str]:
-    """Return sentences on the Friedman test, on what the methods were told, and on their notes."""
+    """Return sentences on the Friedman test, on what the methods were told, and on their notes.
+
+    Parameters
+    ----------
+    frame
+        The table that :func:`commdetect.compare` returned.
+    """
     return [*_on_significance(frame), *_on_information(frame), *_on_notes(frame)]
 
 

@@ -45,11 +45,24 @@ class Context:
     constraints: Constraints = field(default_factory=Constraints)
 
     def seed(self) -> int:
-        """Draw a seed for a library that takes an integer."""
+        """Return a random seed for a library that takes an integer."""
         return int(self.rng.integers(2**31 - 1))
 
     def map(self, function: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
-        """Apply a function that releases the GIL on up to ``n_jobs`` threads, keeping the order."""
+        """Apply a function that releases the GIL on up to ``n_jobs`` threads, keeping the order.
+
+        Parameters
+        ----------
+        function
+            What to call on each item.
+        items
+            The inputs.
+
+        Returns
+        -------
+        list
+            The outputs, in order.
+        """
         items = list(items)
         if min(self.n_jobs, len(items)) <= 1:
             return [function(item) for item in items]

@@ -88,6 +88,11 @@ def detect(
         ``initializer``, ``factorizer`` and ``assigner`` replace a stage. Any other option goes to
         the stage that declares it; where two do, write ``initializer__max_iter``.
 
+    Returns
+    -------
+    Result
+        The levels of communities, and how they were found.
+
     Examples
     --------
     >>> import networkx as nx

@@ -35,6 +35,18 @@ def hierarchy(result: Result, ax: Axes | None = None) -> Axes:
     """Draw the levels as an alluvial diagram: each node flows between its main communities.
 
     Beyond a level's 30 largest communities, those with the same parent share a grey bar.
+
+    Parameters
+    ----------
+    result
+        What :func:`commdetect.detect` returned.
+    ax
+        The axes to draw on. By default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
     """
     require_result(result)
     ax = axes(ax, float(np.clip(2 + 1.5 * len(result.levels), 4, 9)))

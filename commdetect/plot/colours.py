@@ -28,6 +28,11 @@ def community_colours(result: Result) -> list[list[str]]:
     The communities of the recommended level get different hues, as far as the palette goes. A
     finer community is a shade of its parent, and a coarser one has the hue of its largest part.
     A lone node outside the model, such as an isolated one, is grey.
+
+    Parameters
+    ----------
+    result
+        What :func:`commdetect.detect` returned.
     """
     shades = np.array([[_toned(hue, tone) for tone in _TONES] for hue in PALETTE])
     colours = []

@@ -30,6 +30,20 @@ def memberships(result: Result, ax: Axes | None = None, *, level: int | None = N
     """Draw nodes × communities, shaded by membership. A bold name is in several communities.
 
     A large result shows its 40 largest communities and their nodes, averaged into 300 rows.
+
+    Parameters
+    ----------
+    result
+        What :func:`commdetect.detect` returned.
+    ax
+        The axes to draw on. By default those of a new figure.
+    level
+        An index into the levels. By default the recommended one.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
     """
     depth = depth_of(result, level)
     shown, colours = result.levels[depth], community_colours(result)[depth]
@@ -58,6 +72,20 @@ def adjacency(result: Result, ax: Axes | None = None, *, level: int | None = Non
     """Draw the adjacency matrix with each community a block. Negative weights are red.
 
     Above 300 nodes, each cell is the mean weight between two runs of nodes.
+
+    Parameters
+    ----------
+    result
+        What :func:`commdetect.detect` returned.
+    ax
+        The axes to draw on. By default those of a new figure.
+    level
+        An index into the levels. By default the recommended one.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
     """
     depth = depth_of(result, level)
     graph, ax = result.graph, axes(ax, 6.4, 5.6)
@@ -95,7 +123,22 @@ def adjacency(result: Result, ax: Axes | None = None, *, level: int | None = Non
 
 
 def view_loadings(result: Result, ax: Axes | None = None, *, level: int | None = None) -> Axes:
-    """Draw views × communities: how strongly each view carries each community."""
+    """Draw views × communities: how strongly each view carries each community.
+
+    Parameters
+    ----------
+    result
+        What :func:`commdetect.detect` returned.
+    ax
+        The axes to draw on. By default those of a new figure.
+    level
+        An index into the levels. By default the recommended one.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+    """
     depth = depth_of(result, level)
     shown, table = result.levels[depth], result.levels[depth].loadings.get("views")
     ax = axes(ax, 6.4, float(np.clip(1.2 + 0.4 * (0 if table is None else len(table)), 2.2, 7)))

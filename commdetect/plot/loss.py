@@ -12,7 +12,20 @@ from .order import require_result
 
 
 def convergence(result: Result, ax: Axes | None = None) -> Axes:
-    """Draw the loss at each step, on a log scale if it spans over two orders of magnitude."""
+    """Draw the loss at each step, on a log scale if it spans over two orders of magnitude.
+
+    Parameters
+    ----------
+    result
+        What :func:`commdetect.detect` returned.
+    ax
+        The axes to draw on. By default those of a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+    """
     losses = require_result(result).loss_history
     ax = axes(ax, 5, 3.2)
     if not losses:

@@ -47,6 +47,10 @@ def network(
 
     Parameters
     ----------
+    result
+        What :func:`commdetect.detect` returned.
+    ax
+        The axes to draw on. By default those of a new figure.
     level
         An index into ``result.levels``; by default the recommended level.
     labels
@@ -57,6 +61,11 @@ def network(
         Your own ``{node: (x, y)}``, as networkx's layouts return it.
     seed
         Equal seeds give equal layouts. All levels of a result have the same layout of nodes.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
     """
     depth = depth_of(result, level)
     shown, colours = result.levels[depth], community_colours(result)[depth]

@@ -64,6 +64,13 @@ class Initializer(Algorithm):
         """Return one layer for each of ``context.ranks``, finest first.
 
         Several views arrive as their combined :class:`Graph`, unless ``multiview`` is set.
+
+        Parameters
+        ----------
+        graph
+            The graph to find a start for.
+        context
+            The user's ranks, and the run's randomness, threads and progress bar.
         """
 
 
@@ -74,25 +81,43 @@ class Factorizer(Algorithm):
     default_assigner: ClassVar[str] = "argmax"
 
     def default_initializer(self, ranks: tuple[int, ...] | None) -> str | None:
-        """Name the initializer to use unless the user picks one; None if it takes no start."""
+        """Return the initializer to use unless the user picks one; None if it takes no start.
+
+        Parameters
+        ----------
+        ranks
+            The user's numbers of communities, or None.
+        """
         return "louvain"
 
     @abstractmethod
     def factorize(self, data: Any, start: Any, context: Context) -> Factors:
         """Return the fitted layers, finest first.
 
-        ``data`` is a :class:`Graph`, or :class:`Views` if ``multiview`` is set. ``start`` is the
-        initializer's :class:`Factors` (dense or sparse, possibly with all-zero rows), an earlier
-        result's when ``context.warm`` is set, or None if the factorizer takes no start.
+        Parameters
+        ----------
+        data
+            A :class:`Graph`, or :class:`Views` if ``multiview`` is set.
+        start
+            The initializer's :class:`Factors` (dense or sparse, possibly with all-zero rows), an
+            earlier result's when ``context.warm`` is set, or None if the factorizer takes no start.
+        context
+            The user's ranks, and the run's randomness, threads and progress bar.
         """
 
     def project(self, result: Result, level: Level, new: Any) -> Layer | None:
         """Return factor rows for new nodes, with the columns of ``level.factor``.
 
-        ``new`` is a sparse array of weights from the new nodes to ``result.nodes``, in the user's
-        units. If ``multiview`` is set, it is :class:`Views` with a row for each new node, and each
-        fitted view with its fitted columns. With the default, None, the host averages the
-        neighbours' memberships.
+        With the default, None, the host averages the neighbours' memberships.
+
+        Parameters
+        ----------
+        result, level
+            The fitted result, and the level of it to place the nodes in.
+        new
+            A sparse array of weights from the new nodes to ``result.nodes``, in the user's units.
+            If ``multiview`` is set, it is :class:`Views` with a row for each new node, and each
+            fitted view with its fitted columns.
         """
         return None
 
@@ -111,8 +136,16 @@ class Assigner(Algorithm):
     def assign(self, scores: csr_array, graph: Graph, context: Context) -> Matrix:
         """Return a matrix of the shape of ``scores``, non-zero where a node is a member.
 
-        ``scores`` is nodes × communities, and its rows sum to 1 or are empty. A node that is
-        given no community follows its neighbours.
+        A node that is given no community follows its neighbours.
+
+        Parameters
+        ----------
+        scores
+            Nodes × communities. Its rows sum to 1 or are empty.
+        graph
+            The graph, whose nodes are the rows of ``scores``.
+        context
+            The user's ranks, and the run's randomness, threads and progress bar.
         """
 
 
@@ -126,7 +159,12 @@ class Method(Algorithm):
     def run(self, data: Any, context: Context) -> Factors:
         """Return the layers, finest first. Every non-zero score makes a node a member.
 
-        ``data`` is a :class:`Graph`, or :class:`Views` if ``multiview`` is set.
+        Parameters
+        ----------
+        data
+            A :class:`Graph`, or :class:`Views` if ``multiview`` is set.
+        context
+            The user's ranks, and the run's randomness, threads and progress bar.
         """
 
 
@@ -148,7 +186,7 @@ class Preset(Algorithm):
 
     @abstractmethod
     def stages(self, data: Graph | Views) -> Stages:
-        """Return the stages that suit this input."""
+        """Return the stages that suit ``data``, a :class:`Graph` or :class:`Views`."""
 
 
 class Evaluator(Component):
@@ -162,7 +200,15 @@ class Evaluator(Component):
 
     @classmethod
     def by_default(cls, graph: Graph, truth: Truth | None) -> bool:
-        """Say whether :func:`evaluate` includes this score when the user names no metrics."""
+        """Return whether :func:`evaluate` includes this score when the user names no metrics.
+
+        Parameters
+        ----------
+        graph
+            The input, in the user's units.
+        truth
+            The known communities, or None.
+        """
         return False
 
     @abstractmethod
@@ -170,6 +216,15 @@ class Evaluator(Component):
         """Return the score, or NaN where it is undefined.
 
         Rows of all three follow ``graph.nodes``, isolated nodes included. Weights are the user's.
+
+        Parameters
+        ----------
+        level
+            The communities to score.
+        graph
+            The input.
+        truth
+            The known communities, or None.
         """
 
 

@@ -27,7 +27,20 @@ class Sample:
 
 
 def load_dataset(name: Any, **options: Any) -> Sample:
-    """Load a data set that ``commdetect datasets`` lists, or one from a folder."""
+    """Load a data set that ``commdetect datasets`` lists, or one from a folder.
+
+    Parameters
+    ----------
+    name
+        A data set's name, class or instance, or the path of a folder.
+    **options
+        The data set's own options.
+
+    Returns
+    -------
+    Sample
+        The graph or views, with any truth.
+    """
     from .guard import blaming  # It loads numpy, which listing data sets must not.
 
     if isinstance(name, str | PathLike) and not is_dataset(name) and Path(name).is_dir():

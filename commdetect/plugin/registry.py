@@ -159,6 +159,16 @@ def register(component: ComponentClass) -> ComponentClass:
     """Make a component class available by name, without packaging it. Works as a decorator.
 
     It replaces one of the same name that was registered before, as when a notebook cell is rerun.
+
+    Parameters
+    ----------
+    component
+        The class.
+
+    Returns
+    -------
+    type
+        The same class.
     """
     unregister(check_class(component))
     known = registry().clashes()
@@ -169,7 +179,7 @@ def register(component: ComponentClass) -> ComponentClass:
 
 
 def unregister(component: type[Component]) -> None:
-    """Undo :func:`register`."""
+    """Undo :func:`register` for the class ``component``."""
     key = SESSION, component.kind, component.name
     entries = registry().entries
     entries[:] = [e for e in entries if (e.provider, e.component.kind, e.component.name) != key]
@@ -183,7 +193,7 @@ def fault(component: Component | type[Component], problem: str) -> PluginError:
 
 
 def components(kind: str) -> dict[str, type[Component]]:
-    """Return the classes of one kind by name: "method", "initializer", "evaluator" and so on."""
+    """Return the classes of a ``kind`` by name: "method", "initializer", "evaluator" and so on."""
     return {name: entry.component for name, entry in registry().names(kind).items()}
 
 

@@ -35,6 +35,13 @@ def bridge_nodes(result: Result, level: int | None = None) -> pd.DataFrame:
         The community that receives most of that weight, if any does.
     membership_rank, strength_rank
         Its place by each measure, from 1; ties share the better place.
+
+    Parameters
+    ----------
+    result
+        What :func:`commdetect.detect` returned.
+    level
+        An index into the levels. By default the recommended one.
     """
     chosen = result.level(level)
     own = indicator(chosen.primary, chosen.n_communities)

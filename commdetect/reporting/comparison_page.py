@@ -21,7 +21,16 @@ def write_comparison_report(
 ) -> None:
     """Write one HTML file with the tables and figures of what :func:`commdetect.compare` returned.
 
-    ``title`` is the heading, and ``command`` the command line to show among the settings.
+    Parameters
+    ----------
+    frame
+        The table that :func:`commdetect.compare` returned.
+    path
+        The file to write.
+    title
+        The heading.
+    command
+        The command line to show among the settings.
     """
     if not isinstance(frame, pd.DataFrame) or frame.empty or not set(_COLUMNS) <= set(frame):
         raise OptionError(

@@ -16,7 +16,7 @@ _MAX_NODES_DRAWN = 120
 
 
 def notebook_html(result: Result) -> str:
-    """Return a fragment with the summary, the levels, the communities and a small network."""
+    """Return HTML with the summary, levels, communities and a small network of ``result``."""
     drawn = 1 < len(result.nodes) <= _MAX_NODES_DRAWN
     return render(
         "notebook.html",

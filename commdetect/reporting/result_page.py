@@ -40,6 +40,10 @@ def write_report(
 
     Parameters
     ----------
+    result
+        What :func:`commdetect.detect` returned.
+    path
+        The file to write.
     stability
         What :func:`commdetect.stability` returned, for this same result. By default the one that
         the result carries, if any.

@@ -63,6 +63,11 @@ def stability(
     **options
         Those of :func:`detect`, and for ratings those of :func:`partial_correlation_network`.
 
+    Returns
+    -------
+    Stability
+        The result on all of the data, and how often its communities came back.
+
     Examples
     --------
     >>> import networkx as nx

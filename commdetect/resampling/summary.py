@@ -51,7 +51,7 @@ class Stability:
 
     @classmethod
     def of(cls, result: Result) -> Stability | None:
-        """Return the stability that a result carries, as one loaded from a file may."""
+        """Return the stability that ``result`` carries, as one loaded from a file may."""
         return cls(result, **result.stability_tables) if result.stability_tables else None
 
     def attached(self) -> Stability:

@@ -106,7 +106,7 @@ class Result:
         return {k: v for k, v in self.options.items() if k not in ("ranks", "weight", "layer")}
 
     def level(self, level: int | None = None) -> Level:
-        """Return a level by index, or the recommended one."""
+        """Return the level with the index ``level``, by default the recommended one."""
         if level is None:
             return self.best
         last = len(self.levels) - 1
@@ -117,8 +117,18 @@ class Result:
     def predict(self, new: Any, level: int | None = None) -> Prediction:
         """Place new nodes in the existing communities, without refitting.
 
-        ``new`` maps each new node to its neighbours (a list, or a dict of weights), or is a graph
-        that holds new nodes beside known ones. For a multi-view result, it is views of new nodes.
+        Parameters
+        ----------
+        new
+            A dict from each new node to its neighbours (a list, or a dict of weights), or a graph
+            that holds new nodes beside known ones. For a multi-view result, views of new nodes.
+        level
+            An index into the levels. By default the recommended one.
+
+        Returns
+        -------
+        Prediction
+            The memberships and main communities of the new nodes.
         """
         from ..detection.prediction import predict
 
@@ -137,7 +147,15 @@ class Result:
     def to_vertex_clustering(
         self, graph: igraph.Graph | None = None, level: int | None = None
     ) -> igraph.VertexClustering:
-        """Return the partition for igraph, on your own graph or on a new one."""
+        """Return the partition for igraph.
+
+        Parameters
+        ----------
+        graph
+            Your igraph graph. By default a new one.
+        level
+            An index into the levels. By default the recommended one.
+        """
         own = self.graph.to_igraph() if graph is None else graph
         weight = "weight" if graph is None else self.options["weight"]
         return interop.vertex_clustering(self.level(level), own, weight)
@@ -145,7 +163,15 @@ class Result:
     def to_vertex_cover(
         self, graph: igraph.Graph | None = None, level: int | None = None
     ) -> igraph.VertexCover:
-        """Return the overlapping communities for igraph, on your own graph or on a new one."""
+        """Return the overlapping communities for igraph.
+
+        Parameters
+        ----------
+        graph
+            Your igraph graph. By default a new one.
+        level
+            An index into the levels. By default the recommended one.
+        """
         own = self.graph.to_igraph() if graph is None else graph
         return interop.vertex_cover(self.level(level), own)
 
@@ -153,6 +179,13 @@ class Result:
         """Return a copy of a networkx or igraph graph (by default a new networkx one).
 
         Its nodes gain ``community``, ``communities`` and ``membership`` (of the main community).
+
+        Parameters
+        ----------
+        graph
+            The graph that the result was found on. It is not changed.
+        level
+            An index into the levels. By default the recommended one.
         """
         if graph is not None and not has_attributes(graph):
             raise GraphError(f"Only networkx and igraph graphs take attributes, not {type(graph)}.")
@@ -160,13 +193,19 @@ class Result:
         return interop.annotated(self.level(level), copy)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write everything to one file that :func:`commdetect.load` restores."""
+        """Write everything to the file ``path``, which :func:`commdetect.load` restores."""
         from ..files.storage import save
 
         save(self, path)
 
     def export(self, path: str | PathLike[str]) -> None:
-        """Write all levels and memberships as .csv, .json, .graphml or .gexf."""
+        """Write all levels and memberships as .csv, .json, .graphml or .gexf.
+
+        Parameters
+        ----------
+        path
+            The file to write. Its suffix chooses the format.
+        """
         from ..files.writing import export
 
         export(self, path)
@@ -174,7 +213,17 @@ class Result:
     def report(
         self, path: str | PathLike[str], stability: Any = None, title: str | None = None
     ) -> None:
-        """Write one self-contained HTML page, with a result of :func:`stability` if given."""
+        """Write one self-contained HTML page.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        stability
+            A result of :func:`stability` to show.
+        title
+            The heading.
+        """
         from ..reporting import write_report
 
         write_report(self, path, stability=stability, title=title)

@@ -44,7 +44,15 @@ class Truth:
 
     @classmethod
     def of(cls, truth: Any, nodes: list[Hashable]) -> Truth:
-        """Return any form of truth that :func:`evaluate` takes, with a row for each node."""
+        """Return any form of truth that :func:`evaluate` takes, with a row for each node.
+
+        Parameters
+        ----------
+        truth
+            Any form that :func:`evaluate` takes.
+        nodes
+            The labels, in the order of the rows.
+        """
         own = _parsed(truth, nodes)
         if not own.labelled.any():
             raise OptionError(f"The truth labels no node. {_FORMS}")

@@ -25,8 +25,15 @@ class ConformanceError(PluginError, AssertionError):
 def check_component(component: type[Component] | Component, **options: Any) -> None:
     """Run a component of any kind on small inputs, and raise unless it keeps its contract.
 
-    Takes a class, with any options, or an instance. It need not be registered. The
+    The component need not be registered. The
     :class:`ConformanceError` lists every failed check, and has the first failure as its cause.
+
+    Parameters
+    ----------
+    component
+        A component class, or an instance.
+    **options
+        The options to check it with.
 
     Examples
     --------

@@ -31,14 +31,27 @@ def read_table(
     missing_codes: str | Iterable[str] = (),
     wanted: Callable[[str], bool] | None = None,
 ) -> DataFrame:
-    """Read a table, as text or xlsx. The options are those of :func:`read_graph`.
+    """Read a table, as text or xlsx.
 
     Columns have text names ("V1", "V2" and so on without a header). A column of numbers is
     float64, with NaN for an empty cell or NA; any other stays text. A first column that has no
     name, or that repeats the header, becomes the index.
 
-    ``missing_codes`` are further spellings of NA, such as "refused", in any case. Other
-    text among numbers is an error, unless ``wanted`` is false for the column's name.
+    Parameters
+    ----------
+    path
+        The file. It may be gzipped; "-" is standard input.
+    header, delimiter, decimal, comments, encoding, sheet
+        As for :func:`read_graph`.
+    missing_codes
+        Further spellings of NA, such as "refused", in any case.
+    wanted
+        Other text among numbers is an error, unless this function is false for the column's name.
+
+    Returns
+    -------
+    DataFrame
+        A row for each row of the file.
     """
     import pandas as pd
 

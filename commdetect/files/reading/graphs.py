@@ -76,6 +76,11 @@ def read_graph(
         The sheet to read, if a workbook has several.
     labels
         The node attribute that names the nodes, or "id".
+
+    Returns
+    -------
+    Graph or dict of Graph
+        The graph, or a graph for each layer by name.
     """
     if format not in (None, *FORMATS):
         raise OptionError(f"Unknown format {format!r}. {suggest(str(format), FORMATS)}")

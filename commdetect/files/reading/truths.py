@@ -52,6 +52,11 @@ def read_truth(
         The column or node attribute that holds the communities.
     header, delimiter, comments, encoding, sheet
         As for :func:`read_graph`.
+
+    Returns
+    -------
+    list of set
+        The nodes of each community.
     """
     if format not in (None, "groups", "members"):
         raise OptionError(f"format={format!r} must be 'groups' or 'members' for a truth.")

@@ -45,7 +45,18 @@ def save(result: Result, path: FilePath) -> None:
 
 
 def load(path: FilePath) -> Result:
-    """Restore a result that :meth:`Result.save` or ``--save`` wrote. No code in it is run."""
+    """Restore a result that :meth:`Result.save` or ``--save`` wrote. No code in it is run.
+
+    Parameters
+    ----------
+    path
+        The saved file, from this or any earlier version.
+
+    Returns
+    -------
+    Result
+        The result as it was saved.
+    """
     try:
         if not is_saved_result(path):
             raise FileError(

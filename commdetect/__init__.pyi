@@ -53,4 +53,5 @@ from .resampling import Stability as Stability
 from .resampling import stability as stability
 from .results.level import Level as Level
 from .results.result import Result as Result
+from .results.traits import Trait as Trait
 from .results.truth import Truth as Truth

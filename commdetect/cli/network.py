@@ -136,7 +136,8 @@ def network(
     else:
         result = commdetect.detect(estimated.network, **run.given(), **options)
 
-    from ..ratings.tables import edge_weights, node_table, write_table
+    from ..files.tables import write_table
+    from ..ratings.tables import edge_weights, node_table
 
     items = node_table(estimated.network, result, level, stability)
     for path, table in (edges, edge_weights(estimated.network)), (nodes, items):

@@ -6,16 +6,20 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator
+from math import isnan
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..results.level import Level
+    from pandas import DataFrame
+
     from ..results.result import Result
+    from ..results.summary import Profiles
 
 # Control characters, line separators, and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 # A graph of more nodes than this is shown by its largest communities' strongest members.
 _MOST_NODES, _MOST_COMMUNITIES, _MOST_MEMBERS = 300, 20, 15
+_MOST_SUMMARIZED = 50
 
 
 def printable(value: object) -> str:
@@ -37,37 +41,52 @@ def print_result(result: Result, level: int | None = None) -> None:
     shown = result.level(level)
     lines = repr(result).split("\n")
     if shown.n_communities:
-        lines += ["", *_community_lines(shown, result.levels.index(shown), len(result.levels))]
+        where = f" of level {result.levels.index(shown)}" if len(result.levels) > 1 else ""
+        lines += ["", *_community_lines(result.profiles(level), where)]
     print("\n".join(map(printable, lines)))
 
 
-def _community_lines(level: Level, depth: int, n_levels: int) -> Iterator[str]:
+def print_summary(summary: DataFrame) -> None:
+    """Print the largest communities of a summary, each with its leaders and attributes."""
+    from ..results.level import counted
+
+    listed = summary.nlargest(_MOST_SUMMARIZED, "size").sort_index()
+    for number, row in listed.to_dict("index").items():
+        facts = [counted(row["size"], "node")]
+        facts += [f"{x} {row[x]:.2f}" for x in ("density", "conductance") if not isnan(row[x])]
+        facts += [] if row["parent"] is None else [f"part of {row['parent']}"]
+        facts += [] if row["id"] == number else [f"id {row['id']}"]
+        lines = [f"{number}  {row['name']}", f"    {', '.join(facts)}"]
+        for column in ("leaders", "layers", "attributes"):
+            if row.get(column):
+                lines += _wrapped(f"    {column}: ", list(map(printable, row[column])))
+        print("\n".join(map(printable, lines)))
+    if len(listed) < len(summary):
+        print(f"These are the {len(listed)} largest of {len(summary):,}. --out FILE.csv lists all.")
+
+
+def _community_lines(profiles: Profiles, where: str) -> Iterator[str]:
     import numpy as np
 
     from ..results.level import counted
 
-    members = level.memberships.multiply(level.cover).tocsc()
-    sizes, shared = np.diff(members.indptr), np.diff(level.cover.indptr) > 1
-    whole = len(level.nodes) <= _MOST_NODES
-    listed = np.sort(
-        np.argsort(-sizes, kind="stable")[: None if whole else _MOST_COMMUNITIES]
-    ).tolist()
-    mark = " (* also in another)" if shared.any() else ""
-    yield f"Communities{f' of level {depth}' if n_levels > 1 else ''}{mark}:"
+    level, sizes = profiles.level, profiles.sizes
+    shared, whole = set(level.overlapping), len(level.nodes) <= _MOST_NODES
+    listed = sorted(np.argsort(-sizes, kind="stable")[: None if whole else _MOST_COMMUNITIES])
+    yield f"Communities{where}{' (* also in another)' if shared else ''}:"
 
+    leaders = profiles.leaders(_MOST_NODES if whole else _MOST_MEMBERS)
     digits, size_width = len(str(listed[-1])), len(counted(int(sizes.max()), "node"))
     for community in listed:
-        span = slice(*members.indptr[community : community + 2])
-        strongest = np.argsort(-members.data[span], kind="stable")[
-            : None if whole else _MOST_MEMBERS
-        ]
-        rows = np.sort(members.indices[span][strongest]).tolist()
-        names = [printable(level.nodes[row]) + ("*" if shared[row] else "") for row in rows]
-        size = int(sizes[community])
-        names += [f"and {size - len(rows):,} more"] if size > len(rows) else []
-        yield from _wrapped(
-            f"  {community:>{digits}}  {counted(size, 'node'):>{size_width}}  ", names
-        )
+        size, title = int(sizes[community]), profiles.titles[community]
+        nodes = sorted(leaders[community], key=level.nodes.index) if whole else leaders[community]
+        names = [printable(node) + ("*" if node in shared else "") for node in nodes]
+        names += [f"and {size - len(names):,} more"] if size > len(names) else []
+        heading = f"  {community:>{digits}}  {counted(size, 'node'):>{size_width}}  "
+        if title:
+            yield heading + title
+            heading = " " * len(heading)
+        yield from _wrapped(heading, names)
 
     if len(sizes) > len(listed):
         yield f"These are the {len(listed)} largest of {len(sizes):,}. --out FILE.csv lists all."

@@ -13,7 +13,7 @@ from rich.cells import cell_len
 
 from ..base.atomic import FilePath, replacing
 from ..base.errors import FileError
-from ..files.writing import spreadsheet_text
+from ..files.tables import csv_text
 from ..results.level import counted
 from .statistics import metrics_of
 from .tables import NOTHING, failure_table, rank_table, remarks, summary_table
@@ -110,8 +110,7 @@ def to_latex(frame: pd.DataFrame) -> str:
 
 def _to_csv(frame: pd.DataFrame) -> str:
     metrics_of(frame)  # Refuses any other table.
-    guarded = frame.map(lambda cell: spreadsheet_text(cell) if isinstance(cell, str) else cell)
-    return guarded.rename(columns=spreadsheet_text).to_csv(index=False, lineterminator="\r\n")
+    return csv_text(frame)
 
 
 def _sections(frame: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:

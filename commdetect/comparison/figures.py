@@ -194,6 +194,6 @@ def _groups(ranks: np.ndarray, reach: float) -> list[tuple[float, float]]:
 
 
 def _labels(names: pd.Index) -> list[str]:
-    from ..plot.canvas import short
+    from ..base.text import short
 
     return [short(name, _LONGEST_LABEL) for name in names]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from textwrap import fill
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 
+from ..base.text import short
 from .colours import MUTED
 
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -18,8 +18,6 @@ LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 BACKED: dict[str, Any] = {"bbox": {"boxstyle": "round,pad=0.1", "fc": "#ffffffb0", "lw": 0}}
 """Text properties that keep a label readable over lines."""
 SMALL = 8
-# Line breaks, and what an SVG file may not hold.
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
 def axes(ax: Axes | None, width: float = 6.4, height: float = 4.8) -> Axes:
@@ -33,12 +31,6 @@ def axes(ax: Axes | None, width: float = 6.4, height: float = 4.8) -> Axes:
 
 def inches(ax: Axes) -> tuple[float, float]:
     return ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
-
-
-def short(label: object, limit: int = 28) -> str:
-    """Return a label as one line of printable text, without its middle if it is long."""
-    text = _UNPRINTABLE.sub(" ", str(label))
-    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[1 - limit // 2 :]}"
 
 
 def explain(ax: Axes, reason: str) -> Axes:

@@ -12,8 +12,9 @@ from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
 from scipy.sparse import csr_array, diags_array
 
 from ..base.factors import indicator
+from ..base.text import short_labels
 from ..results.result import Result
-from .canvas import LITERAL, SMALL, axes, colour_bar, explain, frameless, inches, remark, short
+from .canvas import LITERAL, SMALL, axes, colour_bar, explain, frameless, inches, remark
 from .colours import INK, NEGATIVE, community_colours
 from .order import Floats, Indices, depth_of, main_communities, node_order
 from .scene import about_edges
@@ -46,7 +47,7 @@ def memberships(result: Result, ax: Axes | None = None, *, level: int | None = N
         The axes drawn on.
     """
     depth = depth_of(result, level)
-    shown, colours = result.levels[depth], community_colours(result)[depth]
+    shown = result.levels[depth]
     ax = axes(ax, 5.4, float(np.clip(1.2 + 0.16 * len(result.nodes), 3, 7)))
     if not result.nodes:
         return explain(ax, "The result has no nodes.")
@@ -56,7 +57,7 @@ def memberships(result: Result, ax: Axes | None = None, *, level: int | None = N
     cells = (_averaging(len(rows)) @ shown.memberships[rows][:, columns]).toarray()
 
     _show(ax, cells, (len(columns), len(rows)), Normalize(0, 1), "Membership")
-    _name_columns(ax, columns, colours, shown.n_communities)
+    _name_columns(ax, result, depth, columns, shown.n_communities)
     if _name_rows(ax, [result.nodes[row] for row in rows], "nodes"):
         n_joined = np.diff(shown.cover.indptr)[rows]
         for name, count in zip(ax.get_yticklabels(), n_joined, strict=True):
@@ -105,7 +106,7 @@ def adjacency(result: Result, ax: Axes | None = None, *, level: int | None = Non
     names = [result.nodes[at] for at in order]
     if _name_rows(ax, names, "nodes"):
         size = ax.get_yticklabels()[0].get_fontsize()
-        texts = [short(name) for name in names]
+        texts = short_labels(names)
         ax.set_xticks(np.arange(len(names)) + 0.5, texts, rotation=90, fontsize=size, **LITERAL)
     else:
         ax.set_xticks([])
@@ -152,7 +153,7 @@ def view_loadings(result: Result, ax: Axes | None = None, *, level: int | None =
 
     norm = Normalize(-top if (cells < 0).any() else 0, top)
     _show(ax, cells, (len(columns), len(cells)), norm, "Loading")
-    _name_columns(ax, columns, community_colours(result)[depth], int(modelled))
+    _name_columns(ax, result, depth, columns, int(modelled))
     if _name_rows(ax, table.index.tolist(), "views"):
         _write_values(ax, cells, top)
     return ax
@@ -187,13 +188,14 @@ def _name_rows(ax: Axes, names: Sequence[object], what: str) -> bool:
         averaged = f", averaged into {_MAX_CELLS} rows" if len(names) > _MAX_CELLS else ""
         ax.set_ylabel(f"{len(names):,} {what}{averaged}", fontsize=SMALL + 1)
         return False
-    texts = [short(name) for name in names]
+    texts = short_labels(names)
     ax.set_yticks(np.arange(len(names)) + 0.5, texts, fontsize=size, **LITERAL)
     return True
 
 
-def _name_columns(ax: Axes, communities: Indices, colours: list[str], total: int) -> None:
-    """Put each community's colour and number below its column."""
+def _name_columns(ax: Axes, result: Result, depth: int, communities: Indices, total: int) -> None:
+    """Put each community's colour, number and any title below its column."""
+    colours, titles = community_colours(result)[depth], result.profiles(depth).titles
     (width, height), count = inches(ax), len(communities)
     low, high = -0.13 / height, -0.03 / height
     boxes = [[(x, low), (x + 1, low), (x + 1, high), (x, high)] for x in range(count)]
@@ -201,9 +203,9 @@ def _name_columns(ax: Axes, communities: Indices, colours: list[str], total: int
     strip.set(transform=ax.get_xaxis_transform(), clip_on=False)
     ax.add_collection(strip, autolim=False)
     room = 72 * width / count
-    crowded = room < 0.7 * SMALL * len(str(communities.max()))
-    texts, size = [str(c) for c in communities], min(SMALL, 0.95 * room)
-    ax.set_xticks(np.arange(count) + 0.5, texts, rotation=90 * crowded, fontsize=size)
+    texts = short_labels(f"{c} {titles[c]}".strip() for c in communities)
+    crowded, size = room < 0.7 * SMALL * max(map(len, texts)), min(SMALL, 0.95 * room)
+    ax.set_xticks(np.arange(count) + 0.5, texts, rotation=90 * crowded, fontsize=size, **LITERAL)
     ax.tick_params(axis="x", pad=13)
     part = f" (the {count} largest of {total:,})" if count < total else ""
     ax.set_xlabel(f"Community{part}", fontsize=SMALL + 1)

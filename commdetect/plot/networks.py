@@ -16,9 +16,10 @@ from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
 from ..base.errors import OptionError
+from ..base.text import short, short_labels
 from ..results.level import counted
 from ..results.result import Result
-from .canvas import BACKED, LITERAL, SMALL, axes, explain, frameless, inches, remark, short
+from .canvas import BACKED, LITERAL, SMALL, axes, explain, frameless, inches, remark
 from .colours import INK, NEGATIVE, NEUTRAL, PALETTE, POSITIVE, community_colours
 from .order import Floats, depth_of, largest_first, sizes_of, strongest_in_rows
 from .scene import MAX_NODES, MAX_SLICES, Scene, about_edges, community_scene, is_large, node_scene
@@ -104,12 +105,11 @@ def network(
         if labels is not False:
             _draw_numbers(ax, scene, list(map(str, names)), fills, scale)
     elif labelled:
-        _draw_labels(ax, scene, [short(name) for name in names], scale)
+        _draw_labels(ax, scene, short_labels(names), scale)
     if legend:
-        listed = [] if is_large(result) else [c for c in by_size if colours[c] != NEUTRAL]
-        _draw_legend(
-            ax, scene, {c: colours[c] for c in sorted(listed[: len(PALETTE)])}, len(listed)
-        )
+        listed, called = [c for c in by_size if colours[c] != NEUTRAL], result.profiles(depth).names
+        keys = {f"{c}: {short(called[c], 40)}": colours[c] for c in sorted(listed[: len(PALETTE)])}
+        _draw_legend(ax, scene, keys, len(listed))
     remark(ax, remarks)
     return ax
 
@@ -227,12 +227,10 @@ def _covered(middles: Floats, half: Floats, centres: Floats, halves: Floats) -> 
     return np.maximum(high - low, 0).prod(axis=2).sum(axis=1)
 
 
-def _draw_legend(ax: Axes, scene: Scene, colours: dict[int, str], n_communities: int) -> None:
+def _draw_legend(ax: Axes, scene: Scene, colours: dict[str, str], n_communities: int) -> None:
     keys = [
-        Line2D(
-            [], [], ls="", marker="o", ms=7, mfc=colour, mec=INK, mew=0.5, label=f"Community {c}"
-        )
-        for c, colour in colours.items()
+        Line2D([], [], ls="", marker="o", ms=7, mfc=colour, mec=INK, mew=0.5, label=name)
+        for name, colour in colours.items()
     ]
     if n_communities > len(colours):
         keys.append(Line2D([], [], ls="", label=f"and {n_communities - len(colours):,} smaller"))
@@ -240,6 +238,8 @@ def _draw_legend(ax: Axes, scene: Scene, colours: dict[int, str], n_communities:
         keys.append(Line2D([], [], color=POSITIVE, label="Positive edge"))
         keys.append(Line2D([], [], color=NEGATIVE, ls=_DASHES, label="Negative edge"))
     if keys:
-        ax.legend(
+        legend = ax.legend(
             handles=keys, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=SMALL
         )
+        for text in legend.get_texts():
+            text.set(**LITERAL)

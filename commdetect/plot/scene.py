@@ -9,7 +9,6 @@ from scipy.linalg import orthogonal_procrustes
 from scipy.sparse import csr_array, diags_array, triu
 from scipy.spatial.distance import cdist
 
-from ..base.factors import indicator
 from ..base.rows import shares, strongest
 from ..data.graph import flipped_note
 from ..data.views import Views
@@ -115,8 +114,7 @@ def community_scene(result: Result, depth: int, seed: int = 0, limit: int | None
     shown: Indices = np.arange(level.n_communities)
     if limit is not None:
         shown = largest_first(sizes_of(level))[:limit]
-    members = indicator(level.primary, level.n_communities)[:, shown]
-    links = csr_array(members.T @ (result.graph.adjacency @ members))
+    links = result.profiles(depth).links()[shown][:, shown]
     links = links - diags_array(links.diagonal())
     radii = np.sqrt(np.maximum(sizes_of(level)[shown], 1))
 

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING
 import networkx as nx
 import pandas as pd
 
-from ..base.atomic import FilePath, replacing
 from ..data.convert import REVERSE_KEYED
-from ..files.writing import spreadsheet_text
 from .bridges import bridge_nodes
 
 if TYPE_CHECKING:
@@ -33,10 +31,3 @@ def node_table(
         return table
     figures = stability.nodes[stability.nodes["level"] == result.levels.index(result.level(level))]
     return table.merge(figures[["node", "stability", "same_community"]], on="node")
-
-
-def write_table(table: pd.DataFrame, path: FilePath) -> None:
-    labels = table.columns.intersection(["node", "source", "target"])
-    safe = table.assign(**{name: table[name].map(spreadsheet_text) for name in labels})
-    with replacing(path) as draft:
-        safe.to_csv(draft, index=False, encoding="utf-8")

@@ -16,7 +16,7 @@ from matplotlib import style
 from matplotlib.figure import Figure
 
 from ..base.atomic import FilePath, replacing
-from ..plot.canvas import short
+from ..base.text import short
 from ..results.level import counted
 
 # Text stays text, for the browser's fonts and for editors, and equal figures give equal bytes.

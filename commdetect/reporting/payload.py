@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.sparse import csr_array, triu
 
-from ..plot.canvas import short
+from ..base.text import short
 from ..plot.colours import INK, NEGATIVE, NEUTRAL, POSITIVE, community_colours
 from ..plot.order import Floats, Indices, node_order, rank_within, sizes_of, strongest_in_rows
 from ..plot.scene import MAX_ARRANGED, MAX_SLICES, Scene, community_scene, is_large, node_scene

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ..base.text import short
 from ..data.views import Views
-from ..plot.canvas import short
 from ..plot.order import Floats
 from ..results.level import Level, counted
 from ..results.result import Result

@@ -40,10 +40,21 @@ class Level:
     """The model's other tables by name, each with the columns of ``factor``."""
     relative_error: float | None = None
     """‖data − model‖ / ‖data‖, where the method reports it."""
+    lasting_ids: NDArray[np.int64] | None = None
+    """What ``ids`` returns. None where each community's id is its number."""
+    given_names: Mapping[int, str] = field(default_factory=dict)
+    """The names that the user gave, by id."""
 
     @property
     def n_communities(self) -> int:
         return int(self.cover.shape[1])
+
+    @cached_property
+    def ids(self) -> list[int]:
+        """Each community's lasting id, which ``start=`` and ``track`` never give to another."""
+        if self.lasting_ids is None:
+            return list(range(self.n_communities))
+        return self.lasting_ids.tolist()
 
     @cached_property
     def communities(self) -> list[set[Hashable]]:

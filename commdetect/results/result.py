@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from numbers import Integral
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from scipy.sparse import csr_array
 
-from ..base.errors import GraphError, OptionError
+from ..base.errors import GraphError, OptionError, suggest
 from ..base.factors import Verdict
 from ..data.convert import has_attributes
 from ..data.graph import Graph
 from ..data.views import Views, graph_of
 from . import interop
 from .level import Level, counted
+from .summary import Profiles
 
 if TYPE_CHECKING:
     import igraph
+    import networkx
     from pandas import DataFrame
 
     from ..detection.prediction import Prediction
@@ -113,6 +116,95 @@ class Result:
         if not isinstance(level, Integral) or not -last - 1 <= int(level) <= last:
             raise OptionError(f"There is no level {level!r}. Choose from 0 (finest) to {last}.")
         return self.levels[level]
+
+    def summary(self, level: int | None = None, attributes: Any = None, top: int = 5) -> DataFrame:
+        """Say what each community is.
+
+        Parameters
+        ----------
+        level
+            An index into the levels. By default the recommended one.
+        attributes
+            Node attributes: a DataFrame or Series indexed by node, a dict from node to value, or
+            a list of names among the graph's own. By default all of the graph's own.
+        top
+            The most leaders and attributes to list for a community.
+
+        Returns
+        -------
+        DataFrame
+            A row a community, indexed by its number: ``id``, ``name``, ``size``, ``parent``,
+            ``density``, ``conductance`` and ``leaders``. With several layers, ``layers`` lists
+            those that carry it. With attributes, ``attributes`` lists each :class:`Trait`.
+
+        Examples
+        --------
+        >>> import commdetect, networkx as nx
+        >>> commdetect.detect(nx.barbell_graph(4, 0)).summary()[["name", "size", "density"]]
+                      name  size  density
+        community...
+        0          0, 1, 2     4      1.0
+        1          4, 5, 6     4      1.0
+        """
+        if not isinstance(top, Integral) or top < 1:
+            raise OptionError(f"top={top!r} must be a whole number from 1 up.")
+        if attributes is None:
+            return self.profiles(level).to_frame(top)
+        return Profiles(self.data, self.level(level), self._table_of(attributes)).to_frame(top)
+
+    def _table_of(self, attributes: Any) -> DataFrame | None:
+        from .traits import attribute_table
+
+        if not isinstance(attributes, str | list | tuple):
+            return attribute_table(attributes, self.nodes)
+        names, own = (
+            [attributes] if isinstance(attributes, str) else attributes,
+            self.data.attributes,
+        )
+        known = [] if own is None else own.columns.tolist()
+        for name in names:
+            if name not in known:
+                hint = suggest(str(name), map(str, known))
+                raise OptionError(f"The graph's nodes have no attribute {name!r}. {hint}")
+        return own[list(names)] if own is not None and names else None
+
+    def profiles(self, level: int | None = None) -> Profiles:
+        """Return the facts behind :meth:`summary` for a ``level``. They are worked out once."""
+        chosen = self.level(level)
+        return self._profiles.setdefault(chosen, Profiles(self.data, chosen, self.data.attributes))
+
+    @cached_property
+    def _profiles(self) -> dict[Level, Profiles]:
+        return {}
+
+    def rename(self, names: Mapping[int, str] | Sequence[str], level: int | None = None) -> Result:
+        """Return a copy in which communities have your names. A name follows its community's id.
+
+        Parameters
+        ----------
+        names
+            A dict or Series from a community's number to its name, or a list with a name for each.
+            An empty name or None brings back the automatic one.
+        level
+            An index into the levels. By default the recommended one.
+        """
+        chosen = self.level(level)
+        renamed = replace(chosen, given_names=_names_by_id(chosen, names))
+        return replace(self, levels=[renamed if old is chosen else old for old in self.levels])
+
+    def community_graph(self, level: int | None = None) -> networkx.Graph:
+        """Return the networkx graph that has a node for each community's number.
+
+        A node has the columns of :meth:`summary`, with lists as text, and ``internal_weight``. An
+        edge's ``weight`` sums the edges between two communities. For these two weights, a node
+        counts in its main community only.
+
+        Parameters
+        ----------
+        level
+            An index into the levels. By default the recommended one.
+        """
+        return self.profiles(level).to_networkx(top=5)
 
     def predict(self, new: Any, level: int | None = None) -> Prediction:
         """Place new nodes in the existing communities, without refitting.
@@ -241,3 +333,19 @@ class Result:
         from ..reporting import notebook_html
 
         return notebook_html(self)
+
+
+def _names_by_id(level: Level, names: Any) -> dict[int, str]:
+    count = level.n_communities
+    if isinstance(names, list | tuple) and len(names) == count:
+        names = dict(enumerate(names))
+    if not hasattr(names, "items"):
+        raise OptionError(
+            f"names must be a dict from a community's number to its name, or a list of {count:,}."
+        )
+    given = dict(level.given_names)
+    for number, name in names.items():
+        if not isinstance(number, Integral) or not 0 <= int(number) < count:
+            raise OptionError(f"There is no community {number!r}. Choose from 0 to {count - 1}.")
+        given[level.ids[number]] = "" if name is None or name != name else str(name)
+    return {lasting: name for lasting, name in given.items() if name}

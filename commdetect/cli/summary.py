@@ -1,0 +1,120 @@
+"""``commdetect summary``."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import commdetect
+
+from ..base.errors import FileError, OptionError
+from .common import (
+    STANDARD_STREAM,
+    LevelOption,
+    TableFile,
+    check_outputs,
+    literal,
+    panel_option,
+    say,
+)
+from .printing import print_summary
+
+if TYPE_CHECKING:
+    from ..results.result import Result
+
+_GRAPH_FORMATS = (".graphml", ".gexf")
+
+
+def summary(
+    result: Annotated[str, typer.Argument(help="A file from --save or result.save.")],
+    reading: TableFile,
+    level: LevelOption = None,
+    attributes: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A table of node attributes, with the nodes first."),
+    ] = None,
+    names: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A table with the columns community and name."),
+    ] = None,
+    top: Annotated[int, typer.Option(metavar="N", help="Leaders and attributes to list.")] = 5,
+    out: Annotated[
+        str | None,
+        panel_option(
+            "Writing",
+            "FILE",
+            "The table as .csv (- for standard output), or the graph of communities as .graphml "
+            "or .gexf.",
+            *("--out", "-o"),
+        ),
+    ] = None,
+    save: Annotated[
+        str | None, panel_option("Writing", "FILE", "The result with these names and attributes.")
+    ] = None,
+) -> None:
+    """Say what each community of a saved result is.
+
+    To rename communities, write the table with --out, edit it, and pass it as --names.
+    """
+    to_file = None if out == STANDARD_STREAM else out
+    if to_file and Path(to_file).suffix.lower() not in (".csv", *_GRAPH_FORMATS):
+        raise FileError(f"Cannot tell how to write {out}. End it in .csv, .graphml or .gexf.")
+    check_outputs([to_file, save], [result, attributes, names])
+    if reading.header is not None:
+        raise OptionError("These tables always have a header. Leave --header out.")
+    loaded = commdetect.load(result)
+    if attributes is not None:
+        table = _attributes(attributes, loaded, reading)
+        loaded = replace(loaded, data=replace(loaded.data, attributes=table))
+    if names is not None:
+        loaded = loaded.rename(_names(names, loaded, level, reading), level)
+    if save is not None:
+        loaded.save(save)
+    if out is not None:
+        _write(loaded, level, top, out)
+    if out != STANDARD_STREAM:
+        print_summary(loaded.summary(level, top=top))
+    for written in filter(None, [save, to_file]):
+        say(f"Wrote {written}")
+
+
+def _attributes(path: str, result: Result, reading: TableFile) -> Any:
+    from ..files.reading.keyed import read_keyed_table
+    from ..results.traits import attribute_table
+
+    table = read_keyed_table(path, **reading.given())
+    return attribute_table(table, list(map(str, result.nodes)))
+
+
+def _names(path: str, result: Result, level: int | None, reading: TableFile) -> dict[Any, str]:
+    """Return the names that differ from the present ones, so that the others stay automatic."""
+    from ..files.reading.keyed import read_keyed_table
+
+    table = read_keyed_table(path, as_text=True, **reading.given())
+    if table.index.name != "community" or "name" not in table:
+        raise OptionError(f"{path} needs the column community first, and a column called name.")
+    present = dict(enumerate(result.profiles(level).names))
+    typed = {literal(str(key)): name for key, name in table["name"].items()}
+    return {number: name for number, name in typed.items() if name != present.get(number)}
+
+
+def _write(result: Result, level: int | None, top: int, out: str) -> None:
+    import networkx
+
+    from ..base.atomic import replacing
+    from ..files.tables import csv_text, write_table
+    from ..results.summary import flattened
+
+    if (suffix := Path(out).suffix.lower()) in _GRAPH_FORMATS:
+        with replacing(out) as draft:
+            getattr(networkx, f"write_{suffix[1:]}")(result.community_graph(level), draft)
+        return
+    table = flattened(result.summary(level, top=top)).reset_index()
+    if out == STANDARD_STREAM:
+        sys.stdout.write(csv_text(table))
+    else:
+        write_table(table, out)

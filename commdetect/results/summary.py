@@ -1,0 +1,214 @@
+"""What each community is. Printing, figures and pages all take their facts from here."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, triu
+
+from ..base.factors import indicator
+from ..base.memory import without_collection
+from ..base.text import short_labels
+from ..data.graph import Graph
+from ..data.views import Views, graph_of
+from .level import Level
+
+if TYPE_CHECKING:
+    import networkx
+    from pandas import DataFrame
+
+    from .traits import Trait
+
+_LEADERS_IN_A_NAME = 3
+# A trait names a community only if it is true of most members, and of far fewer others.
+_NAMING_SHARE, _NAMING_EFFECT = 0.5, 0.25
+# A layer carries a community if it adds this share of what the best layer adds to its modularity.
+_CARRYING = 1 / 3
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    """The facts of one level's communities, each worked out on first use."""
+
+    data: Graph | Views
+    level: Level
+    attributes: DataFrame | None
+
+    @cached_property
+    def sizes(self) -> NDArray[np.intp]:
+        return np.bincount(self.level.cover.indices, minlength=self.level.n_communities)
+
+    @cached_property
+    def standing(self) -> NDArray[np.intp]:
+        """Orders the entries of ``cover`` by community, each with its leaders first.
+
+        Those for which it is the main community lead, by their weight to the other members.
+        """
+        communities = self.level.cover.indices
+        guests = self.level.primary[self._holders] != communities
+        order = np.argsort(-self._strengths, kind="stable")
+        return order[np.argsort((2 * communities + guests)[order], kind="stable")]
+
+    def leaders(self, top: int) -> list[list[Hashable]]:
+        nodes, ends = self._leading(top)
+        return [nodes[start:stop] for start, stop in pairwise(ends)]
+
+    @cached_property
+    def traits(self) -> list[tuple[Trait, ...]]:
+        if self.attributes is None:
+            return [()] * self.level.n_communities
+        from .traits import find_traits
+
+        return find_traits(self.level.cover, self.attributes)
+
+    @cached_property
+    def titles(self) -> list[str]:
+        """What a community is called apart from its leaders: its given name, a trait, or ""."""
+        given = self.level.given_names
+        return [
+            given.get(lasting) or (_naming_trait(traits) if traits else "")
+            for lasting, traits in zip(self.level.ids, self.traits, strict=True)
+        ]
+
+    @cached_property
+    @without_collection()
+    def names(self) -> list[str]:
+        nodes, ends = self._leading(_LEADERS_IN_A_NAME)
+        labels, given = short_labels(nodes), self.level.given_names
+        led = (", ".join(labels[start:stop]) for start, stop in pairwise(ends))
+        return [
+            given.get(lasting) or (f"{title} ({leaders})" if title else leaders)
+            for lasting, title, leaders in zip(self.level.ids, self.titles, led, strict=True)
+        ]
+
+    @cached_property
+    def density(self) -> NDArray[np.float64]:
+        """The share of the pairs of members, or of pairs across two sides, with a positive edge."""
+        graph, sizes = graph_of(self.data), self.sizes
+        degrees = self._strengths
+        if graph.is_weighted or graph.attraction.data[:1].tolist() != [1]:
+            degrees = self._inside(graph.attraction.astype(bool))
+        pairs = sizes * (sizes - 1.0)
+        if graph.sides is not None:
+            second = graph.sides @ self.level.cover
+            pairs = 2 * second * (sizes - second)
+        return _ratio(self._summed(degrees), pairs)
+
+    @cached_property
+    def conductance(self) -> NDArray[np.float64]:
+        """The positive weight that leaves a community, over its volume or that of the rest."""
+        graph, cover = graph_of(self.data), self.level.cover
+        outward = graph.attraction.sum(axis=1)
+        degrees = outward + 2 * graph.loops.clip(min=0)
+        cuts = self._summed((outward[self._holders] - self._strengths).clip(min=0))
+        volumes = degrees @ cover
+        has_all = (degrees > 0) @ cover == np.count_nonzero(degrees)
+        return _ratio(cuts, np.where(has_all, 0, np.minimum(volumes, degrees.sum() - volumes)))
+
+    @cached_property
+    def layers(self) -> list[tuple[Hashable, ...]] | None:
+        """The layers that carry each community, the strongest first; None without several."""
+        data = self.data
+        if isinstance(data, Graph) or len(views := [v for v in data.views if v.is_graph]) < 2:
+            return None
+        gains = np.column_stack([self._modularities(data.layer(view)) for view in views])
+        carried = (gains > 1e-12) & (gains >= _CARRYING * gains.max(axis=1, keepdims=True))
+        return [
+            tuple(views[at].name for at in order[:count])
+            for order, count in zip(np.argsort(-gains), carried.sum(axis=1), strict=True)
+        ]
+
+    @without_collection()
+    def to_frame(self, top: int) -> DataFrame:
+        import pandas as pd
+
+        count = self.level.n_communities
+        columns = {
+            "id": np.array(self.level.ids, dtype=np.int64),
+            "name": self.names,
+            "size": self.sizes,
+            "parent": pd.array(self.level.parents or np.full(count, np.nan), dtype="Int64"),
+            "density": self.density,
+            "conductance": self.conductance,
+            "leaders": self.leaders(top),
+        }
+        if self.layers is not None:
+            columns["layers"] = list(map(list, self.layers))
+        if self.attributes is not None:
+            columns["attributes"] = [list(traits[:top]) for traits in self.traits]
+        return pd.DataFrame(columns, index=pd.RangeIndex(count, name="community"))
+
+    def links(self) -> csr_array:
+        """Return the summed weight between main communities, and on the diagonal twice that in."""
+        members = indicator(self.level.primary, self.level.n_communities)
+        return csr_array(members.T @ (graph_of(self.data).adjacency @ members))
+
+    @without_collection()
+    def to_networkx(self, top: int) -> networkx.Graph:
+        import networkx
+
+        links, graph = self.links(), networkx.Graph()
+        loops = np.bincount(self.level.primary, graph_of(self.data).loops, len(self.sizes))
+        table = self.to_frame(top).assign(internal_weight=links.diagonal() / 2 + loops)
+        # Numbers and text only, without gaps, so that networkx can write the graph to a file.
+        table = flattened(table.drop(columns=[] if self.level.parents else ["parent"]))
+        rows = zip(*(table[name].tolist() for name in table), strict=True)
+        names = table.columns.tolist()
+        graph.add_nodes_from(enumerate(dict(zip(names, row, strict=True)) for row in rows))
+        upper = triu(links, 1, format="coo")
+        ends = upper.row.tolist(), upper.col.tolist()
+        graph.add_weighted_edges_from(zip(*ends, upper.data.tolist(), strict=True))
+        return graph
+
+    @cached_property
+    def _holders(self) -> NDArray[np.intp]:
+        """The node of each entry of ``cover``."""
+        return np.repeat(np.arange(len(self.level.nodes)), np.diff(self.level.cover.indptr))
+
+    @cached_property
+    def _strengths(self) -> NDArray[np.float64]:
+        return self._inside(graph_of(self.data).attraction)
+
+    def _inside(self, weights: csr_array) -> NDArray[np.float64]:
+        """Return for each entry of ``cover`` the node's weight to that community's members."""
+        cover = self.level.cover
+        return (weights @ cover)[self._holders, cover.indices] if cover.nnz else np.zeros(0)
+
+    def _summed(self, entries: NDArray[np.float64]) -> NDArray[Any]:
+        return np.bincount(self.level.cover.indices, entries, len(self.sizes))
+
+    def _modularities(self, graph: Graph) -> NDArray[np.float64]:
+        degrees = graph.attraction.sum(axis=1)
+        total = degrees.sum() or 1
+        inside = self._summed(self._inside(graph.attraction))
+        return inside / total - (degrees @ self.level.cover / total) ** 2
+
+    def _leading(self, top: int) -> tuple[list[Hashable], list[int]]:
+        """Return the leaders of all communities in one list, and where those of each end."""
+        sizes, nodes = self.sizes, self.level.nodes
+        places = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        rows = self._holders[self.standing[places < top]].tolist()
+        return [nodes[row] for row in rows], [0, *np.cumsum(np.minimum(sizes, top)).tolist()]
+
+
+def flattened(summary: DataFrame) -> DataFrame:
+    """Return a summary with each of its lists as one text, for a file."""
+    lists = summary.columns.intersection(["leaders", "layers", "attributes"])
+    return summary.assign(
+        **{name: ["; ".join(map(str, row)) for row in summary[name].tolist()] for name in lists}
+    )
+
+
+def _naming_trait(traits: tuple[Trait, ...]) -> str:
+    apt = (t for t in traits if t.inside >= _NAMING_SHARE and t.effect >= _NAMING_EFFECT)
+    return next((trait.label for trait in apt), "")
+
+
+def _ratio(parts: NDArray[Any], wholes: NDArray[Any]) -> NDArray[np.float64]:
+    return np.divide(parts, wholes, out=np.full(len(parts), np.nan), where=wholes > 0)

@@ -1,0 +1,153 @@
+"""The node attributes that set each community apart."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from ..base.errors import OptionError
+from ..base.text import short
+
+_FALSE_DISCOVERIES = 0.05
+# In a large graph any difference is significant, but a smaller one describes nothing.
+_LEAST_EFFECT = 0.1
+_CUTS = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
+
+
+@dataclass(frozen=True)
+class Trait:
+    """A value of an attribute, or a range of values, that a community has more than the rest."""
+
+    attribute: Hashable
+    relation: str
+    """How the attribute compares with ``value``: "=", ">" or "≤"."""
+    value: Any
+    inside: float
+    """The share of the members that have the trait, among those that have any value."""
+    outside: float
+    """The same share among the other nodes."""
+    effect: float
+    """``inside - outside``."""
+    p_value: float
+    """From Fisher's exact test, after Benjamini and Hochberg's correction for all the tests."""
+
+    @property
+    def label(self) -> str:
+        value = f"{self.value:.6g}" if isinstance(self.value, float) else short(self.value, 40)
+        return f"{short(self.attribute)} {self.relation} {value}"
+
+    def __str__(self) -> str:
+        return (
+            f"{self.label} ({self.inside:.0%} against {self.outside:.0%}, p = {self.p_value:.1g})"
+        )
+
+
+def attribute_table(given: Any, nodes: list[Hashable]) -> pd.DataFrame:
+    """Return the user's attributes with row i for ``nodes[i]``."""
+    if isinstance(given, Mapping):
+        nested = all(isinstance(row, Mapping) for row in given.values())
+        rows = list(given.values()) if nested else {"attribute": list(given.values())}
+        given = pd.DataFrame(rows, index=pd.Index(list(given), tupleize_cols=False))
+    if isinstance(given, pd.Series):
+        given = given.to_frame("attribute" if given.name is None else given.name)
+    if not isinstance(given, pd.DataFrame):
+        raise OptionError(
+            f"attributes cannot be a {type(given).__name__}. Pass a DataFrame or Series indexed "
+            "by node, a dict from node to value, or names of the graph's own attributes."
+        )
+    if "node" in given.columns:
+        given = given.set_index("node")
+    if given.index.has_duplicates:
+        twice = given.index[given.index.duplicated()].tolist()[0]
+        raise OptionError(f"The attributes have several rows for node {twice!r}. Keep one.")
+    rows = given.index.get_indexer(pd.Index(nodes, tupleize_cols=False))
+    if nodes and (rows < 0).all():
+        raise OptionError(
+            f"No row of the attributes is a node: their index has {given.index[:3].tolist()}, and "
+            f"the graph has {nodes[:3]}. Index them by the same labels, with set_index."
+        )
+    return given.reset_index(drop=True).reindex(rows).reset_index(drop=True)
+
+
+def find_traits(cover: csr_array, table: pd.DataFrame) -> list[tuple[Trait, ...]]:
+    """Return each community's significant traits, the largest effect first."""
+    tested = [_tested(cover, name, column) for name, column in table.items()]
+    traits: list[list[Trait]] = [[] for _ in range(cover.shape[1])]
+    if tested:
+        found = pd.concat([rows for rows, _ in tested], ignore_index=True).sort_values("p_value")
+        # The tests that were not worth computing count as p = 1.
+        scaled = found["p_value"] * sum(n for _, n in tested) / np.arange(1, len(found) + 1)
+        found["p_value"] = scaled[::-1].cummin()
+        found = found[found["p_value"] <= _FALSE_DISCOVERIES].sort_index()
+        found = found.sort_values("effect", ascending=False, kind="stable")
+        # The ranges of one quantity overlap, so the best of them stands for all.
+        found = found[~(found["ordered"] & found.duplicated(["community", "attribute"]))]
+        columns = ["community", *(field.name for field in fields(Trait))]
+        for community, *values in found[columns].itertuples(index=False):
+            traits[community].append(Trait(*values))
+    return [tuple(own) for own in traits]
+
+
+def _tested(cover: csr_array, name: Hashable, column: pd.Series) -> tuple[pd.DataFrame, int]:
+    """Return the promising pairs of a community and a value, and the number of all pairs."""
+    from scipy.stats import hypergeom
+
+    column = (column.explode() if column.dtype == object else column).dropna().infer_objects()
+    if column.dtype == object:
+        column = column.map(lambda value: value if isinstance(value, Hashable) else str(value))
+    ordered = column.dtype.kind in "iufM" and column.nunique() > 2
+    relations, values, marks = _marks(column, ordered, cover.shape[0])
+    known = np.bincount(column.index.to_numpy(np.int64), minlength=cover.shape[0]) > 0
+    n, sizes, totals = known.sum(), known @ cover, marks.sum(axis=0)
+
+    pairs = (cover.T @ marks).tocoo()
+    hits, size, total = pairs.data, sizes[pairs.row], totals[pairs.col]
+    inside, outside = hits / size, (total - hits) / np.maximum(n - size, 1)
+    promising = (inside - outside >= _LEAST_EFFECT) & (hits > 1) & (size < n)
+    rows = pd.DataFrame(
+        {"community": pairs.row, "mark": pairs.col, "hits": hits, "size": size, "total": total}
+        | {"inside": inside, "outside": outside, "effect": inside - outside}
+    )[promising].sort_values("mark", kind="stable")
+    tables = rows[["hits", "size", "total"]].drop_duplicates()
+    tables["p_value"] = hypergeom.sf(tables["hits"] - 1, n, tables["size"], tables["total"])
+    rows = rows.merge(tables[tables["p_value"] <= _FALSE_DISCOVERIES])
+    rows["attribute"] = pd.Series([name] * len(rows), dtype=object)
+    for field, of_mark in ("relation", relations), ("value", values):
+        rows[field] = pd.Series([of_mark[at] for at in rows["mark"].tolist()], dtype=object)
+    return rows.assign(ordered=ordered), len(values) * int(np.count_nonzero(sizes > 1))
+
+
+def _marks(column: pd.Series, ordered: bool, n: int) -> tuple[list[str], list[Any], csr_array]:
+    """Return the relations and values to test, and a nodes × tests matrix of who meets each."""
+    codes, distinct = pd.factorize(column, sort=ordered)
+    nodes, counts = column.index.to_numpy(np.int64), np.bincount(codes)
+    repeated = np.flatnonzero(counts > 1)
+    relations, tested = ["="] * len(repeated), repeated.tolist()
+    rows, columns = (
+        [nodes[counts[codes] > 1]],
+        [np.searchsorted(repeated, codes[counts[codes] > 1])],
+    )
+    for relation, cut, meets in _ranges(codes, counts) if ordered else ():
+        rows.append(nodes[meets])
+        columns.append(np.full(len(rows[-1]), len(tested)))
+        relations.append(relation)
+        tested.append(cut)
+    entries = np.concatenate(rows), np.concatenate(columns)
+    marks = csr_array((np.ones(len(entries[0]), dtype=bool), entries), shape=(n, len(tested)))
+    return relations, distinct[tested].tolist(), marks.astype(np.float64)
+
+
+def _ranges(
+    codes: NDArray[np.intp], counts: NDArray[np.intp]
+) -> Iterator[tuple[str, int, NDArray[np.bool_]]]:
+    """Cut at a few quantiles. Unlike a test of means, counting is exact for any skew or ties."""
+    cuts = np.searchsorted(np.cumsum(counts), _CUTS * len(codes))
+    for cut in np.unique(np.minimum(cuts, len(counts) - 2)).tolist():
+        yield "≤", cut, codes <= cut
+        yield ">", cut, codes > cut

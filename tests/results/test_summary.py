@@ -1,0 +1,137 @@
+"""Summaries, names and the graph of communities, checked against networkx and scipy."""
+
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import fisher_exact
+
+import commdetect
+from commdetect import OptionError, indicator
+from commdetect.base.text import short_labels
+from commdetect.cli import main
+
+
+@pytest.fixture(scope="module")
+def cliques(fit):
+    return fit(nx.ring_of_cliques(10, 20), indicator(np.arange(200) // 20))
+
+
+def test_the_figures_are_those_of_networkx(fit):
+    graph = nx.les_miserables_graph()
+    result = fit(graph, np.random.default_rng(0).random((77, 4)) ** 3)
+    assert result.best.overlapping
+    for number, row in result.summary(top=3).iterrows():
+        members = result.communities[number]
+        inside = graph.subgraph(members)
+        assert row["size"] == len(members)
+        assert row["density"] == pytest.approx(nx.density(inside))
+        assert row["conductance"] == pytest.approx(nx.conductance(graph, members, weight="weight"))
+        own = sorted(dict(inside.degree(result.partition[number], "weight")).values())
+        assert [inside.degree(node, "weight") for node in row["leaders"]] == own[:-4:-1]
+        assert row["name"] == ", ".join(row["leaders"])
+
+
+def test_any_result_has_a_summary_and_a_graph_that_can_be_written(any_result, tmp_path):
+    for depth, level in enumerate(any_result.levels):
+        assert any_result.summary(depth)["size"].tolist() == list(map(len, level.communities))
+        nx.write_graphml(any_result.community_graph(depth), tmp_path / "graph.graphml")
+
+
+def test_the_community_graph_keeps_all_the_weight(case):
+    graph = case("signed").community_graph()
+    assert list(graph.edges(data="weight")) == [(0, 1, 1.5)]
+    assert dict(graph.nodes(data="internal_weight")) == {0: 5, 1: 3}
+
+
+def test_traits_have_exact_corrected_p_values_and_name_the_community(cliques):
+    team = pd.Series(["red"] * 16 + ["blue"] * 180 + ["red"] * 4, name="team")
+    summary = cliques.summary(attributes=team[::-1])
+    [trait] = summary.loc[0, "attributes"]
+    assert (trait.label, trait.inside, trait.outside) == ("team = red", 0.8, 4 / 180)
+    assert trait.p_value == pytest.approx(20 * fisher_exact([[16, 4], [4, 176]], "greater").pvalue)
+    assert summary.loc[0, "name"].startswith("team = red (")
+    assert not any(summary["attributes"][1:])
+
+
+def test_numbers_tags_and_gaps(cliques):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"age": rng.uniform(20, 40, 200), "tags": [["a"]] * 180 + [["a", "b"]] * 20}
+    )
+    table.loc[:19, "age"] += 50
+    table.loc[25, "age"] = np.nan
+    traits = cliques.summary(attributes=table.drop(index=30))["attributes"]
+    assert [(t.attribute, t.relation, t.inside) for t in traits[0]] == [("age", ">", 0.95)]
+    assert [t.label for t in traits[9]] == ["tags = b"]
+
+
+def test_noise_is_not_reported(cliques):
+    rng = np.random.default_rng(0)
+    noise = np.hstack([rng.integers(4, size=(200, 20)), rng.pareto(1, (200, 20)).round()])
+    assert not any(cliques.summary(attributes=pd.DataFrame(noise))["attributes"])
+
+
+def test_the_graphs_own_attributes_are_the_default(cliques):
+    table = pd.DataFrame({"half": np.arange(200) < 40, "one": 1})
+    result = replace(cliques, data=replace(cliques.data, attributes=table))
+    assert result.summary().loc[1, "name"].startswith("half = True")
+    assert not any(result.summary(attributes=["one"])["attributes"])
+
+
+def test_layers_that_carry_a_community(planted):
+    layers, truth = planted()
+    result = commdetect.detect(layers, "leiden")
+    carriers = result.summary()["layers"]
+    found = [carriers[result.labels[min(group)]] for group in truth]
+    assert found == [["layer 1"], ["layer 1"], ["layer 2"], ["layer 2"]]
+
+
+def test_names_are_saved_drawn_and_taken_back(cliques, tmp_path, ax):
+    cliques.rename({3: "$ales"}).save(tmp_path / "saved")
+    loaded = commdetect.load(tmp_path / "saved")
+    assert loaded.summary().loc[3, "name"] == "$ales"
+    assert commdetect.plot.network(loaded, ax).get_legend().get_texts()[3].get_text() == "3: $ales"
+    assert loaded.rename({3: None}).summary().equals(cliques.summary())
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda result: result.rename({10: "x"}), "no community 10"),
+        (lambda result: result.rename(["x"]), "a list of 10"),
+        (lambda result: result.summary(top=0), "from 1 up"),
+        (lambda result: result.summary(attributes="age"), "no attribute 'age'"),
+        (lambda result: result.summary(attributes={"0": 1}), "No row of the attributes is a node"),
+    ],
+)
+def test_bad_arguments(cliques, call, message):
+    with pytest.raises(OptionError, match=message):
+        call(cliques)
+
+
+def test_long_labels_stay_distinct():
+    labels = [
+        f"{kind} of the old city, {x}, north wing, second floor"
+        for kind in ("University", "College")
+        for x in "AB"
+    ]
+    assert len(set(short_labels(labels))) == 4
+
+
+def test_the_command_takes_attributes_and_edited_names(cliques, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    cliques.save("saved")
+    pd.DataFrame({"pay": np.where(np.arange(200) < 20, 9.5, 1)}).to_csv(
+        "a.csv", sep=";", decimal=","
+    )
+    assert main(["summary", "saved", "--attributes", "a.csv", "-o", "t.csv", "--save", "two"]) == 0
+    assert "attributes: pay = 9.5 (100% against 0%" in capsys.readouterr().out
+    table = pd.read_csv("t.csv")
+    table.loc[2, "name"] = "007"
+    table.to_csv("t.csv", index=False)
+    assert main(["summary", "two", "--names", "t.csv", "--save", "three", "-o", "g.gexf"]) == 0
+    assert commdetect.load("three").best.given_names == {2: "007"}
+    assert nx.read_gexf("g.gexf").nodes["2"]["name"] == "007"

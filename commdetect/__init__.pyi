@@ -26,6 +26,7 @@ from .data.views import Features as Features
 from .data.views import View as View
 from .data.views import Views as Views
 from .detection.evaluation import evaluate as evaluate
+from .detection.given import from_labels as from_labels
 from .detection.pipeline import detect as detect
 from .detection.prediction import Prediction as Prediction
 from .files.reading import read_graph as read_graph

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _SUMMARIES = ("comparison.md", "comparison.tex")
-_FIGURES = ("score_heatmap", "score_against_time", "critical_difference")
+_FIGURES = ("score_heatmap", "score_against_time", "critical_difference", "score_against_option")
 _option = partial(panel_option, "Comparing")
 
 
@@ -46,6 +46,7 @@ class Study:
         str | None,
         _option("FOLDER", "Keeps finished runs, tables and figures.", "--out", "-o"),
     ] = None
+    keep: Annotated[bool | None, _option("", "Save each run's result in the --out folder.")] = None
     n_jobs: JobsOption = None
     scheduler: Annotated[str | None, _option("ADDRESS", "Run on this Dask cluster.")] = None
 
@@ -90,6 +91,7 @@ def compare(
     from .. import comparison
     from ..comparison.exports import writer_for
     from ..comparison.running import Comparison
+    from ..comparison.statistics import swept_options
     from ..comparison.study import is_study, read_study
 
     studies = [path for path in datasets if is_study(path)]
@@ -102,6 +104,8 @@ def compare(
     settings["datasets"] = _with_file_options(settings["datasets"], for_files)
     for path in export or ():
         writer_for(path)
+    if settings.get("keep") and "out" not in settings:
+        raise OptionError("--keep needs a folder for the results. Add --out FOLDER.")
     planned = Comparison(**settings)
     folder = planned.out
     tables = [*(export or ()), *(folder / name for name in _SUMMARIES if folder)]
@@ -112,7 +116,8 @@ def compare(
     for table in tables:
         comparison.export(frame, table)
     for name, figure in figures.items():
-        _draw(name, frame, figure)
+        if name != "score_against_option" or swept_options(frame):
+            _draw(name, frame, figure)
     if report is not None:
         from ..reporting import write_comparison_report
 

@@ -2,7 +2,7 @@
 
 from .api import compare
 from .exports import export, to_latex, to_markdown, to_text
-from .figures import critical_difference, score_against_time, score_heatmap
+from .figures import critical_difference, score_against_option, score_against_time, score_heatmap
 from .statistics import Friedman, friedman, mean_ranks, metrics_of, summary
 from .tables import failure_table, rank_table, remarks, summary_table
 
@@ -17,6 +17,7 @@ __all__ = [
     "metrics_of",
     "rank_table",
     "remarks",
+    "score_against_option",
     "score_against_time",
     "score_heatmap",
     "summary",

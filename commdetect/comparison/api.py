@@ -25,6 +25,7 @@ def compare(
     weight: str | None = _UNSET,
     timeout: float | None = None,
     out: FilePath | None = None,
+    keep: bool | None = None,
     n_jobs: int | None = None,
     scheduler: Any = None,
     progress: bool | None = None,
@@ -55,6 +56,8 @@ def compare(
         The most seconds for one run, without imports and compilation.
     out
         A folder that keeps finished runs, so that the same call does only what is missing.
+    keep
+        Whether to add the column ``result``, with each run's :class:`Result`.
     n_jobs
         The number of worker processes; by default all cores. Each run has one thread.
     scheduler
@@ -64,7 +67,7 @@ def compare(
     quiet
         Print nothing.
     """
-    given = {"methods": methods, "seeds": seeds, "metrics": metrics, "ranks": ranks}
+    given = {"methods": methods, "seeds": seeds, "metrics": metrics, "ranks": ranks, "keep": keep}
     given |= {"timeout": timeout, "out": out, "n_jobs": n_jobs, "scheduler": scheduler}
     settings = read_study(datasets) if is_study(datasets) else {"datasets": datasets}
     settings |= {name: value for name, value in given.items() if value is not None}

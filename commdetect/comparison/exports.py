@@ -16,7 +16,7 @@ from ..base.errors import FileError
 from ..files.tables import csv_text
 from ..results.level import counted
 from .statistics import metrics_of
-from .tables import NOTHING, failure_table, rank_table, remarks, summary_table
+from .tables import NOTHING, best_cells, failure_table, rank_table, remarks, summary_table
 
 _WORDS = ("data set", "method", "k given", "status", "reason")
 """The columns that are aligned to the left."""
@@ -59,9 +59,14 @@ def to_text(frame: pd.DataFrame) -> str:
         The table that :func:`commdetect.compare` returned.
     """
     lines = []
-    for dataset, scores in summary_table(frame).groupby("data set", sort=False):
+    table = summary_table(frame)
+    best = best_cells(frame, table)
+    starred = table.mask(best, "*" + table)
+    for dataset, scores in starred.groupby("data set", sort=False):
         filled = scores.loc[:, (scores != NOTHING).any()]
         lines += [_one_line(dataset), *_folded(filled.drop(columns="data set"))]
+    if best.any(axis=None):
+        lines += ["* marks the best score on a data set.", ""]
     if not (ranks := rank_table(frame)).empty:
         lines += ["Mean ranks (1 is best)", *_folded(ranks)]
     if failures := failure_table(frame).to_numpy().tolist():
@@ -83,7 +88,9 @@ def to_markdown(frame: pd.DataFrame) -> str:
     """
     lines = []
     for title, table in _sections(frame):
-        header, *rows = (" | ".join(row) for row in _aligned(table, _markdown))
+        header, *rows = (
+            " | ".join(row) for row in _aligned(_marked(frame, table, _markdown, "**{}**"))
+        )
         rule = " | ".join(":--" if name in _WORDS else "--:" for name in table.columns)
         lines += [f"### {title}", "", *(f"| {row} |" for row in (header, rule, *rows)), ""]
     return "\n".join([*lines, *(f"- {_markdown(remark)}" for remark in remarks(frame)), ""])
@@ -101,7 +108,10 @@ def to_latex(frame: pd.DataFrame) -> str:
     for title, table in _sections(frame):
         if "reason" in table:
             continue
-        header, *rows = (" & ".join(row) + r" \\" for row in _aligned(table, _latex))
+        header, *rows = (
+            " & ".join(row) + r" \\"
+            for row in _aligned(_marked(frame, table, _latex, r"\textbf{{{}}}"))
+        )
         layout = "".join("l" if name in _WORDS else "r" for name in table.columns)
         lines += [f"% {title}", rf"\begin{{tabular}}{{{layout}}}", r"\toprule", header]
         lines += [r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", ""]
@@ -110,7 +120,7 @@ def to_latex(frame: pd.DataFrame) -> str:
 
 def _to_csv(frame: pd.DataFrame) -> str:
     metrics_of(frame)  # Refuses any other table.
-    return csv_text(frame)
+    return csv_text(frame.drop(columns="result", errors="ignore"))
 
 
 def _sections(frame: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -122,11 +132,19 @@ def _sections(frame: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     return ((title, table) for title, table in sections.items() if not table.empty)
 
 
-def _aligned(table: pd.DataFrame, escape: Callable[[object], str]) -> list[tuple[str, ...]]:
+def _marked(
+    frame: pd.DataFrame, table: pd.DataFrame, escape: Callable[[object], str], bold: str
+) -> pd.DataFrame:
+    """Return the table with its text escaped, and its best values in bold."""
+    cells = table.map(escape)
+    return cells.mask(best_cells(frame, table), cells.map(bold.format)).rename(columns=escape)
+
+
+def _aligned(table: pd.DataFrame) -> list[tuple[str, ...]]:
     """Return the header and the rows, with the cells of a column padded to one width."""
     columns = []
     for name, values in table.items():
-        cells = [escape(cell) for cell in (name, *values)]
+        cells = [_one_line(cell) for cell in (name, *values)]
         width = max(map(cell_len, cells))
         pads = ((cell, " " * (width - cell_len(cell))) for cell in cells)
         columns.append([cell + pad if name in _WORDS else pad + cell for cell, pad in pads])
@@ -136,7 +154,7 @@ def _aligned(table: pd.DataFrame, escape: Callable[[object], str]) -> list[tuple
 def _folded(table: pd.DataFrame) -> Iterator[str]:
     """Yield the lines; columns too wide for the terminal follow below, beside the first again."""
     width = shutil.get_terminal_size((sys.maxsize, 1)).columns
-    first, *columns = zip(*_aligned(table, _one_line), strict=True)
+    first, *columns = zip(*_aligned(table), strict=True)
     while columns:
         block = [first, columns.pop(0)]
         while columns and sum(2 + len(column[0]) for column in (*block, columns[0])) <= width:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from itertools import cycle
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from ..base.errors import OptionError, suggest
 from .statistics import (
     ALPHA,
     LEAST_DATASETS,
@@ -17,6 +19,7 @@ from .statistics import (
     mean_scores,
     metrics_of,
     ranks_by_dataset,
+    swept_options,
 )
 
 if TYPE_CHECKING:
@@ -95,7 +98,7 @@ def score_against_time(
     """
     from matplotlib.lines import Line2D
 
-    from ..plot.canvas import SMALL, axes, explain, remark
+    from ..plot.canvas import axes, explain, remark
     from ..plot.colours import PALETTE
 
     ax = axes(ax, 7.2, 4.2)
@@ -111,12 +114,82 @@ def score_against_time(
         keys.append(Line2D([], [], color=colour, marker=marker, linestyle=""))
     ax.set(xscale="log", xlabel="time (s)", ylabel=metric)
     ax.spines[["top", "right"]].set_visible(False)
-    legend = ax.legend(keys, _labels(scores.columns), loc=(1.02, 0), frameon=False, fontsize=SMALL)
-    for text in legend.get_texts():
-        text.set(parse_math=False, usetex=False)
+    _legend(ax, keys, scores.columns)
     if len(scores) > 1:
         remark(ax, [f"Small: each data set. Large: the mean over {common.sum()} of them."])
     return ax
+
+
+def score_against_option(
+    frame: pd.DataFrame,
+    metric: str | None = None,
+    ax: Axes | None = None,
+    *,
+    option: str | None = None,
+) -> Axes:
+    """Draw a line for each method: its mean score at each value of a swept option.
+
+    The mean, and the band of one standard deviation, are over the seeds of method and generator.
+    Data sets that differ in anything else get lines of their own.
+
+    Parameters
+    ----------
+    frame
+        The table that :func:`commdetect.compare` returned.
+    metric
+        The name of a score. By default the main one.
+    ax
+        The axes to draw on. By default those of a new figure.
+    option
+        An option of a data set or method, such as "mixing". By default the first that was swept.
+
+    Returns
+    -------
+    Axes
+        The axes drawn on.
+    """
+    from ..plot.canvas import axes, explain
+    from ..plot.colours import PALETTE
+
+    metric, swept = choose_metric(frame, metric), swept_options(frame)
+    chosen = [name for name in swept if option in (None, name, name.partition("__")[2])]
+    if option is not None and not chosen:
+        raise OptionError(f"No option {option!r} took several numbers. {suggest(option, swept)}")
+    ax = axes(ax, 7.2, 4.2)
+    if metric is None or not chosen:
+        return explain(ax, "No option took several numbers." if metric else _NO_SCORES)
+    owner, _, name = chosen[0].partition("__")
+    runs = frame.dropna(subset=[chosen[0], metric])
+    labels = {"dataset": _without(runs["dataset"], "seed"), "method": runs["method"]}
+    labels[owner] = _without(labels[owner], name)
+    lines = labels["method"]
+    if labels["dataset"].nunique() > 1:
+        lines = lines + " on " + labels["dataset"]
+    keys = []
+    styles = zip(cycle(PALETTE), cycle("osD^vP*"), strict=False)
+    for (_, own), (colour, marker) in zip(runs.groupby(lines, sort=False), styles, strict=False):
+        scores = own.groupby(chosen[0])[metric]
+        mean, sd = scores.mean(), scores.std().fillna(0)
+        keys += ax.plot(mean.index, mean, color=colour, marker=marker, markersize=4)
+        ax.fill_between(mean.index, mean - sd, mean + sd, color=colour, alpha=0.15, linewidth=0)
+    ax.set(xlabel=name, ylabel=metric)
+    ax.spines[["top", "right"]].set_visible(False)
+    _legend(ax, keys, pd.Index(lines.unique()))
+    return ax
+
+
+def _without(labels: pd.Series, option: str) -> pd.Series:
+    """Take an option out of labels such as "lfr(mixing=0.3, seed=1)"."""
+    setting = rf"{re.escape(option)}=[^,()]*"
+    return labels.map(lambda x: re.sub(rf"\({setting}\)|(?<=\(){setting}, |, {setting}", "", x))
+
+
+def _legend(ax: Axes, keys: list[Any], names: pd.Index) -> None:
+    from ..plot.canvas import LITERAL, SMALL
+
+    legend = ax.legend(keys, _labels(names), loc=(1.02, 0), frameon=False, fontsize=SMALL)
+    for text in legend.get_texts():
+        text.set(**LITERAL)
 
 
 def critical_difference(
@@ -194,6 +267,6 @@ def _groups(ranks: np.ndarray, reach: float) -> list[tuple[float, float]]:
 
 
 def _labels(names: pd.Index) -> list[str]:
-    from ..base.text import short
+    from ..base.text import short_labels
 
-    return [short(name, _LONGEST_LABEL) for name in names]
+    return short_labels(names, _LONGEST_LABEL)

@@ -44,13 +44,14 @@ class Comparison:
         out: FilePath | None = None,
         n_jobs: int | None = None,
         scheduler: Any = None,
+        keep: bool = False,
     ) -> None:
         if timeout is not None and not (isinstance(timeout, Real) and float(timeout) > 0):
             raise OptionError(f"timeout={timeout!r} must be a number of seconds above 0.")
         if isinstance(ranks, str) and ranks != "truth":
             raise OptionError(f"ranks={ranks!r} must be a number, several numbers, or 'truth'.")
         self.ranks = ranks if isinstance(ranks, str) else parse_ranks(ranks)
-        self.seeds, self.weight = _parse_seeds(seeds), weight
+        self.seeds, self.weight, self.keep = _parse_seeds(seeds), weight, bool(keep)
         self.timeout = None if timeout is None else float(timeout)
         self.n_jobs, self.scheduler = count_jobs(n_jobs), scheduler
         self.out = None if out is None else Path(out).expanduser()
@@ -105,7 +106,7 @@ class Comparison:
     def _plan(self) -> list[Run]:
         calls = {variant.label: self._calls(variant) for variant in self.variants}
         return [
-            Run(case, variant, Trial(call, seed, self.evaluators), record)
+            Run(case, variant, Trial(call, seed, self.evaluators, self.keep), record)
             for position, case in enumerate(self.cases)
             for variant in self.variants
             for call, record in [calls[variant.label][position]]
@@ -139,7 +140,7 @@ class Comparison:
         with closing(outcomes), progress_bar(progress) as report:
             report(f"Comparing {done}/{total}", done, total)
             for position, outcome in outcomes:
-                runs[position].record = Record.of(outcome)
+                runs[position].finish(outcome)
                 if self._store is not None:
                     self._store.put(runs[position])
                 done += 1

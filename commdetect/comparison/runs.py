@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import nan
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..execution import Outcome
 from ..plugin.contracts import Evaluator
+from ..results.result import Result
 from .cases import Case
 from .choices import plain
 from .trial import Trial
@@ -36,7 +37,7 @@ class Record:
         usage = outcome.seconds, outcome.peak_bytes
         if outcome.error is not None:
             return cls(outcome.status, str(outcome.error), *usage)
-        n_communities, scores, notes = outcome.value
+        n_communities, scores, notes, _ = outcome.value
         warned = [message for message, _ in outcome.warnings]
         return cls("ok", "", *usage, n_communities, scores, warned + notes)
 
@@ -47,10 +48,23 @@ class Run:
     variant: Variant
     trial: Trial
     record: Record | None
+    result: Result | None = None
+    file: str | None = None
+    """Where the result is saved, within the output folder."""
+
+    def finish(self, outcome: Outcome) -> None:
+        self.record = Record.of(outcome)
+        if outcome.error is None and (kept := outcome.value[-1]) is not None:
+            levels = [replace(level, nodes=self.case.data.nodes) for level in kept.levels]
+            self.result = replace(kept, data=self.case.data, levels=levels)
 
 
 def tidy(runs: list[Run], evaluators: Mapping[str, Evaluator]) -> pd.DataFrame:
     frame = pd.DataFrame([_row(run, evaluators) for run in runs])
+    if any(run.trial.keep for run in runs):
+        frame["result"] = pd.Series([run.result for run in runs], dtype=object)
+    if any(run.file for run in runs):
+        frame["result_file"] = [run.file for run in runs]
     frame.attrs["metrics"] = {name: each.higher_is_better for name, each in evaluators.items()}
     return frame
 

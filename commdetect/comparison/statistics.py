@@ -79,6 +79,13 @@ def ranks_by_dataset(frame: pd.DataFrame, metric: str) -> pd.DataFrame:
     return scores.rank(axis=1, ascending=not _columns(frame)[metric], na_option="bottom")
 
 
+def swept_options(frame: pd.DataFrame) -> list[str]:
+    """Return the columns of the options that took several numbers, those of data sets first."""
+    options = [name for name in frame if str(name).startswith(("dataset__", "method__"))]
+    numeric = frame[options].select_dtypes("number")
+    return sorted(x for x in numeric if x != "dataset__seed" and numeric[x].nunique() > 1)
+
+
 def mean_ranks(frame: pd.DataFrame) -> pd.DataFrame:
     """Return methods × metrics: the rank among the methods, averaged over data sets, best first.
 

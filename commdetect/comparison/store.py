@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from scipy.sparse import issparse
 from ..base.atomic import replacing, require_writable
 from ..base.errors import FileError
 from ..data.graph import Graph
+from ..files.storage import load
 from ..plugin.registry import BUILT_IN, registry
 from .cases import Case
 from .fingerprint import Fingerprinter
@@ -44,17 +45,34 @@ class Store:
             return None
         if record.status == "timeout":
             return record if earlier_timeout == self._timeout else None
-        return record if self._timeout is None or record.seconds <= self._timeout else None
+        if self._timeout is not None and record.seconds > self._timeout:
+            return None
+        if run.trial.keep:
+            try:
+                run.result = replace(load(self._result_path(run)), data=run.case.data)
+            except FileError:
+                return None
+            run.file = self._result_file(run)
+        return record
 
     def put(self, run: Run) -> None:
+        if run.result is not None:
+            run.result.save(self._result_path(run))
+            run.file = self._result_file(run)
         if run.record is not None and run.record.status in ("ok", "timeout"):
             with replacing(self._path(run)) as draft:
                 draft.write_text(
                     json.dumps({"record": asdict(run.record), "timeout": self._timeout})
                 )
 
+    def _result_path(self, run: Run) -> Path:
+        return self._path(run).with_suffix(".result")
+
+    def _result_file(self, run: Run) -> str:
+        return self._result_path(run).relative_to(self._folder.parent).as_posix()
+
     def _path(self, run: Run) -> Path:
-        (call, seed, evaluators), digest = run.trial, self._fingerprinter.of
+        (call, seed, evaluators, _), digest = run.trial, self._fingerprinter.of
         pair = run.case, run.variant.label
         if run.case not in self._digests:
             self._digests[run.case] = digest(_content(run.case))

@@ -14,7 +14,7 @@ from .choices import Choice, choices
 
 SETTINGS = (
     *("datasets", "methods", "seeds", "metrics", "ranks", "weight"),
-    *("timeout", "out", "n_jobs", "scheduler"),
+    *("timeout", "out", "keep", "n_jobs", "scheduler"),
 )
 
 

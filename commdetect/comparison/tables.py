@@ -47,6 +47,22 @@ def summary_table(frame: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def best_cells(frame: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """Mark in the summary or rank table the best value of each metric, on each data set.
+
+    Values that read the same are marked alike, and nothing is marked that has no rival.
+    """
+    marks = pd.DataFrame(False, table.index, table.columns)
+    on_datasets = "data set" in table
+    for name, higher in metrics_of(frame).items():
+        if name in table:
+            values = pd.to_numeric(table[name].str.partition(" ")[0], errors="coerce")
+            rivals = values.groupby(table["data set"] if on_datasets else lambda _: 0)
+            best = rivals.transform("max" if higher and on_datasets else "min")
+            marks[name] = (values == best) & (rivals.transform("count") > 1)
+    return marks
+
+
 def rank_table(frame: pd.DataFrame) -> pd.DataFrame:
     """Return each method's mean rank by each metric; empty unless there are several methods.
 

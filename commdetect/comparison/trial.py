@@ -12,22 +12,18 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
 
 from ..base.errors import CommdetectError, GraphError, OptionError, PluginError
-from ..base.factors import Layer, indicator
-from ..base.rows import canonical, shares
-from ..data.convert import is_instance
 from ..data.graph import Graph
 from ..data.views import Views, graph_of
-from ..detection.assembly import assemble
 from ..detection.evaluation import evaluate
+from ..detection.given import from_labels
 from ..detection.pipeline import detect
+from ..detection.validation import unmet_ranks
 from ..execution import measured
 from ..execution.tasks import pack
 from ..plugin.contracts import Evaluator
 from ..results.result import Result
-from ..results.truth import Truth
 from .variants import Call, is_component, parameters
 
 _WARM_UP_EDGES, _WARM_UP_ROWS = 60, 30
@@ -39,11 +35,12 @@ class Trial(NamedTuple):
     call: Call
     seed: int
     evaluators: Mapping[str, Evaluator]
+    keep: bool = False
 
 
-def run_trial(pickled: bytes, trial: Trial) -> tuple[int, dict[str, float], list[str]]:
-    """Return the number of communities, the scores and the notes of one run."""
-    call, seed, evaluators = trial
+def run_trial(pickled: bytes, trial: Trial) -> tuple[int, dict[str, float], list[str], Any]:
+    """Return the number of communities, the scores, the notes, and any result to keep."""
+    call, seed, evaluators, keep = trial
     # A method may change its input, so it gets one copy and the scoring another.
     own = pickle.loads(pickled)[0]
     own = graph_of(own) if call.summed else own
@@ -59,7 +56,16 @@ def run_trial(pickled: bytes, trial: Trial) -> tuple[int, dict[str, float], list
                 (scores[name],) = evaluate(result, truth, [evaluator]).values()
             except CommdetectError as error:
                 notes.append(f"No {name}: {error}")
-    return result.best.n_communities, scores, notes
+    notes += unmet_ranks(call.ranks, result.levels, data) if is_component(call.method) else []
+    # The client has the data already.
+    kept = (
+        replace(
+            result, data=Graph.edgeless([]), levels=[replace(x, nodes=[]) for x in result.levels]
+        )
+        if keep
+        else None
+    )
+    return result.best.n_communities, scores, notes, kept
 
 
 def _warm_up(call: Call, data: Graph | Views) -> None:
@@ -112,29 +118,12 @@ def _as_result(found: Any, data: Graph | Views, seed: int) -> Result:
     """Return a method's answer as a result on the untouched data."""
     if isinstance(found, Result) and found.nodes == data.nodes:
         return replace(found, data=data)
-    cover = _cover(found, data)
-    # Nodes that the function left out stay alone: placing them would improve on its answer.
-    alone = np.diff(cover.indptr) == 0
-    singletons = indicator(np.where(alone, np.cumsum(alone) - 1, -1))
-    cover = canonical(hstack([cover, singletons], format="csr"))
-    level = assemble(data, np.arange(data.n_nodes), Layer(cover), shares(cover), cover)
-    return Result(data, [level], 0, "function", {}, seed, [], converged=True)
-
-
-def _cover(found: Any, data: Graph | Views) -> csr_array:
-    found = getattr(found, "communities", found)  # As in cdlib's NodeClustering.
-    if is_instance(found, "igraph", "VertexClustering") or is_instance(
-        found, "igraph", "VertexCover"
-    ):
-        vertices = found.graph.vs
-        if "_nx_name" in vertices.attributes():  # Where Graph.from_networkx keeps the labels.
-            found = [vertices[members]["_nx_name"] for members in found]
     if isinstance(found, list) and not found:
-        return csr_array((data.n_nodes, 0))
+        found = np.arange(data.n_nodes)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error", UserWarning)  # Nodes that the graph lacks.
-            return Truth.of(found, data.nodes).cover
+            return replace(from_labels(data, found), seed=seed)
     except (OptionError, UserWarning):
         raise PluginError(
             f"It returned {repr(found)[:80]}. Return groups of the graph's own nodes, "

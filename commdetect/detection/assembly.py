@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from ..base.factors import Layer, indicator
@@ -88,9 +88,7 @@ def linked(levels: list[Level]) -> list[Level]:
     """Give each community the parent that holds most of its nodes."""
     children = []
     for fine, coarse in pairwise(levels):
-        n_main = int(fine.primary.max(initial=-1)) + 1
-        members = hstack([indicator(fine.primary), fine.cover[:, n_main:]], format="csr")
-        parents = strongest(canonical(members.T @ indicator(coarse.primary)))
+        parents = strongest(canonical(fine.main_members().T @ indicator(coarse.primary)))
         children.append(replace(fine, parents=parents.tolist()))
     return children + levels[-1:]
 

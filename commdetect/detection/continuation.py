@@ -16,6 +16,7 @@ from ..base.rows import gather
 from ..data.graph import Graph
 from ..data.views import Views
 from ..plugin.contracts import Preset
+from ..results.changes import Flows, rows_among
 from ..results.level import Level
 from ..results.result import Result
 from .assembly import renumbered
@@ -24,10 +25,7 @@ from .plan import STAGES, Plan, make_plan
 
 def rows_in(earlier: Result, nodes: list[Hashable]) -> NDArray[np.int32]:
     """Return each node's position in the earlier result, or -1 for a new node."""
-    if nodes == earlier.nodes:
-        return np.arange(len(nodes), dtype=np.int32)
-    index = {node: position for position, node in enumerate(earlier.nodes)}
-    rows = np.array([index.get(node, -1) for node in nodes], dtype=np.int32)
+    rows = rows_among(earlier.nodes, nodes)
     if len(rows) and rows.max() < 0:
         raise GraphError(
             f"The start has none of this graph's nodes, such as {nodes[0]!r}; it has "
@@ -92,7 +90,29 @@ def _changed_weight(old: Graph, new: Graph, rows: NDArray[np.int32]) -> NDArray[
     return abs(after - before).sum(axis=1) + np.maximum(lost, 0)
 
 
-def keep_numbers(level: Level, earlier: Level, rows: NDArray[np.int32]) -> Level:
+def continued(
+    levels: list[Level], best: int, earlier: Result, rows: NDArray[np.int32]
+) -> list[Level]:
+    """Return the levels with the numbers, ids and names of the earlier result's communities."""
+    # The number of levels may have changed, so they are paired around the recommended ones.
+    paired = dict(enumerate(earlier.levels, best - earlier.best_index))
+    used = max(level.unused_id for level in earlier.levels)
+    carried = []
+    for depth, level in enumerate(levels):
+        if depth in paired:
+            level = _keep_numbers(level, paired[depth], rows)
+            level = Flows(paired[depth], level, rows).with_ids()
+        else:
+            level = replace(level, lasting_ids=used + np.arange(level.n_communities))
+        carried.append(level)
+    # A level that has gone may come back, so its neighbour remembers which ids are used.
+    for end, beyond in (0, -1), (-1, len(levels)):
+        if beyond in paired:
+            carried[end] = replace(carried[end], ids_used=max(used, carried[end].unused_id))
+    return carried
+
+
+def _keep_numbers(level: Level, earlier: Level, rows: NDArray[np.int32]) -> Level:
     """Give each community the number of the earlier one that it shares most nodes with.
 
     Numbers have no gaps, so that of a vanished community goes to a new one, or to the last.

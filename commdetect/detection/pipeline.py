@@ -19,13 +19,13 @@ from ..data.context import Context, count_jobs
 from ..data.convert import DEFAULT_WEIGHT, has_attributes
 from ..data.graph import Graph
 from ..data.views import Views, graph_of
-from ..plugin.contracts import Algorithm, Method
+from ..plugin.contracts import Algorithm, Initializer, Method
 from ..plugin.guard import blaming, checked_factors, checked_matrix
-from ..results.result import Result
+from ..results.result import GIVEN, Result
 from .assembly import assemble, linked
-from .continuation import inherited_options, keep_numbers, rows_in, starting_factors
+from .continuation import continued, inherited_options, rows_in, starting_factors
 from .plan import Plan, make_plan
-from .validation import check_input, check_ranks, parse_ranks
+from .validation import check_input, check_ranks, parse_ranks, unmet_ranks
 
 _CONTINUED = "Continued from an earlier result: to repeat this run, pass that as start."
 _VERDICTS = {
@@ -80,13 +80,14 @@ def detect(
     n_jobs
         The number of threads; by default all cores. It does not change the answer.
     start
-        An earlier result to continue from. Communities keep their numbers, and ``ranks``,
+        An earlier result to continue from. Communities keep their ids and names, and ``ranks``,
         ``weight`` and ``layer`` default to that result's.
     progress
         Whether long runs show a bar. By default they do on a terminal.
     **options
-        ``initializer``, ``factorizer`` and ``assigner`` replace a stage. Any other option goes to
-        the stage that declares it; where two do, write ``initializer__max_iter``.
+        ``initializer``, ``factorizer`` and ``assigner`` replace a stage, and any method can be
+        the initializer. Any other option goes to the stage that declares it;
+        where two do, write ``initializer__max_iter``.
 
     Returns
     -------
@@ -110,7 +111,7 @@ def detect(
         weight = DEFAULT_WEIGHT if start is None else start.options["weight"]
 
     data = as_data(graph, weight, layer)
-    if method is None and start is not None:
+    if method is None and start is not None and start.method != GIVEN:
         method, options = start.method, {**inherited_options(start, data), **options}
     plan = make_plan("auto" if method is None else method, data, ranks, options)
     check_input(plan, data)
@@ -144,10 +145,7 @@ def detect(
     usual_best = 0 if ranks else len(levels) - 1
     best = usual_best if factors.best is None else int(factors.best)
     if start is not None and earlier_rows is not None:
-        # The number of levels may have changed, so they are paired around the recommended ones.
-        for depth, earlier in enumerate(start.levels, best - start.best_index):
-            if 0 <= depth < len(levels):
-                levels[depth] = keep_numbers(levels[depth], earlier, earlier_rows)
+        levels = continued(levels, best, start, earlier_rows)
     if not factors.converged:
         message = f"{plan.name} stopped before it converged. Raise its iteration limit."
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
@@ -161,7 +159,12 @@ def detect(
         seed=seed,
         loss_history=[float(loss) for loss in factors.loss],
         converged=bool(factors.converged),
-        notes=(*data.notes, *([] if start is None else [_CONTINUED]), *_notes(factors)),
+        notes=(
+            *data.notes,
+            *([] if start is None else [_CONTINUED]),
+            *_notes(factors),
+            *unmet_ranks(ranks, levels, data),
+        ),
         details=dict(factors.details),
         resolution=None if factors.resolution is None else float(factors.resolution),
         verdict=factors.verdict,
@@ -198,11 +201,19 @@ def input_for(component: Algorithm, data: Graph | Views) -> Any:
     return data if isinstance(data, Views) else Views.of(data)
 
 
+def _initialize(initializer: Algorithm, data: Graph | Views, context: Context) -> Factors:
+    if isinstance(initializer, Initializer):
+        with blaming(initializer):
+            start = initializer.initialize(input_for(initializer, data), context)
+        return checked_factors(initializer, start, data.n_nodes, context.ranks)
+    found = _fit(make_plan(initializer, data, context.ranks, {}), data, None, context)
+    # A model's own factor and state mean nothing to another model.
+    return Factors([Layer(layer.strengths) for layer in found.layers], found.best)
+
+
 def _fit(plan: Plan, data: Graph | Views, start: Factors | None, context: Context) -> Factors:
     if start is None and plan.initializer is not None:
-        with blaming(plan.initializer):
-            start = plan.initializer.initialize(input_for(plan.initializer, data), context)
-        start = checked_factors(plan.initializer, start, data.n_nodes, context.ranks)
+        start = _initialize(plan.initializer, data, context)
     fitter = plan.factorizer or plan.method
     with blaming(fitter):
         if plan.factorizer is not None:

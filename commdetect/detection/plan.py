@@ -7,10 +7,19 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..base.errors import OptionError, suggest
-from ..plugin.contracts import Algorithm, Assigner, Factorizer, Initializer, Method, Preset, Stages
+from ..plugin.contracts import (
+    KINDS,
+    Algorithm,
+    Assigner,
+    Factorizer,
+    Initializer,
+    Method,
+    Preset,
+    Stages,
+)
 from ..plugin.discovery import RUN_OPTIONS
 from ..plugin.guard import blaming
-from ..plugin.registry import configure, fault, registry, resolve
+from ..plugin.registry import components, configure, fault, registry, resolve
 
 if TYPE_CHECKING:
     from ..data.graph import Graph
@@ -18,6 +27,8 @@ if TYPE_CHECKING:
 
 STAGES = ("factorizer", "assigner", "initializer")
 """A bare option goes to the first that has it, after the method; ``assigner__ratio`` picks one."""
+_WHOLE = "method:"
+"""Selects as the initializer a method that has the name of one."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +38,7 @@ class Plan:
     method: Method | Preset | Factorizer
     factorizer: Factorizer | None = None
     assigner: Assigner | None = None
-    initializer: Initializer | None = None
+    initializer: Initializer | Method | Preset | Factorizer | None = None
 
     @property
     def name(self) -> str:
@@ -50,9 +61,7 @@ class Plan:
         """Return every stage and option, defaults included, as :func:`detect` takes them."""
         parts = self.parts
         found: dict[str, Any] = {
-            role: registry().name_of(type(part))
-            for role, part in parts.items()
-            if part is not self.method
+            role: _name_in(role, part) for role, part in parts.items() if part is not self.method
         }
         for role, part in parts.items():
             for option, value in part:
@@ -120,6 +129,22 @@ def _staged(
     return Plan(method, factorizer, assigner, router.build("initializer", choice))
 
 
+def _resolve(role: str, choice: Any) -> tuple[Any, dict[str, Any]]:
+    """Any method can stand in for an initializer."""
+    if role == "initializer" and isinstance(choice, str):
+        name = choice.removeprefix(_WHOLE)
+        if name in components("method") and choice not in components(role):
+            return resolve("method", name)
+    given = choice if isinstance(choice, type) else type(choice)
+    is_method = role == "initializer" and issubclass(given, (*KINDS["method"], Factorizer))
+    return resolve("method" if is_method else role, choice)
+
+
+def _name_in(role: str, part: Algorithm) -> str:
+    name = registry().name_of(type(part))
+    return _WHOLE + name if role != part.kind and name in components(role) else name
+
+
 class _Router:
     """Hands each option to the first component that declares it."""
 
@@ -131,12 +156,13 @@ class _Router:
         return self._left.pop(option, None)
 
     def build(self, role: str, choice: Any) -> Any:
-        component, values = resolve(role, choice)
+        component, values = _resolve(role, choice)
+        prefix = role if role in STAGES else component.kind
         if role in STAGES:
             self._known.add(role)
         for option in component.model_fields:
             self._known.add(option)
-            for key in (f"{component.kind}__{option}", option):
+            for key in (f"{prefix}__{option}", option):
                 if key in self._left:
                     values[option] = self._left.pop(key)
                     break

@@ -17,7 +17,7 @@ from ..data.views import Views
 from ..plugin.contracts import Factorizer
 from ..plugin.guard import blaming, checked_layer
 from ..results.level import Level
-from ..results.result import Result
+from ..results.result import GIVEN, Result
 from .new_nodes import as_new_views, new_node_rows
 from .plan import make_plan
 from .validation import check_input
@@ -51,10 +51,13 @@ class Prediction:
 
 
 def predict(result: Result, new: Any, level: Level) -> Prediction:
-    plan = make_plan(result.method, result.data, result.options["ranks"], result.stage_options)
     fitted = Views.of(result.data) if isinstance(result.data, Graph) else result.data
     given = as_new_views(new, fitted, result.options["weight"], result.options["layer"])
-    check_input(plan, given)
+    factorizer = None
+    if result.method != GIVEN:
+        plan = make_plan(result.method, result.data, result.options["ranks"], result.stage_options)
+        check_input(plan, given)
+        factorizer = plan.factorizer
     if isinstance(given, Graph):
         if len(fitted.views) > 1 or fitted.has_features:
             # These edges belong to no view, so no model of the views can take them.
@@ -62,7 +65,7 @@ def predict(result: Result, new: Any, level: Level) -> Prediction:
             return _prediction(ties.nodes, ties.views[0].matrix @ level.memberships)
         given = Views.of(given, fitted.views[0].name)
     rows = new_node_rows(given, fitted)
-    projected = plan.factorizer and rows.nodes and _project(plan.factorizer, result, level, rows)
+    projected = factorizer and rows.nodes and _project(factorizer, result, level, rows)
     return projected or _prediction(rows.nodes, _votes(fitted, level, rows))
 
 

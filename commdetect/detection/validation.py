@@ -14,6 +14,7 @@ from ..data.graph import Graph
 from ..data.views import Views
 from ..plugin.contracts import Algorithm
 from ..plugin.registry import components
+from ..results.level import Level, counted
 from .plan import Plan
 
 
@@ -54,6 +55,24 @@ def check_ranks(plan: Plan, ranks: tuple[int, ...] | None, data: Graph | Views) 
                 f"The {part.kind} {part.name} cannot choose the number of communities. "
                 f"Pass ranks, or use {_able(part, 'needs_ranks', False)}."
             )
+
+
+def unmet_ranks(
+    ranks: tuple[int, ...] | None, levels: list[Level], data: Graph | Views
+) -> list[str]:
+    """Return a sentence for each level whose number of communities is not the one asked for."""
+    notes = []
+    for depth, rank in enumerate(ranks or ()):
+        level, isolated = levels[depth], int(np.count_nonzero(data.isolated))
+        found = level.n_communities - isolated
+        main = int(level.primary.max(initial=-1)) + 1 - isolated
+        if found != rank or main != rank:
+            where = f" at level {depth}" if len(levels) > 1 else ""
+            note = f"ranks asked for {rank:,}{where}, but the method found "
+            note += counted(found, "community", "communities")
+            note += " besides the isolated nodes" if isolated else ""
+            notes.append(note + (f", and partition has {main:,} of them." if main < found else "."))
+    return notes
 
 
 def check_input(plan: Plan, data: Graph | Views) -> None:

@@ -25,7 +25,17 @@ if TYPE_CHECKING:
     from ..results.level import Level
     from ..results.result import Result
 
-CSV_COLUMNS = ("node", "community", "membership", "member", "primary", "level", "best", "parent")
+CSV_COLUMNS = (
+    "node",
+    "community",
+    "membership",
+    "member",
+    "primary",
+    "level",
+    "best",
+    "parent",
+    "id",
+)
 
 # Apostrophes before the sign count too, so that taking the guard off again is exact.
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
@@ -103,7 +113,7 @@ def _write_csv(result: Result, stream: BinaryIO) -> None:
         rows = _rows(level.memberships), _rows(level.cover), level.primary.tolist()
         for writer, name, shares, joined, main in zip(writers, names, *rows, strict=True):
             writer.writerows(
-                (name, at, share, at in joined, at == main, depth, best, parents[at])
+                (name, at, share, at in joined, at == main, depth, best, parents[at], level.ids[at])
                 for at, share in shares.items()
             )
 
@@ -115,7 +125,7 @@ def _rows(matrix: csr_array) -> Iterator[dict[int, float]]:
 
 
 def _write_json(result: Result, stream: BinaryIO) -> None:
-    def describe(level: Level) -> dict[str, Any]:
+    def describe(depth: int, level: Level) -> dict[str, Any]:
         return {
             "communities": [
                 [nodes[at] for at in members] for members in _rows(level.cover.T.tocsr())
@@ -123,6 +133,8 @@ def _write_json(result: Result, stream: BinaryIO) -> None:
             "primary": level.primary.tolist(),
             "memberships": list(_rows(level.memberships)),
             "parents": level.parents,
+            "ids": level.ids,
+            "names": result.profiles(depth).names,
         }
 
     nodes = _jsonable(result.nodes)
@@ -134,7 +146,7 @@ def _write_json(result: Result, stream: BinaryIO) -> None:
         "notes": result.notes,
         "nodes": nodes,
         "best_level": result.best_index,
-        "levels": [describe(level) for level in result.levels],
+        "levels": [describe(depth, level) for depth, level in enumerate(result.levels)],
     }
     _text(stream).write(json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n")
 

@@ -9,6 +9,8 @@ import pandas as pd
 from .. import comparison
 from ..base.atomic import FilePath
 from ..base.errors import OptionError
+from ..comparison.statistics import ALPHA, swept_options
+from ..comparison.tables import best_cells
 from ..results.level import counted
 from .document import picture, write_page
 from .summary import listed
@@ -52,6 +54,7 @@ def write_comparison_report(
         remarks=comparison.remarks(frame),
         scores=comparison.summary_table(frame),
         ranks=comparison.rank_table(frame),
+        best=partial(best_cells, frame),
         failures=comparison.failure_table(frame),
         settings=frame.attrs.get("settings", {}),
     )
@@ -70,12 +73,17 @@ def _verdict(frame: pd.DataFrame, metric: str) -> str:
     if len(ranks) < 2:
         return "There is one method, and so no ranking."
     leaders = ranks.index[ranks == ranks.min()]
+    lead = f"{listed(leaders)} {'has' if len(leaders) == 1 else 'have'} the best mean rank"
+    lead += f", {ranks.min():.2f} among {len(ranks)} methods"
     test = comparison.friedman(frame, metric)
-    caveat = "" if test else " There are too few data sets or methods to test the difference."
-    return (
-        f"By {metric}, {listed(leaders)} {'ranks' if len(leaders) == 1 else 'rank'} best, with a "
-        f"mean rank of {ranks.min():.2f} among {len(ranks)} methods.{caveat}"
-    )
+    if test is None:
+        return f"By {metric}, there are too few data sets or methods to test for a winner. {lead}."
+    close = ranks.index[ranks <= ranks.min() + test.critical_difference]
+    if test.p_value >= ALPHA or len(close) == len(ranks):
+        return f"By {metric}, the methods cannot be told apart (Friedman p = {test.p_value:.2g})."
+    if len(close) > 1:
+        return f"By {metric}, {listed(close)} lead, and cannot be told apart. {lead}."
+    return f"By {metric}, {lead}, and differs from every other at the 5% level."
 
 
 def _figures(frame: pd.DataFrame, metric: str) -> dict[str, str]:
@@ -84,6 +92,8 @@ def _figures(frame: pd.DataFrame, metric: str) -> dict[str, str]:
         comparison.score_heatmap: (max(0.6 * n_methods, 3.6), max(0.3 * n_datasets, 2.2)),
         comparison.score_against_time: (3.8, 2.8),
     }
+    if swept_options(frame):
+        sizes[comparison.score_against_option] = (3.8, 2.8)
     if n_methods > 1:
         sizes[comparison.critical_difference] = (3.6, 0.7 + 0.16 * n_methods)
     return {

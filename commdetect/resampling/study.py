@@ -18,7 +18,7 @@ from ..detection.plan import make_plan
 from ..execution import map_tasks
 from ..ratings.matrix import is_correlation_matrix
 from ..ratings.network import Estimate, estimate, partial_correlation_network
-from ..results.result import Result
+from ..results.result import GIVEN, Result
 from .draws import Edges, People
 from .refit import Experiment, refit
 from .summary import Stability
@@ -86,6 +86,8 @@ def stability(
             raise OptionError("keep is for the edges of a graph, and these are ratings. Omit it.")
         data = estimate(data, **{k: options.pop(k) for k in _NETWORK_OPTIONS if k in options})
     if isinstance(data, Result):
+        if data.method == GIVEN:
+            raise OptionError("These communities have no method to refit. Pass the graph instead.")
         if method is not None or options or seed != 0:
             raise OptionError(
                 "A result is refitted with its own method, options and seed. To use others, pass "

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from ..base.factors import Matrix, indicator
 from ..base.memory import without_collection
@@ -42,6 +42,8 @@ class Level:
     """‖data − model‖ / ‖data‖, where the method reports it."""
     lasting_ids: NDArray[np.int64] | None = None
     """What ``ids`` returns. None where each community's id is its number."""
+    ids_used: int = 0
+    """Ids below this have been given out before, so that no new community gets one."""
     given_names: Mapping[int, str] = field(default_factory=dict)
     """The names that the user gave, by id."""
 
@@ -55,6 +57,16 @@ class Level:
         if self.lasting_ids is None:
             return list(range(self.n_communities))
         return self.lasting_ids.tolist()
+
+    @property
+    def unused_id(self) -> int:
+        """The id that the next new community gets."""
+        return max(self.ids_used, max(self.ids, default=-1) + 1)
+
+    def main_members(self) -> csr_array:
+        """Return nodes × communities for ``partition``, then all members of those it leaves out."""
+        n_main = int(self.primary.max(initial=-1)) + 1
+        return hstack([indicator(self.primary), self.cover[:, n_main:]], format="csr")
 
     @cached_property
     def communities(self) -> list[set[Hashable]]:
@@ -83,6 +95,7 @@ class Level:
         """Return a row for each non-zero membership.
 
         The columns are node, community, membership, member (is it in ``communities``?) and primary.
+        Unless the result is fresh from :func:`detect`, where ids are the numbers, id follows.
         """
         import pandas as pd
 
@@ -91,7 +104,7 @@ class Level:
         members = self.cover.tocoo()
         member_keys = members.row.astype(np.int64) * self.n_communities + members.col
         nodes = pd.Series(_objects(self.nodes)[rows], dtype=object)
-        return pd.DataFrame(
+        frame = pd.DataFrame(
             {
                 "node": nodes.infer_objects() if len(set(map(type, self.nodes))) == 1 else nodes,
                 "community": communities,
@@ -100,6 +113,7 @@ class Level:
                 "primary": self.primary[rows] == communities,
             }
         )
+        return frame if self.lasting_ids is None else frame.assign(id=self.lasting_ids[communities])
 
     @without_collection()
     def _node_sets(self, table: csr_array) -> list[set[Hashable]]:

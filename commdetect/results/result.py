@@ -17,6 +17,7 @@ from ..data.convert import has_attributes
 from ..data.graph import Graph
 from ..data.views import Views, graph_of
 from . import interop
+from .changes import Flows, event_table, rows_among
 from .level import Level, counted
 from .summary import Profiles
 
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from ..detection.prediction import Prediction
+
+GIVEN = "from_labels"
+"""The method of a result whose communities were found elsewhere."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -205,6 +209,37 @@ class Result:
             An index into the levels. By default the recommended one.
         """
         return self.profiles(level).to_networkx(top=5)
+
+    def changes(self, earlier: Result, level: int | None = None) -> DataFrame:
+        """Say what became of the communities of an earlier result, by the members they share.
+
+        Parameters
+        ----------
+        earlier
+            Any result on some of the same nodes.
+        level
+            An index into this result's levels, by default the recommended one. It is compared
+            with the earlier level that is as far from the recommended one.
+
+        Returns
+        -------
+        DataFrame
+            A row for each ``event``: born, died, merged, split or changed. ``before`` is a tuple
+            of the earlier result's ids, and ``after`` one of this result's.
+        """
+        if not isinstance(earlier, Result):
+            raise OptionError(f"changes needs an earlier Result, not {type(earlier).__name__}.")
+        later = self.level(level)
+        depth = earlier.best_index + self.levels.index(later) - self.best_index
+        if not 0 <= depth < len(earlier.levels):
+            raise OptionError(f"The earlier result has no match for level {level}. Leave it out.")
+        rows = rows_among(earlier.nodes, self.nodes)
+        if len(rows) and earlier.nodes and rows.max() < 0:
+            raise GraphError(
+                f"The results have no node in common: one has {earlier.nodes[:3]} and the other "
+                f"{self.nodes[:3]}. Use the same labels in both."
+            )
+        return event_table(Flows(earlier.levels[depth], later, rows).events())
 
     def predict(self, new: Any, level: int | None = None) -> Prediction:
         """Place new nodes in the existing communities, without refitting.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from os import PathLike
 from typing import Any
@@ -15,6 +15,7 @@ from scipy.sparse import csr_array, issparse
 
 from ..base.errors import OptionError
 from ..base.factors import Matrix, indicator
+from ..base.memory import without_collection
 from ..base.rows import canonical, gather, shares, strongest
 from ..data.convert import is_instance, node_labels, require_distinct
 from .level import Level
@@ -41,6 +42,8 @@ class Truth:
     """The matrix or model factor that was given; else each node split evenly over its groups."""
     graded: bool = False
     """Whether ``factor`` was given, and not derived from groups."""
+    labels: list[Hashable] | None = None
+    """What the user called each column of ``cover``, if anything."""
 
     @classmethod
     def of(cls, truth: Any, nodes: list[Hashable]) -> Truth:
@@ -67,7 +70,8 @@ class Truth:
         factor = gather(own.factor, rows)
         if not own.graded:
             factor = factor[:, factor.sum(axis=0) > 0]
-        return cls(nodes, found, canonical(gather(own.cover, rows)), primary, factor, own.graded)
+        cover = canonical(gather(own.cover, rows))
+        return cls(nodes, found, cover, primary, factor, own.graded, own.labels)
 
     @property
     def is_partition(self) -> bool:
@@ -118,7 +122,7 @@ def _from_collection(truth: Any, nodes: list[Hashable]) -> Truth:
 
 def _from_items(truth: Any, nodes: list[Hashable]) -> Truth:
     """Read groups of nodes, or a label for each node in order."""
-    items = list(truth)
+    items = truth.tolist() if isinstance(truth, np.ndarray) else list(truth)
     if all(map(_is_collection, items)):
         return _from_groups(items, nodes)
     if len(items) != len(nodes) or isinstance(truth, set | frozenset):
@@ -156,9 +160,13 @@ def _from_groups(groups: list[Any], nodes: list[Hashable]) -> Truth:
     return truth
 
 
+@without_collection()
 def _from_labels(labels: Iterable[tuple[Hashable, Any]]) -> Truth:
     from pandas import isna
 
+    labels = list(labels)
+    if {type(value) for _, value in labels} <= {int, str}:  # Most labels are, and need no checks.
+        return _from_pairs(labels)
     return _from_pairs(
         (node, label)
         for node, value in labels
@@ -182,7 +190,9 @@ def _from_pairs(pairs: Iterable[tuple[Hashable, Hashable]]) -> Truth:
         raise OptionError(f"The truth labels no node. {_FORMS}")
     cover = canonical(csr_array((np.ones(len(rows)), (rows, columns))).astype(bool))
     everyone = np.ones(len(row_of), dtype=bool)
-    return Truth(list(row_of), everyone, cover, _sole_strongest(cover), shares(cover))
+    return Truth(
+        list(row_of), everyone, cover, _sole_strongest(cover), shares(cover), labels=list(column_of)
+    )
 
 
 def _from_frame(frame: Any, nodes: list[Hashable]) -> Truth:
@@ -196,7 +206,8 @@ def _from_frame(frame: Any, nodes: list[Hashable]) -> Truth:
                 f"The truth's column {name!r} holds nodes, not membership strengths. "
                 f"Pass a Series of labels: truth.set_index({name!r})[label_column]."
             )
-    return _from_matrix(frame.to_numpy(), require_distinct(frame.index.tolist(), "row label"))
+    truth = _from_matrix(frame.to_numpy(), require_distinct(frame.index.tolist(), "row label"))
+    return replace(truth, labels=frame.columns.tolist())
 
 
 def _from_matrix(matrix: Any, nodes: list[Hashable]) -> Truth:

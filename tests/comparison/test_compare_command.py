@@ -45,7 +45,12 @@ def test_a_toml_file_with_every_output(project, capsys):
     assert frame["f1"][:9].round(2).tolist() == [1, 0.67, 1] * 3
     assert {path.name for path in (project / "study/results").iterdir()} == {
         *("runs", "comparison.csv", "comparison.md", "comparison.tex"),
-        *("score_heatmap.png", "score_against_time.png", "critical_difference.png"),
+        *(
+            "score_heatmap.png",
+            "score_against_time.png",
+            "score_against_option.png",
+            "critical_difference.png",
+        ),
     }
     assert r"\toprule" in (project / "t.tex").read_text("utf-8")
     page = (project / "r.html").read_text("utf-8")

@@ -210,7 +210,7 @@ def test_a_comparison_shows_scores_failures_and_each_metric(page, tmp_path):
     assert f"{frame['modularity'].max():.3f}" in words(page, "#scores")
     assert "</table><b>no luck</b>" in words(page, "#failures")
     assert words(page, "#command") == "a > b"
-    assert words(page, ".lead").startswith("By modularity, leiden ranks best")
+    assert words(page, ".lead").startswith("By modularity, there are too few data sets")
     page.get_by_label("coverage").check()
     assert words(page, ".lead").startswith("By coverage")
     assert page.locator("figure:visible").count() == 3

@@ -1,0 +1,103 @@
+"""Makes a Result of communities that were found elsewhere."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from scipy.sparse import hstack
+
+from ..base.errors import OptionError, first_few
+from ..base.factors import Layer, indicator
+from ..base.rows import canonical, shares, strongest
+from ..data.alignment import as_data
+from ..data.convert import DEFAULT_WEIGHT, is_instance
+from ..data.graph import Graph
+from ..data.views import Views
+from ..results.level import Level, counted
+from ..results.result import GIVEN, Result
+from ..results.truth import Truth
+from .assembly import assemble
+
+
+def from_labels(
+    graph: Any, labels: Any, *, weight: str | None = DEFAULT_WEIGHT, layer: str | None = None
+) -> Result:
+    """Make a Result of any partition or cover, to score, summarize, draw or continue from.
+
+    Parameters
+    ----------
+    graph, weight, layer
+        As for :func:`detect`.
+    labels
+        Groups of nodes; a dict or Series from a node to its label or labels; a label for each
+        node in order; an igraph or cdlib clustering; or a nodes × communities matrix. Whole
+        numbers from 0 up become the communities' ids, and other labels their names. A node that
+        is left out is a community of its own.
+
+    Returns
+    -------
+    Result
+        One level, with exactly these communities.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from_labels(nx.path_graph(3), ["left", "left", "right"]).summary()["name"].tolist()
+    ['left', 'right']
+    """
+    data = as_data(graph, weight, layer)
+    try:
+        known = Truth.of(_unwrapped(labels), data.nodes)
+    except OptionError as error:
+        raise OptionError(f"Cannot read the labels as known communities. {error}") from None
+    level, notes = _level_of(data, known), data.notes
+    if left_out := [data.nodes[at] for at in np.flatnonzero(np.diff(known.cover.indptr) == 0)]:
+        who = counted(
+            len(left_out), "node has no label and stands", "nodes have no label and stand"
+        )
+        notes += (f"{who} alone: {first_few(left_out, 5)}.",)
+    options = {"ranks": None, "weight": weight, "layer": layer}
+    return Result(data, [level], 0, GIVEN, options, 0, [], converged=True, notes=notes)
+
+
+def _level_of(data: Graph | Views, known: Truth) -> Level:
+    labels: list[Any] = known.labels or list(range(known.cover.shape[1]))
+    numbered = all(map(_is_whole, labels))
+    own = np.array(labels, dtype=np.int64) if numbered else np.arange(len(labels))
+    # Nodes that are left out stay alone: placing them would improve on the answer.
+    alone = np.diff(known.cover.indptr) == 0
+    singletons = indicator(np.where(alone, np.cumsum(alone) - 1, -1))
+    ids = np.concatenate([own, own.max() + 1 + np.arange(alone.sum())])
+    strengths = hstack([known.factor if known.graded else known.cover, singletons], format="csr")
+
+    # Assembly would drop empty communities and number guests last. Doing so here keeps the ids.
+    order = np.argsort(ids)
+    strengths = canonical(strengths[:, order])
+    is_main = np.bincount(strongest(strengths), minlength=len(ids)) > 0
+    is_used = np.bincount(strengths.indices, minlength=len(ids)) > 0
+    kept = np.concatenate([np.flatnonzero(is_main), np.flatnonzero(is_used & ~is_main)])
+    strengths = canonical(strengths[:, kept])
+    level = assemble(data, np.arange(data.n_nodes), Layer(strengths), shares(strengths), strengths)
+    names = {} if numbered else dict(enumerate(map(str, labels)))
+    return replace(level, lasting_ids=ids[order][kept], given_names=names)
+
+
+def _is_whole(label: Hashable) -> bool:
+    whole = isinstance(label, Integral) or (isinstance(label, Real) and float(label).is_integer())
+    return whole and not isinstance(label, bool) and 0 <= float(label) < 2**53  # type: ignore[arg-type]
+
+
+def _unwrapped(found: Any) -> Any:
+    if isinstance(found, Result | Level):
+        return found.communities
+    if not is_instance(found, "pandas", "DataFrame"):
+        found = getattr(found, "communities", found)  # As in cdlib's NodeClustering.
+    if any(is_instance(found, "igraph", kind) for kind in ("VertexClustering", "VertexCover")):
+        vertices = found.graph.vs
+        if "_nx_name" in vertices.attributes():  # Where Graph.from_networkx keeps the labels.
+            return [set(vertices[members]["_nx_name"]) for members in found]
+    return found

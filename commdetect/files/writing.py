@@ -25,17 +25,7 @@ if TYPE_CHECKING:
     from ..results.level import Level
     from ..results.result import Result
 
-CSV_COLUMNS = (
-    "node",
-    "community",
-    "membership",
-    "member",
-    "primary",
-    "level",
-    "best",
-    "parent",
-    "id",
-)
+CSV_COLUMNS = ("node", "community", "membership", "member", "primary", "level", "best", "parent")
 
 # Apostrophes before the sign count too, so that taking the guard off again is exact.
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
@@ -106,14 +96,16 @@ def _write_csv(result: Result, stream: BinaryIO) -> None:
     # A spreadsheet that splits at semicolons or tabs must not find a formula inside a label.
     quoting = csv.writer(_text(stream), quoting=csv.QUOTE_NONNUMERIC)
     writers = [quoting if re.search(r"[;\t]|^[#%\s]", name) else plain for name in names]
-    plain.writerow(CSV_COLUMNS)
+    has_ids = result.best.lasting_ids is not None
+    plain.writerow((*CSV_COLUMNS, "id") if has_ids else CSV_COLUMNS)
     for depth, level in enumerate(result.levels):
         parents: list[Any] = level.parents or [""] * level.n_communities
+        ids = [(lasting,) if has_ids else () for lasting in level.ids]
         best = depth == result.best_index
         rows = _rows(level.memberships), _rows(level.cover), level.primary.tolist()
         for writer, name, shares, joined, main in zip(writers, names, *rows, strict=True):
             writer.writerows(
-                (name, at, share, at in joined, at == main, depth, best, parents[at], level.ids[at])
+                (name, at, share, at in joined, at == main, depth, best, parents[at], *ids[at])
                 for at, share in shares.items()
             )
 

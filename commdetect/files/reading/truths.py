@@ -194,7 +194,7 @@ def _from_columns(table: Table, names: list[str], column: str | None) -> list[tu
         if row.width > len(names):
             raise table.wrong_width(row, len(names))
     rows = [Row(row.line, row.padded(len(names))) for row in body]
-    if tuple(names) in (CSV_COLUMNS, CSV_COLUMNS[:-1]) and column is None:
+    if tuple(names[: len(CSV_COLUMNS)]) == CSV_COLUMNS and column is None:
         exported = (dict(zip(names, row.cells, strict=True)) for row in rows)
         chosen = (x for x in exported if x["best"].lower() == x["member"].lower() == "true")
         pairs = [(typed_text(cells["node"]), cells["community"]) for cells in chosen]

@@ -73,7 +73,6 @@ def main():
     columns += [action.capitalize() for action in ACTIONS]
     print(f"| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
     commdetect.detect(commdetect.load_dataset("planted-overlap").graph, options.method)
-    remarks = []
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         path = Path(folder, "report.html")
         for name, graph in graphs(options.nodes):
@@ -85,7 +84,6 @@ def main():
             times.append(time.perf_counter())
             show(page, path)
             detecting, writing, opening = np.diff([*times, time.perf_counter()])
-            remarks.append(f"- {name}: {page.inner_text('#network [data-choice]:visible')}")
 
             cells = [name, f"{graph.n_edges:,}"]
             cells.append(", ".join(str(level.n_communities) for level in result.levels))
@@ -94,7 +92,6 @@ def main():
                 cells.append(f"{statistics.median(taken):.0f} ({max(taken):.0f})" if taken else "–")
             print(f"| {' | '.join(cells)} |", flush=True)
             page.close()
-    print("\nWhat each page says below its network:\n", *remarks, sep="\n")
 
 
 if __name__ == "__main__":

@@ -9,9 +9,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
+from ..base.text import short
 from ..results.level import counted
 from ..results.result import Result
-from .canvas import BACKED, SMALL, axes, explain, frameless, inches, remark
+from .canvas import BACKED, LITERAL, SMALL, axes, explain, frameless, inches, remark
 from .colours import INK, NEUTRAL, community_colours
 from .order import Floats, Indices, community_places, largest_first, require_result, sizes_of
 
@@ -73,6 +74,7 @@ def hierarchy(result: Result, ax: Axes | None = None) -> Axes:
                     fontsize=SMALL - 1,
                     color=INK,
                     **BACKED,
+                    **LITERAL,
                 )
 
     titles = [
@@ -95,8 +97,8 @@ def _columns(result: Result) -> list[_Column]:
     each_level = zip(
         result.levels, community_places(result), community_colours(result), strict=True
     )
-    for level, places, colours in reversed(list(each_level)):
-        sizes = sizes_of(level)
+    for depth, (level, places, colours) in reversed(list(enumerate(each_level))):
+        sizes, titles = sizes_of(level), result.profiles(depth).titles
         named = np.isin(np.arange(len(sizes)), largest_first(sizes)[:_MAX_NAMED])
         keys = (bars[level.parents] if level.parents else 0) * (len(sizes) + 1)
         keys += np.where(named, places, len(sizes))
@@ -109,7 +111,10 @@ def _columns(result: Result) -> list[_Column]:
             heights,
             tops - (tops[-1] + heights[-1]) / 2,
             [colours[first] if named[first] else NEUTRAL for first in firsts],
-            [str(first) if named[first] else "" for first in firsts],
+            [
+                short(f"{first} {titles[first]}".strip(), 20) if named[first] else ""
+                for first in firsts
+            ],
             gap,
         )
         columns.insert(0, column)

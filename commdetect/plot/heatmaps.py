@@ -58,7 +58,7 @@ def memberships(result: Result, ax: Axes | None = None, *, level: int | None = N
 
     _show(ax, cells, (len(columns), len(rows)), Normalize(0, 1), "Membership")
     _name_columns(ax, result, depth, columns, shown.n_communities)
-    if _name_rows(ax, [result.nodes[row] for row in rows], "nodes"):
+    if _name_rows(ax, result.nodes, rows, "nodes"):
         n_joined = np.diff(shown.cover.indptr)[rows]
         for name, count in zip(ax.get_yticklabels(), n_joined, strict=True):
             name.set_fontweight("bold" if count > 1 else "normal")
@@ -103,11 +103,10 @@ def adjacency(result: Result, ax: Axes | None = None, *, level: int | None = Non
     key = "Mean weight" if binned else "Weight" if graph.is_weighted or graph.is_signed else None
     _show(ax, cells, (len(order), len(order)), norm, key)
     ax.set_aspect("equal")
-    names = [result.nodes[at] for at in order]
-    if _name_rows(ax, names, "nodes"):
+    if _name_rows(ax, result.nodes, order, "nodes"):
         size = ax.get_yticklabels()[0].get_fontsize()
-        texts = short_labels(names)
-        ax.set_xticks(np.arange(len(names)) + 0.5, texts, rotation=90, fontsize=size, **LITERAL)
+        texts = [label.get_text() for label in ax.get_yticklabels()]
+        ax.set_xticks(np.arange(len(texts)) + 0.5, texts, rotation=90, fontsize=size, **LITERAL)
     else:
         ax.set_xticks([])
 
@@ -154,7 +153,7 @@ def view_loadings(result: Result, ax: Axes | None = None, *, level: int | None =
     norm = Normalize(-top if (cells < 0).any() else 0, top)
     _show(ax, cells, (len(columns), len(cells)), norm, "Loading")
     _name_columns(ax, result, depth, columns, int(modelled))
-    if _name_rows(ax, table.index.tolist(), "views"):
+    if _name_rows(ax, table.index.tolist(), np.arange(len(table)), "views"):
         _write_values(ax, cells, top)
     return ax
 
@@ -180,16 +179,16 @@ def _show(ax: Axes, cells: Floats, size: tuple[int, int], norm: Normalize, key: 
         colour_bar(ax, image, key)
 
 
-def _name_rows(ax: Axes, names: Sequence[object], what: str) -> bool:
+def _name_rows(ax: Axes, names: Sequence[object], rows: Indices, what: str) -> bool:
     """Name each row if there is room, and say whether there was."""
-    size = min(72 * inches(ax)[1] / len(names) / 1.15, SMALL)
+    size = min(72 * inches(ax)[1] / len(rows) / 1.15, SMALL)
     if size < 5:
         ax.set_yticks([])
-        averaged = f", averaged into {_MAX_CELLS} rows" if len(names) > _MAX_CELLS else ""
-        ax.set_ylabel(f"{len(names):,} {what}{averaged}", fontsize=SMALL + 1)
+        averaged = f", averaged into {_MAX_CELLS} rows" if len(rows) > _MAX_CELLS else ""
+        ax.set_ylabel(f"{len(rows):,} {what}{averaged}", fontsize=SMALL + 1)
         return False
-    texts = short_labels(names)
-    ax.set_yticks(np.arange(len(names)) + 0.5, texts, fontsize=size, **LITERAL)
+    texts = short_labels(names[row] for row in rows)
+    ax.set_yticks(np.arange(len(rows)) + 0.5, texts, fontsize=size, **LITERAL)
     return True
 
 

@@ -105,7 +105,10 @@ def network(
         if labels is not False:
             _draw_numbers(ax, scene, list(map(str, names)), fills, scale)
     elif labelled:
-        _draw_labels(ax, scene, short_labels(names), scale)
+        texts, flipped = short_labels(names), result.graph.reverse_keyed
+        for at in () if flipped is None else np.flatnonzero(flipped):
+            texts[at] += " (R)"
+        _draw_labels(ax, scene, texts, scale)
     if legend:
         listed, called = [c for c in by_size if colours[c] != NEUTRAL], result.profiles(depth).names
         keys = {f"{c}: {short(called[c], 40)}": colours[c] for c in sorted(listed[: len(PALETTE)])}

@@ -68,16 +68,19 @@ def is_large(result: Result) -> bool:
 
 def about_edges(result: Result) -> list[str]:
     """Return sentences on how the edges that are drawn differ from those that the user gave."""
-    data, flipped = result.data, result.graph.reverse_keyed
-    sentences = []
-    if flipped is not None and flipped.any():
-        sentences.append(flipped_note(result.nodes, flipped))
+    flipped = result.graph.reverse_keyed
+    keyed = [flipped_note(result.nodes, flipped)] if flipped is not None and flipped.any() else []
+    return [*keyed, *about_views(result)]
+
+
+def about_views(result: Result) -> list[str]:
+    data = result.data
     if isinstance(data, Views) and result.graph.n_edges:
         if not any(view.is_graph and data.layer(view).n_edges for view in data.views):
-            sentences.append("The data have no edges: here they join nodes with similar features.")
-        elif sum(view.is_graph for view in data.views) > 1:
-            sentences.append("Edges are summed over the views, each scaled to a mean weight of 1.")
-    return sentences
+            return ["The data have no edges: here they join nodes with similar features."]
+        if sum(view.is_graph for view in data.views) > 1:
+            return ["Edges are summed over the views, each scaled to a mean weight of 1."]
+    return []
 
 
 def node_scene(result: Result, seed: int = 0) -> Scene:

@@ -16,7 +16,7 @@ from matplotlib import style
 from matplotlib.figure import Figure
 
 from ..base.atomic import FilePath, replacing
-from ..base.text import short
+from ..base.text import short_labels
 from ..results.level import counted
 
 # Text stays text, for the browser's fonts and for editors, and equal figures give equal bytes.
@@ -31,9 +31,8 @@ _templates = Environment(
 )
 _templates.filters.update(
     counted=counted,
-    short=short,
+    short_labels=short_labels,
     fixed=lambda value: "–" if value != value else f"{value:z.2f}",
-    percent=lambda value: "–" if value != value else f"{value:.0%}",
     thousands="{:,}".format,
 )
 

@@ -8,9 +8,7 @@ from .. import plot
 from ..results.result import Result
 from .document import picture, render
 from .summary import describe_input, describe_level
-from .tables import community_table
 
-_MOST_COMMUNITIES = 12
 # Displaying a result should feel instant.
 _MAX_NODES_DRAWN = 120
 
@@ -23,7 +21,6 @@ def notebook_html(result: Result) -> str:
         result=result,
         described=describe_input(result),
         summary=describe_level(result, result.best_index),
-        communities=community_table(result, result.best_index, _MOST_COMMUNITIES),
         colours=plot.community_colours(result)[result.best_index],
         network=picture(partial(plot.network, result), (4.6, 4)) if drawn else None,
     )

@@ -1,198 +1,153 @@
-"""Packs what the page's network needs into a fixed number of bytes. static/data.js unpacks it."""
+"""Packs a result for its page. static/data.js unpacks it."""
 
 from __future__ import annotations
 
 import gzip
 import json
 from base64 import b64encode
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, triu
 
-from ..base.text import short
+from ..base.text import short_labels
+from ..data.graph import Graph
 from ..plot.colours import INK, NEGATIVE, NEUTRAL, POSITIVE, community_colours
-from ..plot.order import Floats, Indices, node_order, rank_within, sizes_of, strongest_in_rows
-from ..plot.scene import MAX_ARRANGED, MAX_SLICES, Scene, community_scene, is_large, node_scene
+from ..plot.order import Floats, Indices, node_order
+from ..plot.scene import MAX_LINES, is_large, node_scene
 from ..results.result import Result
-from .tables import at_level
+from .tables import at_level, level_tables, negative_edges
 
 if TYPE_CHECKING:
     from ..resampling import Stability
 
-_SHARE_FOR_NODES = 0.9
-# Beyond these, a page is slow to open even if it is small.
-_MAX_NODES = 400_000
-_MAX_EDGES = 1_500_000
-_MAX_LABEL = 200
+# Beyond this, a page is slow to open. Nodes and members have no limit.
+MAX_EDGES = 5_000_000
+_LEAST_WEAK_TIE = 0.005
+_SEVEN_DIGITS = np.uint64(0xFFFF_FFFF_FF00_0000)
 
 
-@dataclass(frozen=True)
-class Payload:
-    """Three blocks of base64 text, each of gzipped JSON."""
-
-    scenes: str
-    nodes: str
-    edges: str
-    numbers: Indices
-    """Each node's number in the blocks; -1 if it is left out."""
-    remarks: list[str]
-    """What the network leaves out, in sentences."""
-    level_remarks: list[list[str]]
+def about_omissions(result: Result) -> list[str]:
+    """Return sentences on the edges that the page does not draw or hold."""
+    total = result.graph.n_edges
+    if total > MAX_EDGES:
+        return [f"The page holds the strongest {MAX_EDGES:,} of the {total:,} edges."]
+    if total > MAX_LINES and not is_large(result):
+        return [f"Lines show {MAX_LINES:,} of the {total:,} edges, each node's strongest first."]
+    return []
 
 
-def pack(result: Result, stability: Stability | None, room: int) -> Payload:
-    """Pack the network into ``room`` bytes, leaving out edges, then weak ties, then nodes."""
-    graph, n = result.graph, len(result.nodes)
-    if is_large(result):
-        scenes = [community_scene(result, depth) for depth in range(len(result.levels))]
-        # Neighbours then have near numbers, which compress to a fraction.
-        order = node_order(result, len(result.levels) - 1)
-    else:
-        scenes, order = [node_scene(result)], np.arange(n)
-    scene_block = _packed(_scene_data(result, scenes))
-    room -= len(scene_block)
-
-    remarks: list[str] = []
-    node_room = _SHARE_FOR_NODES * room if is_large(result) else np.inf
-    kept, node_block = _pack_nodes(result, stability, order, node_room, remarks)
-    upper = triu(graph.adjacency[kept][:, kept], format="csr")
-    upper.sort_indices()
-    n_edges, edge_block = _fitted(
-        lambda count: _edge_data(upper, count, graph.is_weighted or graph.is_signed),
-        min(upper.nnz, _MAX_EDGES),
-        room - len(node_block),
-    )
-
-    if n_edges < graph.n_edges:
-        remarks.append(f"A node's links come from {n_edges:,} of the {graph.n_edges:,} edges.")
-    if any(len(str(node)) > _MAX_LABEL for node in result.nodes):
-        remarks.append(f"Labels of over {_MAX_LABEL} characters are shortened.")
-    numbers = np.full(n, -1)
-    numbers[kept] = np.arange(len(kept))
-    by_level = [_left_out(scene, is_large(result)) for scene in scenes]
-    by_level *= len(result.levels) // len(scenes)
-    return Payload(scene_block, node_block, edge_block, numbers, remarks, by_level)
-
-
-def _pack_nodes(
-    result: Result, stability: Stability | None, order: Indices, room: float, remarks: list[str]
-) -> tuple[Indices, str]:
-    """Return the nodes that fit and their block, and add to ``remarks`` what is left out."""
-    n, primary = len(order), result.best.primary
-    if (
-        n <= _MAX_NODES
-        and len(block := _packed(_node_data(result, stability, order, True))) <= room
-    ):
-        return order, block
-    remarks.append("To stay small, the page does not name a node's weak ties to other communities.")
-    degrees = np.diff(result.graph.adjacency.indptr)
-    standing = rank_within(primary, degrees) / sizes_of(result.best)[primary]
-    priority = np.argsort(np.argsort(standing[order], kind="stable"))
-    count, block = _fitted(
-        lambda count: _node_data(result, stability, order[priority < count], False),
-        min(n, _MAX_NODES),
-        room,
-    )
-    if count < n:
-        remarks.append(
-            f"It holds {count:,} of the {n:,} nodes, the best connected of each community. The "
-            "others cannot be seen or searched, but all figures count them."
-        )
-    return order[priority < count], block
-
-
-def _left_out(scene: Scene, of_communities: bool) -> list[str]:
-    remarks = []
-    if len(scene.ends) < scene.n_links:
-        what = "links between communities" if of_communities else "edges"
-        shown = f"{len(scene.ends):,} of the {scene.n_links:,} {what}"
-        remarks.append(f"Lines show {shown}, taking each disc's strongest first.")
-    if of_communities and len(scene.radii) > MAX_ARRANGED:
-        remarks.append(f"Communities beyond the {MAX_ARRANGED:,} largest stand in rows, by size.")
-    return remarks
-
-
-def _fitted(build: Callable[[int], object], count: int, room: float) -> tuple[int, str]:
-    """Return about the largest count whose block fits the room, and that block."""
-    while len(block := _packed(build(count))) > room and count:
-        count = int(count * 0.95 * max(room, 0) / len(block))
-    return count, block
-
-
-def _packed(data: object) -> str:
-    text = json.dumps(data, separators=(",", ":"), allow_nan=False, default=np.ndarray.tolist)
-    return b64encode(gzip.compress(text.encode(), compresslevel=5, mtime=0)).decode()
-
-
-def _scene_data(result: Result, scenes: list[Scene]) -> dict[str, Any]:
+def contents(result: Result, stability: Stability | None) -> dict[str, Any]:
+    """Return all that the page's script shows."""
+    graph, large = result.graph, is_large(result)
+    # Neighbours then have near numbers, which compress to a fraction.
+    order = node_order(result, len(result.levels) - 1) if large else np.arange(graph.n_nodes)
+    numbers = np.argsort(order)
+    labels = [str(graph.nodes[at]) for at in order.tolist()]
+    briefs = enumerate(zip(short_labels(labels), labels, strict=True))
+    levels = [
+        _memberships(result, depth, order)
+        | {
+            "colours": colours,
+            "keptPlace": None if stability is None else _kept_place(stability, depth)[order],
+            "tables": level_tables(result, stability, depth, numbers),
+        }
+        for depth, colours in enumerate(community_colours(result))
+    ]
     return {
-        "ofCommunities": is_large(result),
         "colours": {"ink": INK, "neutral": NEUTRAL, "positive": POSITIVE, "negative": NEGATIVE},
-        "levels": [
-            {"colours": colours, "members": np.bincount(level.cover.indices)}
-            for level, colours in zip(result.levels, community_colours(result), strict=True)
-        ],
-        "scenes": [
-            {
-                "x": scene.points[:, 0].round(2),
-                "y": -scene.points[:, 1].round(2),  # A canvas counts downwards.
-                "radii": scene.radii.round(2),
-                "ends": scene.ends,
-                "widths": scene.widths.round(1),
-                "opacities": scene.opacities.round(2),
-                "negative": scene.weights < 0,
-            }
-            for scene in scenes
-        ],
-    }
-
-
-def _node_data(
-    result: Result, stability: Stability | None, kept: Indices, weak_ties: bool
-) -> dict[str, Any]:
-    levels = []
-    for depth, level in enumerate(result.levels):
-        ties = level.memberships if weak_ties else level.memberships.multiply(level.cover)
-        slices = strongest_in_rows(ties[kept], MAX_SLICES).tocoo()
-        order = np.lexsort((-slices.data, slices.row))
-        rows, communities = slices.row[order], slices.col[order]
-        kept_place = None
-        if stability is not None:
-            kept_place = _percent(
-                at_level(stability.nodes, depth)["same_community"].to_numpy()[kept]
-            )
-        levels.append(
-            {
-                "primary": level.primary[kept],
-                "counts": np.bincount(rows, minlength=len(kept)),
-                "communities": communities,
-                "percents": _percent(slices.data[order]),
-                "member": level.cover[kept[rows], communities].astype(int) if len(rows) else [],
-                "keptPlace": kept_place,
-            }
-        )
-    return {
-        "labels": [short(result.nodes[at], _MAX_LABEL) for at in kept.tolist()],
-        "degrees": np.diff(result.graph.adjacency.indptr)[kept],
+        "labels": labels,
+        "briefs": {at: brief for at, (brief, label) in briefs if brief != label},
+        "reversed": None if graph.reverse_keyed is None else graph.reverse_keyed[order],
+        "degrees": np.diff(graph.adjacency.indptr)[order],
+        "edges": _edges(graph, numbers),
+        "layout": None if large else _layout(result),
         "levels": levels,
+        "tables": {"negative-edges": negative_edges(graph, numbers)},
     }
 
 
-def _edge_data(upper: csr_array, count: int, weighted: bool) -> dict[str, Any]:
-    """Return the ``count`` strongest edges, each target as a step from the one before."""
+def packed(content: object) -> str:
+    """Return base64 of gzip of: a line of JSON, then the bytes of the arrays that it refers to.
+
+    An array has all its first bytes, then all its second, and so on, which compresses far better.
+    """
+    planes = bytearray()
+
+    def referred(array: NDArray[Any]) -> dict[str, Any]:
+        if array.dtype.kind == "f":
+            array = (array.astype("<f8").view("<u8") & _SEVEN_DIGITS).view("<f8")
+        else:
+            smallest = np.min_scalar_type(int(array.max(initial=0)))
+            array = array.astype(smallest.newbyteorder("<"))
+        reference = {"$": [len(planes), len(array), array.itemsize]}
+        planes.extend(array.view(np.uint8).reshape(-1, array.itemsize).T.tobytes())
+        return reference
+
+    header = json.dumps(content, separators=(",", ":"), allow_nan=False, default=referred)
+    return b64encode(gzip.compress(f"{header}\n".encode() + planes, 3, mtime=0)).decode()
+
+
+def _memberships(result: Result, depth: int, order: Indices) -> dict[str, Any]:
+    """Return each node's ties. A tie's place is its rank among the members, from 1; 0 if weak."""
+    profiles = result.profiles(depth)
+    level, sizes = profiles.level, profiles.sizes
+    ranks = np.empty(level.cover.nnz)
+    ranks[profiles.standing] = (
+        1 + np.arange(len(ranks)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    )
+    by_node = csr_array((ranks, level.cover.indices, level.cover.indptr), level.cover.shape)
+    ties = level.memberships[order].tocoo()
+    places = by_node[order[ties.row], ties.col].astype(np.int64)
+    kept = (places > 0) | (ties.data >= _LEAST_WEAK_TIE)
+    return {
+        "primary": level.primary[order],
+        "counts": np.bincount(ties.row[kept], minlength=len(order)),
+        "communities": ties.col[kept],
+        "percents": _percent(ties.data[kept]),
+        "places": places[kept],
+        "sizes": sizes,
+        "names": profiles.names,
+        "parents": level.parents,
+    }
+
+
+def _kept_place(stability: Stability, depth: int) -> Indices:
+    return _percent(at_level(stability.nodes, depth)["same_community"].to_numpy())
+
+
+def _layout(result: Result) -> dict[str, Any]:
+    scene = node_scene(result)
+    return {
+        "x": scene.points[:, 0].round(2),
+        "y": -scene.points[:, 1].round(2),  # A canvas counts downwards.
+        "radii": scene.radii,
+        "sources": scene.ends[:, 0],
+        "targets": scene.ends[:, 1],
+        "widths": scene.widths.round(1),
+        "opacities": scene.opacities.round(2),
+        "negative": scene.weights < 0,
+    }
+
+
+def _edges(graph: Graph, numbers: Indices) -> dict[str, Any]:
+    """Return the strongest edges by their lower end, each target as a step from the one before."""
+    once = triu(graph.adjacency, format="coo")
+    ends = np.sort([numbers[once.row], numbers[once.col]], axis=0)
+    upper = csr_array((once.data, tuple(ends)), shape=once.shape)
     edges = upper.tocoo()
-    # Ties, which are all there is without weights, go round the nodes.
-    turn = np.arange(upper.nnz) - upper.indptr[edges.row]
-    chosen = np.sort(np.lexsort((turn, -np.abs(edges.data)))[:count])
-    sources, targets = edges.row[chosen], edges.col[chosen]
+    sources, targets, weights = edges.row, edges.col, edges.data
+    if upper.nnz > MAX_EDGES:
+        # Ties, which are all there is without weights, go round the nodes.
+        turn = np.arange(upper.nnz) - upper.indptr[sources]
+        chosen = np.sort(np.lexsort((turn, -np.abs(weights)))[:MAX_EDGES])
+        sources, targets, weights = sources[chosen], targets[chosen], weights[chosen]
     first = np.diff(sources, prepend=-1) > 0
     return {
-        "counts": np.bincount(sources, minlength=upper.shape[0]),
+        "counts": np.bincount(sources, minlength=graph.n_nodes),
         "steps": targets - np.where(first, sources, np.roll(targets, 1)),
-        "weights": [float(f"{w:.3g}") for w in edges.data[chosen].tolist()] if weighted else None,
+        "weights": weights if graph.is_weighted or graph.is_signed else None,
     }
 
 

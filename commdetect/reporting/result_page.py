@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -12,18 +12,18 @@ from .. import plot
 from ..base.atomic import FilePath, require_writable
 from ..base.errors import OptionError
 from ..plot.order import require_result
-from ..plot.scene import about_edges, is_large
+from ..plot.scene import about_views, is_large
 from ..resampling import Stability
-from ..results.result import Result
+from ..results.result import GIVEN, Result
 from .document import picture, write_page
-from .payload import pack
+from .payload import about_omissions, contents, packed
 from .summary import describe_input, describe_level
-from .tables import bridge_table, community_table, stability_tables
+from .tables import MOST_BRIDGES, at_level
 
-_SCRIPTS = ["data.js", "camera.js", "painter.js", "panel.js", "network.js"]
-_MAX_BYTES = 9_600_000
-_BYTES_FOR_TABLES = 120_000
-_MOST_COMMUNITIES = 50
+_SCRIPTS = [
+    f"{name}.js"
+    for name in ("data", "scenes", "camera", "painter", "lists", "tables", "panel", "explorer")
+]
 _MOST_PICTURED_LEVELS = 6
 _MAX_NODES_FOR_SVG = 300
 
@@ -60,19 +60,17 @@ def write_report(
     require_writable(path)
     depths = range(len(result.levels))
     pictured = sorted(depths, key=lambda depth: abs(depth - result.best_index))
-    pictured = pictured[:_MOST_PICTURED_LEVELS] if result.nodes else []
+    pictured = pictured[: 1 if is_large(result) else _MOST_PICTURED_LEVELS] if result.nodes else []
     by_level = [_level_figures(result, depth) if depth in pictured else {} for depth in depths]
-    shared = _shared_figures(result)
-    taken = sum(len(address) for figures in [shared, *by_level] for address in figures.values())
     levels = [
         {
             "depth": depth,
             "size": result.levels[depth].n_communities,
             "colours": colours,
             "summary": describe_level(result, depth),
-            "communities": community_table(result, depth, _MOST_COMMUNITIES),
-            "bridges": bridge_table(result, depth),
-            "stability": None if stability is None else stability_tables(stability, depth),
+            "stability": None
+            if stability is None
+            else at_level(stability.levels, depth)["stability"].item(),
             "figures": by_level[depth],
         }
         for depth, colours in enumerate(plot.community_colours(result))
@@ -86,11 +84,14 @@ def write_report(
         result=result,
         stability=stability,
         described=describe_input(result),
-        remarks=list(dict.fromkeys([*result.notes, *about_edges(result)])),
+        remarks=[*result.notes, *about_views(result)],
         large=is_large(result),
         levels=levels,
-        figures=shared,
-        payload=pack(result, stability, _MAX_BYTES - taken - _BYTES_FOR_TABLES * len(levels)),
+        keyed=result.graph.reverse_keyed is not None,
+        omissions=about_omissions(result),
+        most_bridges=MOST_BRIDGES,
+        figures=_shared_figures(result),
+        payload=packed(contents(result, stability)) if result.nodes else "",
         call=_call(result),
     )
 
@@ -138,6 +139,13 @@ def _shared_figures(result: Result) -> dict[str, str]:
 
 def _call(result: Result) -> str:
     """Return the Python that repeats the run, with every default written out."""
+    if result.method == GIVEN:
+        reading = {name: result.options[name] for name in ("weight", "layer")}
+        return _spelt("from_labels", "data, labels", reading)
     settings = {"method": result.method, "seed": result.seed, **result.options}
+    return _spelt("detect", "data", settings)
+
+
+def _spelt(function: str, arguments: str, settings: Mapping[str, Any]) -> str:
     lines = [f"    {name}={value!r}," for name, value in settings.items()]
-    return "\n".join(["commdetect.detect(", "    data,", *lines, ")"])
+    return "\n".join([f"commdetect.{function}(", f"    {arguments},", *lines, ")"])

@@ -6,10 +6,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..base.text import short
+from ..base.text import short_labels
 from ..data.views import Views
-from ..plot.order import Floats
-from ..results.level import Level, counted
+from ..results.level import counted
 from ..results.result import Result
 
 _MOST_NAMED = 8
@@ -41,11 +40,15 @@ def describe_level(result: Result, depth: int) -> list[str]:
         who = counted(len(shared), "node belongs", "nodes belong") if shared else "No node belongs"
         names = f": {listed(shared)}" if 0 < len(shared) <= _MOST_NAMED else ""
         sentences.append(f"{who} to more than one{names}.")
-        inside, total = (weights.sum() for weights in inner_weights(result, level))
-        if total:
+        edges = result.graph.attraction
+        inside = edges.data @ (
+            level.primary[edges.indices] == level.primary.repeat(np.diff(edges.indptr))
+        )
+        if total := edges.data.sum():
             what = "positive edge weight" if result.graph.is_signed else "edge weight"
             what = f"{what} lies" if result.graph.is_weighted else "edges lie"
             sentences.append(f"{inside / total:.0%} of the {what} inside a community.")
+    sentences += _carriers(result, depth)
     if isolated := int(np.count_nonzero(result.data.isolated)):
         alone = counted(isolated, "node has no edge and stands", "nodes have no edge and stand")
         sentences.append(f"{alone} alone.")
@@ -59,19 +62,22 @@ def describe_level(result: Result, depth: int) -> list[str]:
     return sentences
 
 
-def inner_weights(result: Result, level: Level) -> tuple[Floats, Floats]:
-    """Return each node's positive edge weight within its main community, and in all."""
-    edges, n = result.graph.attraction.tocoo(), len(level.nodes)
-    inside = level.primary[edges.row] == level.primary[edges.col]
-    return (
-        np.bincount(edges.row, edges.data * inside, minlength=n).astype(np.float64),
-        np.bincount(edges.row, edges.data, minlength=n).astype(np.float64),
-    )
+def _carriers(result: Result, depth: int) -> list[str]:
+    """Say of each layer which communities it carries."""
+    layers, data = result.profiles(depth).layers, result.data
+    if layers is None or not isinstance(data, Views):
+        return []
+    said = []
+    for name in [view.name for view in data.views if view.is_graph][:_MOST_NAMED]:
+        carried = [number for number, names in enumerate(layers) if name in names]
+        what = f"{'community' if len(carried) == 1 else 'communities'} {listed(carried)}"
+        said.append(f"“{name}” carries {what if carried else 'none'}")
+    return [f"Of the layers, {'; '.join(said)}."]
 
 
 def listed(labels: Iterable[object]) -> str:
     """Return "a, b and c", with a count in place of the end of a long list."""
-    names = [short(label, 60) for label in labels]
+    names = short_labels(labels, 60)
     if len(names) > _MOST_NAMED:
         names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED:,} more"]
     return " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)

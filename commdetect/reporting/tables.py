@@ -1,67 +1,51 @@
-"""The rows of a level's tables. Nodes are given by position."""
+"""The page's tables, column by column. static/tables.js shows each kind of column."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ..plot.order import largest_first
-from ..ratings import bridge_nodes
+from ..data.graph import Graph
+from ..plot.order import Indices, largest_first
+from ..ratings.bridges import leading_bridges
 from ..results.result import Result
-from .summary import inner_weights
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
     from ..resampling import Stability
 
-_MOST_NODES = 25
-_MOST_STRONG = 10
-_MOST_MEMBERS = 12
-_MOST_COUNTS = 10
+Table: TypeAlias = list[dict[str, Any]]
+
+MOST_BRIDGES = 2000
+_MOST_TRAITS = 3
 
 
-@dataclass(frozen=True)
-class Table:
-    """The first rows of a table, and how many there are in all."""
-
-    rows: list[dict[Any, Any]]
-    total: int
-
-
-def community_table(result: Result, depth: int, limit: int) -> Table:
-    """List the largest communities, each with the members that are most tightly bound to it."""
-    level = result.levels[depth]
-    inside, total = inner_weights(result, level)
-    shares = level.memberships.multiply(level.cover).tocsc()
-    rows = []
-    for community in largest_first(np.diff(shares.indptr))[:limit].tolist():
-        span = slice(shares.indptr[community], shares.indptr[community + 1])
-        members = shares.indices[span]
-        main = level.primary[members] == community
-        leading = members[np.lexsort((-shares.data[span], -inside[members], ~main))]
-        weight = total[members[main]].sum()
-        rows.append(
-            {
-                "community": community,
-                "size": len(members),
-                "parent": level.parents[community] if level.parents else None,
-                "inside": inside[members[main]].sum() / weight if weight else np.nan,
-                "leading": leading[:_MOST_MEMBERS].tolist(),
-            }
-        )
-    return Table(rows, level.n_communities)
+def level_tables(
+    result: Result, stability: Stability | None, depth: int, numbers: Indices
+) -> dict[str, Table]:
+    """Return a level's tables by name. ``numbers`` has each node's number in the page."""
+    tables = {
+        "communities": _communities(result, stability, depth),
+        "bridges": _bridges(result, depth, numbers),
+    }
+    if stability is not None:
+        tables["counts"] = _counts(at_level(stability.counts, depth))
+        tables["stable-nodes"] = _stable_nodes(stability, depth, numbers)
+    return tables
 
 
-def bridge_table(result: Result, depth: int) -> Table:
-    """List the leading bridges by shared membership, and those that lead by strength."""
-    table = bridge_nodes(result, depth)
-    table = table[(table["shared_membership"] > 0) | (table["bridge_strength"] > 0)]
-    leading = table.index[:_MOST_NODES].union(table["bridge_strength"].nlargest(_MOST_STRONG).index)
-    rows = table.loc[leading].to_dict("records")
-    return Table([row | {"at": result.graph.index[row["node"]]} for row in rows], len(table))
+def negative_edges(graph: Graph, numbers: Indices) -> Table:
+    if not graph.is_signed:
+        return []
+    sources, targets, weights = graph.edges()
+    rows = np.argsort(weights, kind="stable")[: np.count_nonzero(weights < 0)]
+    return [
+        _column("Node", "node", numbers[sources[rows]]),
+        _column("Other node", "node", numbers[targets[rows]]),
+        _column("Weight", "weight", weights[rows]),
+    ]
 
 
 def at_level(table: DataFrame, depth: int) -> DataFrame:
@@ -69,16 +53,72 @@ def at_level(table: DataFrame, depth: int) -> DataFrame:
     return table[table["level"] == depth].reset_index(drop=True)
 
 
-def stability_tables(stability: Stability, depth: int) -> dict[str, Any]:
-    """Return a level's score, its communities' figures, its counts and its least stable nodes."""
-    nodes, counts = at_level(stability.nodes, depth), at_level(stability.counts, depth)
-    unsure = nodes.assign(at=nodes.index).nsmallest(_MOST_NODES, ["same_community", "stability"])
+def _column(name: str, kind: str, values: Any, shown: bool = True) -> dict[str, Any]:
+    """A column that is not shown is still copied and saved."""
+    values = values if isinstance(values, list) else np.asarray(values)
+    return {"name": name, "kind": kind, "values": values, "shown": shown}
+
+
+def _communities(result: Result, stability: Stability | None, depth: int) -> Table:
+    profiles = result.profiles(depth)
+    level, rows = profiles.level, largest_first(profiles.sizes)
+    table = [
+        _column("Community", "community", rows),
+        _column("Id", "text", [level.ids[at] for at in rows], level.lasting_ids is not None),
+        _column("Name", "name", rows, any(profiles.titles)),
+        _column("Size", "count", profiles.sizes[rows]),
+    ]
+    if level.parents:
+        table.append(_column("Part of", "parent", np.array(level.parents)[rows]))
+    if result.graph.n_edges:
+        table.append(_column("Density", "fixed", profiles.density[rows]))
+        table.append(_column("Conductance", "fixed", profiles.conductance[rows]))
+    if stability is not None:
+        figures = at_level(stability.communities, depth).set_index("community").loc[rows]
+        table.append(_column("Stability", "score", figures["stability"]))
+        table.append(_column("Intact", "percent", figures["intact"]))
+    if profiles.layers is not None:
+        carriers = [", ".join(map(str, profiles.layers[at])) for at in rows]
+        table.append(_column("Carried by", "text", carriers))
+    if any(profiles.traits):
+        traits = ["; ".join(map(str, profiles.traits[at][:_MOST_TRAITS])) for at in rows]
+        table.append(_column("Set apart by", "text", traits))
+    return [*table, _column("Leading members", "members", rows)]
+
+
+def _bridges(result: Result, depth: int, numbers: Indices) -> Table:
+    table = leading_bridges(result, depth, MOST_BRIDGES)
+    nodes = numbers[table.index]
+    return [
+        _column("Node", "node", nodes),
+        _column("Member of", "memberships", nodes),
+        _column("Shared membership", "share", table["shared_membership"]),
+        _column("Bridge strength", "strength", table["bridge_strength"]),
+        _column("Rank by strength", "count", table["strength_rank"]),
+        _column("Most linked to", "community", table["bridges_to"].astype(np.float64)),
+    ]
+
+
+def _counts(counts: DataFrame) -> Table:
+    counts = counts.sort_values("n_communities")
+    return [
+        _column("Communities", "count", counts["n_communities"]),
+        _column("Runs", "count", counts["runs"]),
+        _column("Share", "share", counts["share"]),
+    ]
+
+
+def _stable_nodes(stability: Stability, depth: int, numbers: Indices) -> Table:
+    nodes = at_level(stability.nodes, depth).assign(number=numbers)
     intervals = at_level(stability.memberships, depth).drop(columns="level")
-    unsure = unsure.merge(intervals, how="left", on=["node", "community"])
-    usual = counts.nlargest(_MOST_COUNTS, "runs").sort_values("n_communities")
-    return {
-        "score": at_level(stability.levels, depth)["stability"].item(),
-        "communities": at_level(stability.communities, depth).set_index("community").loc,
-        "counts": Table(usual.to_dict("records"), len(counts)),
-        "nodes": Table(unsure.to_dict("records"), len(nodes)),
-    }
+    table = nodes.merge(intervals, how="left", on=["node", "community"])
+    table = table.sort_values(["same_community", "stability"], kind="stable")
+    return [
+        _column("Node", "node", table["number"]),
+        _column("Community", "community", table["community"]),
+        _column("In it again", "share", table["same_community"]),
+        _column("Stability", "fixed", table["stability"]),
+        _column("Membership", "fixed", table["membership"]),
+        _column("2.5%", "fixed", table["low"]),
+        _column("97.5%", "fixed", table["high"]),
+    ]

@@ -1,3 +1,4 @@
+import csv
 from io import BytesIO
 
 import networkx as nx
@@ -59,7 +60,7 @@ def test_any_result_opens(page, any_report):
     result, path = any_report
     show(page, path)
     assert words(page, "header").startswith(f"Communities {len(result.nodes):,} node")
-    assert page.locator("#panel .row").count() == result.best.n_communities
+    assert page.locator("#panel .row").count() == min(result.best.n_communities, 50)
     assert all_pictures_load(page)
 
 
@@ -69,7 +70,7 @@ def test_pointing_at_a_pie_shows_its_memberships(page, report_of):
     # Of the two pies with both colours, that of the bridge is the nearer to the orange triangle.
     touching = [point for point in orange if np.abs(blue - point).sum(axis=1).min() < 4]
     page.mouse.move(*min(touching, key=lambda point: np.hypot(*(point - orange.mean(axis=0)))))
-    assert words(page, "#tip") == "bridge Community 0 60% Community 1 40%"
+    assert words(page, "#tip") == "bridge 0: c, a, b 60% 1: x, y, z 40%"
     page.mouse.move(0, 0)
     assert page.is_hidden("#tip")
 
@@ -78,7 +79,7 @@ def test_the_level_switch_changes_picture_summary_and_tables(page, report_of):
     show(page, report_of("signed"))
     assert "found 2 communities" in words(page, ".lead")
     assert words(page, ".notes") == "Mind the <gap>."
-    assert words(page, "#bridges tbody tr").startswith("bridge 0 1 40% 2.00 2 1 c 0 10%")
+    assert words(page, "#bridges tbody tr").startswith("bridge 0 1 40% 2 2 1 c 0 10%")
     assert len(pixels(page, PALETTE[1]))
 
     page.get_by_label("Level 1").check()
@@ -88,7 +89,7 @@ def test_the_level_switch_changes_picture_summary_and_tables(page, report_of):
 
 
 def test_the_network_zooms_moves_and_fits_again(page, report_of):
-    show(page, report_of("large"))
+    show(page, report_of("signed"))
     fitted = pixels(page, PALETTE[0])
     centre = fitted.mean(axis=0)
     page.mouse.move(*centre)
@@ -127,29 +128,110 @@ def test_keys_and_a_pinch_zoom_too(page, report_of):
 def test_search_ignores_case_and_accents(page, report_of):
     show(page, report_of("hostile"))
     page.fill("#search", "ZOE")
-    assert words(page, "#panel .row") == "Zoë 東京"
+    assert page.locator("#panel .row").first.inner_text().strip() == "Zoë 東京"
     page.fill("#search", "nobody")
-    assert words(page, "#panel").lower() == "no node found"
+    assert words(page, "#panel").lower() == "no node or community found"
 
 
 def test_a_name_in_a_table_leads_to_the_nodes_links(page, report_of):
     show(page, report_of("signed"))
-    page.locator("#communities").get_by_role("button", name="x").click()
-    assert words(page, "#panel .row") == "Community 1 100% bridge 2 y 1 z 1 a -0.5"
+    page.locator("#communities").get_by_role("button", name="x", exact=True).click()
+    assert words(page, "#panel .row") == "1: x, y, z 100% bridge 2 y 1 z 1 a -0.5"
     page.get_by_label("Level 1").check()
-    assert words(page, "#panel .row").startswith("Community 0 100% bridge")
+    assert words(page, "#panel .row").startswith("0: c, bridge, x 100% bridge")
 
 
-def test_in_a_large_result_search_leads_to_the_node(page, report_of):
+def heading(page):
+    return page.locator("#panel h3").inner_text()
+
+
+def saved(page, selector):
+    with page.expect_download() as download:
+        page.locator(selector).get_by_text("Save as CSV").last.click()
+    return list(csv.reader(download.value.path().read_text("utf-8-sig").splitlines()))
+
+
+def test_an_exact_match_comes_first_however_often_enter_is_pressed(page, report_of):
     show(page, report_of("large"))
     page.fill("#search", "node 123")
-    assert page.locator("#panel .row").count() == 11
+    assert page.locator("#panel [data-node]").count() == 11
+    for _ in range(2):
+        page.keyboard.press("Enter")
+        assert heading(page) == "node 123"
+    assert words(page, "#trail").endswith("10 nodes")
+    page.fill("#search", "community 217")
     page.keyboard.press("Enter")
-    page.hover("#map")
-    assert words(page, "#tip") == "node 123 Community 0 100%"
+    assert "Community 217 of level 0" in words(page, "#panel")
+
+
+def test_a_large_result_opens_level_by_level(page, report_of):
+    show(page, report_of("large"))
+    assert words(page, "#trail") == "Overview 4 communities of level 1"
+    page.locator("#panel .row").first.click()
+    assert words(page, "#trail").endswith("60 communities of level 0")
+    page.locator("#panel [data-depth='0']").first.click()
+    assert words(page, "#trail").count("›") == 2
+    page.mouse.click(*pixels(page, PALETTE[0])[0] + [0, 5])
+    assert "NEIGHBOURS" in words(page, "#panel")
+    page.get_by_text("Overview").click()
+    assert page.locator("#panel .row").count() == 4
+
+
+def test_every_member_can_be_reached_and_saved_in_the_order_of_the_summary(page, case, report_of):
+    show(page, report_of("large"))
+    page.locator("#communities").get_by_text("all 600").first.click()
+    leaders = case("large").summary(top=600).loc[0, "leaders"]
+    assert [row[0] for row in saved(page, "#panel")[1:]] == leaders
+    more = page.locator("#panel").get_by_text("Show more").last
+    while more.is_visible():
+        more.click()
+    assert page.locator("#panel [data-node]").count() == 600
+    page.locator("#panel").get_by_placeholder("Filter").last.fill("node 59")
+    assert words(page, "#panel [data-node]").startswith("node 59 100% node 59")
+
+
+def test_a_table_is_saved_whole_and_its_text_stays_text(page, case, tmp_path):
+    case("large").rename({239: '=1+1, "or"'}, level=0).report(tmp_path / "page.html")
+    show(page, tmp_path / "page.html")
     page.get_by_label("Level 0").check()
-    page.hover("#map")
-    assert words(page, "#tip") == "node 123 Community 12 100%"
+    header, *rows = saved(page, "#communities")
+    assert len(rows) == 240
+    assert dict(zip(header, rows[-1], strict=True))["Name"] == '\'=1+1, "or"'
+
+
+def test_all_memberships_of_a_node_are_listed(page, fit, tmp_path):
+    scores = np.vstack([np.ones(10), np.eye(10)])
+    fit(nx.star_graph(10), scores).report(tmp_path / "page.html")
+    show(page, tmp_path / "page.html")
+    page.locator("#bridges [data-node]").first.click()
+    assert page.locator("#panel [data-community]").count() == 10
+    assert page.locator("#bridges tbody tr").first.locator("td:nth-child(2) .chip").count() == 10
+
+
+def test_the_keyboard_keeps_its_place(page, report_of):
+    show(page, report_of("signed"))
+    page.locator("#panel .row").first.focus()
+    for key in "Enter", "Tab", "Enter":
+        page.keyboard.press(key)
+        assert page.evaluate("document.activeElement.closest('#panel') !== null")
+    assert words(page, "#panel h4") == "COMMUNITIES"
+
+
+def test_negative_edges_have_a_table(page, report_of):
+    show(page, report_of("signed"))
+    assert saved(page, "#negative-edges") == [["Node", "Other node", "Weight"], ["a", "x", "-0.5"]]
+
+
+def test_a_swipe_over_the_map_scrolls_the_page(tab, report_of):
+    phone = tab.context.browser.new_page(viewport={"width": 375, "height": 700}, has_touch=True)
+    show(phone, report_of("signed"))
+    top, screen = phone.locator("#map").bounding_box()["y"], phone.context.new_cdp_session(phone)
+    for kind, rise in ("touchStart", 0), ("touchMove", 40), ("touchMove", 120):
+        points = [{"x": 200, "y": top + 200 - rise}]
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        painted(phone)
+    assert phone.evaluate("scrollY") > 0
+    phone.close()
 
 
 def test_labels_show_as_text(page, case, report_of):
@@ -168,7 +250,8 @@ def test_labels_that_no_file_may_hold_do_not_break_the_page(page, fit, tmp_path)
     fit(nx.path_graph(labels), np.ones((5, 1))).report(tmp_path / "page.html")
     show(page, tmp_path / "page.html")
     assert "two lines" in words(page, "#communities")
-    assert "Labels of over 200 characters are shortened." in words(page, "#network")
+    page.fill("#search", "x" * 5000)
+    assert page.locator("#panel [data-node]").count() == 1
     assert all_pictures_load(page)
 
 

@@ -1,9 +1,6 @@
 """The pages as files. test_browser.py has what they do once they are open."""
 
-import gzip
-import json
 import re
-from base64 import b64decode
 from dataclasses import replace
 from html import unescape
 
@@ -14,23 +11,11 @@ import pandas as pd
 import pytest
 
 import commdetect
-from commdetect import FileError, OptionError, indicator
+from commdetect import FileError, OptionError
 from commdetect.cli import main
-from commdetect.reporting import result_page, write_comparison_report, write_report
-from commdetect.reporting.payload import pack
+from commdetect.ratings.bridges import leading_bridges
+from commdetect.reporting import payload, write_comparison_report, write_report
 from commdetect.reporting.summary import describe_input, describe_level
-from commdetect.reporting.tables import bridge_table, community_table
-
-
-def unpacked(block):
-    return json.loads(gzip.decompress(b64decode(block)))
-
-
-def edges_of(payload):
-    labels, edges = unpacked(payload.nodes)["labels"], unpacked(payload.edges)
-    rows = np.split(edges["steps"], np.cumsum(edges["counts"])[:-1])
-    ends = [(u, u + int(v)) for u, steps in enumerate(rows) for v in np.cumsum(steps)]
-    return [frozenset([labels[u], labels[v]]) for u, v in ends]
 
 
 def test_the_summary_states_the_facts(case):
@@ -45,56 +30,29 @@ def test_the_summary_states_the_facts(case):
     ]
 
 
-def test_a_community_lists_its_own_nodes_before_shared_ones(case):
-    first, second = community_table(case("signed"), 0, 10).rows
-    assert (first["size"], first["inside"]) == (4, pytest.approx(10 / 12))
-    assert second["leading"] == [4, 5, 6, 3]
+def test_the_summary_says_which_layers_carry_which_communities(planted):
+    layers, truth = planted()
+    assert (
+        "Of the layers, “layer 1” carries communities 0 and 1; “layer 2” carries communities 2 and "
+        "3; “noise 1” carries none."
+    ) in describe_level(commdetect.from_labels(layers, truth), 0)
 
 
 def test_the_strongest_bridge_is_listed_although_others_share_more(fit):
     graph = nx.complete_bipartite_graph(30, 30)
     graph.edges[29, 59]["weight"] = 50
     scores = np.repeat([[0.7, 0.3], [1, 0], [0.3, 0.7], [0, 1]], [29, 1, 29, 1], axis=0)
-    table = bridge_table(fit(graph, scores), 0)
-    assert [row["node"] for row in table.rows[-2:]] == [29, 59]
-    assert len(table.rows) < table.total == 60
+    table = leading_bridges(fit(graph, scores), 0, 10)
+    assert table.index[-2:].tolist() == [29, 59]
+    assert len(table) < 60
 
 
-def test_a_large_page_holds_every_node_and_edge_if_they_fit(case):
-    result = case("large")
-    payload = pack(result, None, 1_000_000)
-    assert set(edges_of(payload)) == set(map(frozenset, result.graph.to_networkx().edges))
-    assert payload.remarks == []
-
-
-def test_what_does_not_fit_is_left_out_and_said(case):
-    result, room = case("large"), 12_000
-    payload = pack(result, None, room)
-    assert len(payload.scenes + payload.nodes + payload.edges) <= room
-
-    nodes, edges = unpacked(payload.nodes), edges_of(payload)
-    assert set(nodes["levels"][1]["primary"]) == {0, 1, 2, 3}
-    assert set(edges) < set(map(frozenset, result.graph.to_networkx().edges))
-    assert f"holds {len(nodes['labels']):,} of the 2,400 nodes" in payload.remarks[1]
-    assert f"{len(edges):,} of the 11,040 edges" in payload.remarks[2]
-    held = {result.nodes[at]: number for at, number in enumerate(payload.numbers) if number >= 0}
-    assert held == {label: number for number, label in enumerate(nodes["labels"])}
-
-
-def test_weak_ties_go_before_any_node(fit):
-    weak = np.random.default_rng(0).random((2400, 12)) / 4
-    result = fit(nx.path_graph(2400), indicator(np.arange(2400) // 200).toarray() + weak)
-    payload = pack(result, None, 20_000)
-    assert unpacked(payload.nodes)["levels"][0]["counts"] == [1] * 2400
-    assert ["weak ties" in remark for remark in payload.remarks] == [True]
-
-
-def test_figures_count_towards_the_size_of_a_page(fit, tmp_path, monkeypatch):
-    monkeypatch.setattr(result_page, "_MAX_BYTES", 400_000)
-    rng = np.random.default_rng(0)
-    graph = nx.relabel_nodes(nx.path_graph(5000), lambda _: rng.bytes(60).hex())
-    fit(graph, indicator(np.arange(5000) // 500)).report(path := tmp_path / "page.html")
-    assert 250_000 < path.stat().st_size < 400_000
+def test_edges_beyond_the_limit_are_left_out_and_said(case, monkeypatch):
+    monkeypatch.setattr(payload, "MAX_EDGES", 2)
+    assert payload.contents(case("signed"), None)["edges"]["weights"].tolist() == [2, 2]
+    assert payload.about_omissions(case("signed")) == [
+        "The page holds the strongest 2 of the 9 edges."
+    ]
 
 
 def test_the_settings_repeat_the_run(tmp_path):

@@ -27,12 +27,14 @@ class Camera {
       this.pointers.set(event.pointerId, now);
       travelled += distance(now, before);
       if (other) this.zoom(distance(now, other) / (distance(before, other) || 1), other);
-      else this.pan(now[0] - before[0], now[1] - before[1]);
+      else this.pan(now[0] - before[0], event.pointerType === "touch" ? 0 : now[1] - before[1]);
     });
     element.addEventListener("pointerup", (event) => {
       if (this.pointers.delete(event.pointerId) && travelled < 5) clicked(this.at(event));
     });
     element.addEventListener("pointercancel", (event) => this.pointers.delete(event.pointerId));
+    // One finger scrolls the page up and down, so it takes two to move the map that way.
+    element.addEventListener("touchmove", (event) => event.touches.length > 1 && event.preventDefault(), { passive: false });
     element.addEventListener("wheel", (event) => {
       // With everything in view, scrolling down moves the page on.
       if (event.deltaY > 0 && this.scale <= this.leastScale) return;
@@ -106,10 +108,10 @@ class Camera {
     this.look(this.x + (left - this.width / 2) * shift, this.y + (top - this.height / 2) * shift, scale);
   }
 
-  /** The arguments of `look` that just show the chosen discs. */
-  framing(discs, chosen = discs.x.keys()) {
+  /** The arguments of `look` that just show the discs. */
+  framing(discs) {
     let [left, right, top, bottom] = [Infinity, -Infinity, Infinity, -Infinity];
-    for (const at of chosen) {
+    for (const at of discs.x.keys()) {
       left = Math.min(left, discs.x[at] - discs.radii[at]);
       right = Math.max(right, discs.x[at] + discs.radii[at]);
       top = Math.min(top, discs.y[at] - discs.radii[at]);

@@ -1,111 +1,146 @@
-// Unpacks the blocks that payload.py wrote, and answers questions about them.
+// Unpacks what payload.py wrote, and answers questions about it.
 
-async function unpack(name) {
-  const binary = atob(document.getElementById(`packed-${name}`).textContent);
-  const bytes = new Uint8Array(binary.length);
-  for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+const ARRAYS = { 1: Uint8Array, 2: Uint16Array, 4: Uint32Array, 8: Float64Array };
+
+async function unpack() {
+  const binary = atob(document.getElementById("packed").textContent);
+  const zipped = new Uint8Array(binary.length);
+  for (let at = 0; at < zipped.length; at++) zipped[at] = binary.charCodeAt(at);
+  const stream = new Blob([zipped]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+  const start = bytes.indexOf(10) + 1;
+  const array = ([offset, length, width]) => {
+    const joined = new Uint8Array(length * width);
+    for (let plane = 0, from = start + offset; plane < width; plane++) {
+      for (let at = plane; at < joined.length; at += width) joined[at] = bytes[from++];
+    }
+    return new ARRAYS[width](joined.buffer);
+  };
+  const restored = (value) => {
+    if (value?.$) return array(value.$);
+    if (!value || typeof value !== "object" || (Array.isArray(value) && typeof value[0] !== "object")) return value;
+    for (const key of Object.keys(value)) value[key] = restored(value[key]);
+    return value;
+  };
+  return restored(JSON.parse(new TextDecoder().decode(bytes.subarray(0, start))));
 }
 
 function offsets(counts) {
   const starts = new Int32Array(counts.length + 1);
-  counts.forEach((count, at) => (starts[at + 1] = starts[at] + count));
+  for (let at = 0; at < counts.length; at++) starts[at + 1] = starts[at] + counts[at];
   return starts;
 }
 
 /** Text as it is compared in a search: without case or accents. */
 const folded = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
 
-class Network {
-  constructor(scenes, nodes, edges) {
-    Object.assign(this, { ofCommunities: scenes.ofCommunities, colours: scenes.colours });
-    this.labels = nodes.labels;
-    this.degrees = nodes.degrees;
-    this.byDegree = [...this.labels.keys()].sort((a, b) => this.degrees[b] - this.degrees[a]);
-    this.levels = nodes.levels.map((level, depth) => {
-      const scene = scenes.scenes[this.ofCommunities ? depth : 0];
-      return new Level(this, { ...level, ...scenes.levels[depth], scene });
-    });
+/** How well a label matches: 0 exactly, 1 but for case, 2 at its start, 3 inside, or -1. */
+function matching(text) {
+  const wanted = folded(text);
+  return (label, plain = folded(label)) => {
+    const at = plain.indexOf(wanted);
+    return at < 0 ? -1 : at ? 3 : label === text ? 0 : plain === wanted ? 1 : 2;
+  };
+}
 
-    this.weights = edges.weights;
-    this.starts = offsets(edges.counts);
-    this.sources = new Int32Array(edges.steps.length);
-    this.targets = new Int32Array(edges.steps.length);
-    for (let source = 0; source < this.labels.length; source++) {
-      for (let at = this.starts[source], target = source; at < this.starts[source + 1]; at++) {
-        this.sources[at] = source;
-        this.targets[at] = target += edges.steps[at];
+/** The items that have a grade, the best first and otherwise in order. */
+function graded(items, grade) {
+  const grades = [[], [], [], []];
+  for (const item of items) grades[grade(item)]?.push(item);
+  return grades.flat();
+}
+
+class Network {
+  constructor({ levels, edges, ...fields }) {
+    Object.assign(this, fields);
+    this.levels = levels.map((level, depth) => new Level(this, depth, level));
+
+    // Each edge is stored at its lower end, and is wanted at both.
+    const each = (visit) => {
+      for (let source = 0, at = 0; source < edges.counts.length; source++) {
+        for (let left = edges.counts[source], target = source; left--; at++) visit(source, (target += edges.steps[at]), at);
       }
-    }
+    };
+    const held = Int32Array.from(edges.counts);
+    each((_, target) => held[target]++);
+    this.starts = offsets(held);
+    this.neighbours = new Int32Array(2 * edges.steps.length);
+    this.weights = edges.weights && new Float64Array(this.neighbours.length);
+    const next = this.starts.slice();
+    each((source, target, at) => {
+      if (this.weights) this.weights[next[source]] = this.weights[next[target]] = edges.weights[at];
+      this.neighbours[next[source]++] = target;
+      this.neighbours[next[target]++] = source;
+    });
   }
 
-  /** A node's neighbours, the most strongly tied first. Each edge is stored at its lower end. */
+  /** A node's label for the map, or for a list, with a mark if it is reverse-keyed. */
+  label(node, limit = 60) {
+    const text = this.labels[node].length <= limit ? this.labels[node] : (this.briefs[node] ?? this.labels[node]);
+    return this.reversed?.[node] ? `${text} (R)` : text;
+  }
+
+  /** A node's neighbours, the most strongly tied first. */
   links(node) {
     const links = [];
-    const add = (other, at) => links.push({ node: other, weight: this.weights?.[at] ?? 1 });
-    for (let at = -1; (at = this.targets.indexOf(node, at + 1)) >= 0; ) add(this.sources[at], at);
-    for (let at = this.starts[node]; at < this.starts[node + 1]; at++) add(this.targets[at], at);
+    for (let at = this.starts[node]; at < this.starts[node + 1]; at++) {
+      links.push({ node: this.neighbours[at], weight: this.weights?.[at] ?? 1 });
+    }
     return links.sort((a, b) => Math.abs(b.weight) - Math.abs(a.weight));
   }
 
-  /** The nodes whose label holds the text: whole matches, then beginnings, then the rest. */
-  search(text) {
+  /** The nodes, and the communities of the given levels, whose name or number fits the text. */
+  search(text, levels) {
     this.searchable ??= this.labels.map(folded);
-    const wanted = folded(text);
-    const [exact, whole, begun, inside] = [[], [], [], []];
-    for (const node of this.byDegree) {
-      const label = this.searchable[node];
-      const at = label.indexOf(wanted);
-      if (at < 0) continue;
-      (this.labels[node] === text ? exact : label === wanted ? whole : at ? inside : begun).push(node);
+    this.byDegree ??= [...this.labels.keys()].sort((a, b) => this.degrees[b] - this.degrees[a]);
+    const [match, found] = [matching(text), [[], [], [], []]];
+    for (const node of this.byDegree) found[match(this.labels[node], this.searchable[node])]?.push({ node });
+    const number = Number(/^(?:community\s*|#)?(\d+)$/i.exec(text)?.[1]);
+    for (const level of levels) {
+      level.searchable ??= level.names.map(folded);
+      for (const community of level.bySize) {
+        const grade = community === number ? 1 : match(level.names[community], level.searchable[community]);
+        // A name is often made of labels, and the nodes themselves come first.
+        found[grade < 2 ? grade : 3]?.push({ depth: level.depth, community });
+      }
     }
-    return exact.concat(whole, begun, inside);
+    return found.flat();
   }
 }
 
 class Level {
-  constructor(network, fields) {
-    Object.assign(this, fields, { network, starts: offsets(fields.counts) });
-    this.bySize = [...this.members.keys()].sort((a, b) => this.members[b] - this.members[a]);
+  constructor(network, depth, fields) {
+    Object.assign(this, fields, { network, depth, starts: offsets(fields.counts) });
+    this.bySize = [...this.sizes.keys()].sort((a, b) => this.sizes[b] - this.sizes[a]);
   }
 
   /** A node's memberships, the largest first. */
   slices(node) {
     const slices = [];
     for (let at = this.starts[node]; at < this.starts[node + 1]; at++) {
-      slices.push({ community: this.communities[at], percent: this.percents[at], member: this.member[at] });
+      slices.push({ community: this.communities[at], percent: this.percents[at], member: this.places[at] > 0 });
     }
-    return slices;
+    const main = ({ community }) => community === this.primary[node];
+    return slices.sort((a, b) => main(b) - main(a) || b.percent - a.percent);
   }
 
-  /** A community's members, the best connected first. */
+  /** A community's members, in the order of its leaders in the summary. */
   membersOf(community) {
-    const marked = new Uint8Array(this.counts.length);
-    for (let node = 0; node < marked.length; node++) {
-      for (let at = this.starts[node]; at < this.starts[node + 1]; at++) {
-        if (this.communities[at] === community && this.member[at]) marked[node] = 1;
+    if (!this.members) {
+      this.firsts = offsets(this.sizes);
+      this.members = new Int32Array(this.firsts.at(-1));
+      for (let node = 0; node < this.counts.length; node++) {
+        for (let at = this.starts[node]; at < this.starts[node + 1]; at++) {
+          if (this.places[at]) this.members[this.firsts[this.communities[at]] + this.places[at] - 1] = node;
+        }
       }
     }
-    return this.network.byDegree.filter((node) => marked[node] || this.primary[node] === community);
+    return this.members.subarray(this.firsts[community], this.firsts[community + 1]);
   }
 
-  /** Where the nodes are. In a community graph, each disc holds its own in a sunflower spiral. */
-  get nodes() {
-    if (!this.network.ofCommunities) return this.scene;
-    if (this.spiral) return this.spiral;
-    const [x, y, radii] = [0, 1, 2].map(() => new Float64Array(this.counts.length));
-    const [held, placed] = [0, 1].map(() => new Int32Array(this.members.length));
-    for (const community of this.primary) held[community]++;
-    const goldenAngle = Math.PI * (3 - Math.sqrt(5));
-    for (const node of this.network.byDegree) {
-      const community = this.primary[node];
-      const turn = placed[community]++;
-      const step = this.scene.radii[community] / (Math.sqrt(held[community]) + 0.6);
-      const distance = held[community] > 1 ? step * Math.sqrt(turn + 0.5) : 0;
-      x[node] = this.scene.x[community] + distance * Math.cos(turn * goldenAngle);
-      y[node] = this.scene.y[community] + distance * Math.sin(turn * goldenAngle);
-      radii[node] = Math.min(0.6 * step, 0.6);
-    }
-    return (this.spiral = { x, y, radii });
+  /** The community at a coarser level that holds one of this level. */
+  ancestor(community, depth) {
+    for (let at = this.depth; at < depth; at++) community = this.network.levels[at].parents[community];
+    return community;
   }
 }

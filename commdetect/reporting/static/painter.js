@@ -1,6 +1,6 @@
-// Draws a level on two canvases: the picture, and above it whatever is pointed at or chosen.
+// Draws a scene on two canvases: the picture, and above it whatever is pointed at or chosen.
 
-const OPEN_SCALE = 6; // From here on, the discs of a community graph show their nodes.
+const OPEN_SCALE = 5; // From here on, the nodes inside a community's disc have names and can be chosen.
 const MOST_LABELS = 120;
 const MOST_HIGHLIGHTED = 3000;
 const TURN = 2 * Math.PI;
@@ -9,10 +9,6 @@ const SIDES = [[0, 1], [0, -1], [1, 0], [-1, 0], [0.8, 0.8], [-0.8, 0.8], [0.8, 
 class Painter {
   constructor(canvas, camera, network) {
     Object.assign(this, { canvas, camera, network, pen: canvas.getContext("2d") });
-  }
-
-  get showsNodes() {
-    return !this.network.ofCommunities || this.camera.scale >= OPEN_SCALE;
   }
 
   clear() {
@@ -25,48 +21,39 @@ class Painter {
     Object.assign(pen, { font, textAlign: "center", textBaseline: "middle", lineJoin: "round" });
   }
 
-  /** Draw everything in view but the names, and return the nodes drawn. */
-  picture(level) {
-    const { camera, network } = this;
-    const { scene } = level;
+  /** Draw everything in view but the names, and return the places of the nodes drawn. */
+  picture(level, { nodes, groups, linked, lines }) {
     this.clear();
-    if (!(network.ofCommunities && this.showsNodes)) {
-      scene.ends.forEach(([from, to], at) => {
-        this.line(scene, from, to, 1.33 * scene.widths[at], scene.opacities[at], scene.negative[at]);
-      });
-    }
-    if (network.ofCommunities) {
-      const seen = level.bySize.filter((community) => camera.sees(scene, community));
-      for (const community of seen) this.disc(scene, community, level.colours[community], this.showsNodes ? 0.16 : 1);
-      if (!this.showsNodes) this.numbers(level, seen);
-    }
-    const seen = this.showsNodes ? network.byDegree.filter((node) => camera.sees(level.nodes, node)) : [];
-    for (const node of seen) this.pie(level, node);
+    for (const { from, to, width, opacity, negative } of lines) this.line(linked, from, to, width, opacity, negative);
+    groups.ids.forEach((community, at) => {
+      this.disc(groups, at, "white");
+      this.disc(groups, at, groups.level.colours[community], nodes.ids.length ? 0.2 : 0.8);
+    });
+    const seen = [];
+    for (let at = 0; at < nodes.ids.length; at++) if (this.camera.sees(nodes, at)) seen.push(at);
+    for (const at of seen) this.pie(groups.level ?? level, nodes, at);
     return seen;
   }
 
-  /** Name the pictured nodes; or veil them, and draw again a node's links or a community's members. */
-  highlight(level, focus, pictured) {
+  /** Name what is pictured; or veil it, and draw again a node's links or a community's members. */
+  highlight(level, { nodes, groups }, focus, pictured) {
     const { camera, network, pen } = this;
+    const nameOf = (at) => [network.label(nodes.ids[at], 28)];
     this.clear();
-    if (!focus) return pictured.length && this.names(level.nodes, pictured);
+    if (!focus && groups.ids.length && camera.scale < OPEN_SCALE) return this.groupNames(groups);
+    if (!focus) return this.names(nodes, pictured, nameOf, SIDES);
     pen.fillStyle = "#ffffffc4";
     pen.fillRect(0, 0, camera.width, camera.height);
-    if (focus.links) {
-      const links = focus.links.slice(0, MOST_HIGHLIGHTED);
-      for (const { node, weight } of links) {
-        const share = network.weights ? Math.abs(weight / links[0].weight) : 0.15;
-        this.line(level.nodes, focus.node, node, 0.7 + 3 * share, 0.5 + 0.4 * share, weight < 0);
-      }
-    } else if (network.ofCommunities) {
-      this.disc(level.scene, focus.community, level.colours[focus.community], this.showsNodes ? 0.16 : 1);
-      if (!this.showsNodes) return this.numbers(level, [focus.community]);
+    const links = focus.links?.filter(({ node }) => nodes.place(node) !== undefined).slice(0, MOST_HIGHLIGHTED);
+    for (const { node, weight } of nodes.place(focus.node) === undefined ? [] : links) {
+      const share = network.weights ? Math.abs(weight / links[0].weight) : 0.15;
+      this.line(nodes, nodes.place(focus.node), nodes.place(node), 0.7 + 3 * share, 0.5 + 0.4 * share, weight < 0);
     }
-    const nodes = focus.links ? [focus.node, ...focus.links.map((link) => link.node)] : focus.members;
-    const seen = nodes.filter((node) => camera.sees(level.nodes, node)).slice(0, 4 * MOST_HIGHLIGHTED);
-    for (const node of seen) this.pie(level, node);
-    if (focus.links) this.rim(level.nodes, focus.node, 2.5);
-    this.names(level.nodes, seen);
+    const ids = links ? [focus.node, ...links.map(({ node }) => node)] : [...focus.members];
+    const seen = ids.map((node) => nodes.place(node)).filter((at) => camera.sees(nodes, at));
+    for (const at of seen) this.pie(groups.level ?? level, nodes, at);
+    if (links) this.rim(nodes, nodes.place(focus.node), 2.5);
+    this.names(nodes, seen, nameOf, SIDES);
   }
 
   onScreen(discs, at) {
@@ -112,11 +99,11 @@ class Painter {
     pen.stroke();
   }
 
-  pie(level, node) {
+  pie(level, nodes, at) {
     const { pen } = this;
-    const [x, y, radius] = this.onScreen(level.nodes, node);
+    const [node, [x, y, radius]] = [nodes.ids[at], this.onScreen(nodes, at)];
     const whole = level.percents[level.starts[node]] === 100 || radius < 3;
-    this.disc(level.nodes, node, whole ? level.colours[level.primary[node]] : this.network.colours.neutral);
+    this.disc(nodes, at, whole ? level.colours[level.primary[node]] : this.network.colours.neutral);
     let angle = -TURN / 4;
     for (const { community, percent } of whole ? [] : level.slices(node)) {
       pen.fillStyle = level.colours[community];
@@ -125,41 +112,50 @@ class Painter {
       pen.arc(x, y, radius, angle, (angle += (TURN * percent) / 100));
       pen.fill();
     }
-    if (radius > (this.network.ofCommunities ? 7 : 3)) this.rim(level.nodes, node, Math.min(radius / 12, 1));
+    if (radius > 3) this.rim(nodes, at, Math.min(radius / 12, 1));
   }
 
-  numbers({ scene, colours }, communities) {
-    for (const community of communities.slice(0, 3 * MOST_LABELS)) {
-      const [x, y, radius] = this.onScreen(scene, community);
-      const green = parseInt(colours[community].slice(3, 5), 16); // It decides most of a colour's lightness.
-      this.pen.fillStyle = green < 125 ? "white" : this.network.colours.ink;
-      if (radius > 4 + 4 * String(community).length) this.pen.fillText(community, x, y);
-    }
+  /** A community's name stands on its disc: as much of it as fits, and on a large one its size. */
+  groupNames(groups) {
+    const { names, sizes } = groups.level;
+    const nameOf = (at) => {
+      const [community, radius] = [groups.ids[at], groups.radii[at] * this.camera.scale];
+      const size = radius > 30 ? [counted(sizes[community], "node")] : [];
+      return [this.fitted(names[community], Math.max(2.4 * radius, 56)), ...size];
+    };
+    this.names(groups, [...groups.ids.keys()].filter((at) => this.camera.sees(groups, at)), nameOf, [[0, 0]], 0);
   }
 
-  /** Name the nodes in order, each where it covers least. In a crowd, only the first may cover any. */
-  names(discs, nodes) {
-    if (nodes.length > 3 * MOST_LABELS) return;
-    const insisting = nodes.length <= 40 ? nodes.length : nodes.length <= MOST_LABELS ? 8 : 1;
-    const taken = nodes.map((node) => {
-      const [x, y, radius] = this.onScreen(discs, node);
-      return [x, y, 0.8 * radius, 0.8 * radius];
+  /** Shorten a name to a width, by whole labels where that is enough. */
+  fitted(name, width) {
+    let text = name;
+    while (text.length > 1 && this.pen.measureText(text).width > width) text = text.replace(/(?<=.)(, | \()[^,(]*$|.$/su, "");
+    return text === name || /^(, | \()/.test(name.slice(text.length)) ? text : `${text}…`;
+  }
+
+  /** Name the discs in order, each where it covers least. In a crowd, only the first may cover any. */
+  names(discs, places, linesOf, sides, solid = 0.8) {
+    const crowded = places.length > 3 * MOST_LABELS;
+    const insisting = !solid || places.length > MOST_LABELS ? 1 : places.length <= 40 ? places.length : 8;
+    const taken = (crowded ? [] : places).map((at) => {
+      const [x, y, radius] = this.onScreen(discs, at);
+      return [x, y, solid * radius, solid * radius];
     });
-    const shared = (a, b, axis) => Math.max(a[axis + 2] + b[axis + 2] - Math.abs(a[axis] - b[axis]), 0);
+    const shared = (a, b, axis) => Math.max(Math.min(a[axis + 2] + b[axis + 2] - Math.abs(a[axis] - b[axis]), 2 * b[axis + 2]), 0);
     const covered = (box) => taken.reduce((sum, other) => sum + shared(box, other, 0) * shared(box, other, 1), 0);
     Object.assign(this.pen, { strokeStyle: "#ffffffd9", lineWidth: 3, fillStyle: this.network.colours.ink });
-    for (const [rank, node] of nodes.slice(0, MOST_LABELS).entries()) {
-      const letters = [...this.network.labels[node]];
-      const words = letters.length > 28 ? `${letters.slice(0, 27).join("")}…` : letters.join("");
-      const [x, y, radius] = this.onScreen(discs, node);
-      const half = this.pen.measureText(words).width / 2 + 1;
-      const boxes = SIDES.map(([dx, dy]) => [x + dx * (radius + half + 2), y + dy * (radius + 9), half, 6.5]);
+    for (const [rank, at] of places.slice(0, crowded ? 12 : MOST_LABELS).entries()) {
+      const [lines, [x, y, radius]] = [linesOf(at), this.onScreen(discs, at)];
+      const [half, height] = [Math.max(...lines.map((line) => this.pen.measureText(line).width)) / 2 + 1, 6.5 * lines.length];
+      const boxes = sides.map(([dx, dy]) => [x + dx * (radius + half + 2), y + dy * (radius + height + 2.5), half, height]);
       const costs = boxes.map(covered);
       if (Math.min(...costs) > 0 && rank >= insisting) continue;
       const box = boxes[costs.indexOf(Math.min(...costs))];
       taken.push(box);
-      this.pen.strokeText(words, box[0], box[1]);
-      this.pen.fillText(words, box[0], box[1]);
+      lines.forEach((line, row) => {
+        this.pen.strokeText(line, box[0], box[1] - height + 6.5 + 13 * row);
+        this.pen.fillText(line, box[0], box[1] - height + 6.5 + 13 * row);
+      });
     }
   }
 }

@@ -1,72 +1,92 @@
-// The contents of the side panel and the tooltip. Labels enter the page only as text nodes.
+// The contents of the side panel and the tooltip.
 
-const MOST_ROWS = 100;
+const MOST_IN_A_TIP = 8;
 
-function element(tag, ...children) {
-  const made = document.createElement(tag);
-  made.append(...children);
-  return made;
-}
-
-const counted = (count, one) => `${count.toLocaleString("en")} ${one}${count === 1 ? "" : "s"}`;
+const communityName = (level, community) => `${community}: ${level.names[community]}`;
 
 /** A line with a colour, a name and a value, which leads to the node or community in `target`. */
 function row(target, colour, name, value) {
-  const chip = Object.assign(element("span", name), { className: "chip" });
-  chip.style.setProperty("--colour", colour);
-  const line = Object.assign(element("button", chip, element("span", value)), { className: "row" });
-  Object.assign(line.dataset, target);
-  return line;
+  return leading(Object.assign(element("button", chip("span", colour, name), element("span", value)), { className: "row" }), target);
 }
 
-const nodeRow = (level, node, value = "") =>
-  row({ node }, level.colours[level.primary[node]], level.network.labels[node], value);
+const nodeRow = (level, node, value = "") => row({ node }, level.colours[level.primary[node]], level.network.label(node), value);
 
-const communityRow = (level, community, value) =>
-  row({ community }, level.colours[community], `Community ${community}`, value);
+const communityRow = (level, community, value = counted(level.sizes[community], "node")) =>
+  row({ depth: level.depth, community }, level.colours[community], communityName(level, community), value);
 
-function rows(items, toRow, total = items.length) {
-  const shown = items.slice(0, MOST_ROWS).map(toRow);
-  return total > shown.length ? [...shown, element("p", `and ${(total - shown.length).toLocaleString("en")} more`)] : shown;
+const titled = (title, list) => [element("h4", title), ...listing({ body: element("div"), ...list })];
+
+function communityList(title, level, communities) {
+  return titled(title, {
+    name: `communities-level-${level.depth}`,
+    items: communities,
+    row: (community) => communityRow(level, community),
+    keys: (community) => [String(community), level.names[community]],
+    header: ["Community", "Name", "Size"],
+    record: (community) => [community, level.names[community], level.sizes[community]],
+  });
 }
 
-function overview(level) {
-  const toRow = (community) => communityRow(level, community, counted(level.members[community], "node"));
-  return [element("h4", "Communities"), ...rows(level.bySize, toRow)];
+/** Nodes, each with a figure that `value` gives and `text` shows. */
+function nodeList(title, name, level, items, { node, heading, value, text }) {
+  const { labels } = level.network;
+  return titled(title, {
+    name,
+    items,
+    row: (item) => nodeRow(level, node(item), text(value(item))),
+    keys: (item) => [labels[node(item)]],
+    header: ["Node", heading],
+    record: (item) => [labels[node(item)], value(item)],
+  });
 }
 
-function matches(level, nodes) {
-  const title = element("h4", nodes.length ? `${counted(nodes.length, "node")} found` : "No node found");
-  return [title, ...rows(nodes, (node) => nodeRow(level, node))];
+function overview(level, scene) {
+  const shown = scene.parts?.level ?? level;
+  return communityList(shown === level ? "Communities" : `Communities of level ${shown.depth}`, shown, shown.bySize);
 }
 
-function brief(level, { node, community }) {
+function matches(level, found) {
+  const { levels, labels } = level.network;
+  return titled(found.length ? counted(found.length, "match", "matches") : "No node or community found", {
+    name: "matches",
+    items: found,
+    row: ({ node, depth, community }) => (node === undefined ? communityRow(levels[depth], community, depth === level.depth ? undefined : `level ${depth}`) : nodeRow(level, node)),
+    header: ["Node", "Level", "Community"],
+    record: ({ node, depth, community }) => (node === undefined ? ["", depth, community] : [labels[node], level.depth, level.primary[node]]),
+  });
+}
+
+function brief(level, { node, depth, community }, most = Infinity) {
+  const { network } = level;
   if (node === undefined) {
-    return [element("h3", `Community ${community}`), element("p", counted(level.members[community], "node"))];
+    const own = network.levels[depth];
+    const where = network.levels.length > 1 ? ` of level ${depth}` : "";
+    return [element("h3", own.names[community]), element("p", `Community ${community}${where}, ${counted(own.sizes[community], "node")}`)];
   }
-  const slices = level.slices(node).filter(({ percent, member }) => percent || member);
-  const rest = 100 - slices.reduce((sum, { percent }) => sum + percent, 0);
+  const slices = level.slices(node).slice(0, most);
+  const rest = 100 - slices.reduce((sum, slice) => sum + slice.percent, 0);
   return [
-    element("h3", level.network.labels[node]),
-    ...slices.map(({ community, percent, member }) => communityRow(level, community, `${member ? "" : "weak, "}${percent}%`)),
+    element("h3", network.label(node, 300)),
+    network.reversed?.[node] ? element("p", "Reverse-keyed: the signs of its edges were flipped") : "",
+    ...slices.map((slice) => communityRow(level, slice.community, `${slice.member ? "" : "weak, "}${slice.percent}%`)),
     // Each percentage is rounded by up to a half.
     rest > slices.length / 2 ? element("p", `${rest}% in other communities`) : "",
     level.keptPlace ? element("p", `In its community in ${level.keptPlace[node]}% of the resamples`) : "",
   ];
 }
 
-function details(level, focus) {
+function details(level, focus, scene) {
   const { network } = level;
-  const back = Object.assign(element("button", "← All communities"), { className: "link", id: "back" });
-  const head = [element("h3", back), ...brief(level, focus)];
+  const head = [element("div", Object.assign(link("← All communities"), { id: "back" })), ...brief(level, focus)];
   if (focus.links) {
-    const degree = network.degrees[focus.node];
-    const toRow = ({ node, weight }) => nodeRow(level, node, network.weights ? String(weight) : "");
-    return [...head, element("h4", counted(degree, "neighbour")), ...rows(focus.links, toRow, degree)];
+    const [degree, held] = [network.degrees[focus.node], focus.links.length];
+    const title = (held < degree ? `${held.toLocaleString("en")} of ` : "") + counted(degree, "neighbour");
+    const text = (weight) => (network.weights ? weightText(weight) : "");
+    return [...head, ...nodeList(title, "neighbours", level, focus.links, { node: (each) => each.node, heading: "Weight", value: (each) => each.weight, text })];
   }
-  const toRow = (node) => {
-    const slice = level.slices(node).find(({ community }) => community === focus.community);
-    return nodeRow(level, node, slice ? `${slice.percent}%` : "");
-  };
-  return [...head, element("h4", "Members"), ...rows(focus.members, toRow, level.members[focus.community])];
+  const own = network.levels[focus.depth];
+  const value = (node) => own.slices(node).find(({ community }) => community === focus.community).percent / 100;
+  const parts = scene.parts ? communityList(`Parts, at level ${scene.parts.level.depth}`, scene.parts.level, scene.parts.communities) : [];
+  const name = `members-of-${focus.community}-level-${focus.depth}`;
+  return [...head, ...parts, ...nodeList("Members", name, own, focus.members, { node: (each) => each, heading: "Membership", value, text: percent })];
 }

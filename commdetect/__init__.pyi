@@ -18,9 +18,10 @@ from .base.memory import require_memory as require_memory
 from .base.rows import shares as shares
 from .base.rows import strongest as strongest
 from .comparison import compare as compare
+from .data.alignment import as_graph as as_graph
+from .data.bipartite import Bipartite as Bipartite
 from .data.context import Constraints as Constraints
 from .data.context import Context as Context
-from .data.convert import as_graph as as_graph
 from .data.graph import Graph as Graph
 from .data.views import Features as Features
 from .data.views import View as View

@@ -12,6 +12,14 @@ class GraphError(CommdetectError, ValueError):
     """The graph, views or table cannot be used as given."""
 
 
+class ContentError(GraphError):
+    """A fault in a file or table. Whoever opened it adds its name to the message."""
+
+    def __init__(self, problem: str, line: int | None = None) -> None:
+        super().__init__(problem)
+        self.line = line
+
+
 class OptionError(CommdetectError, ValueError):
     """A name or an option is unknown, out of range, or does not fit the others."""
 

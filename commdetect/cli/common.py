@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 STANDARD_STREAM = "-"
 typed_command: ContextVar[str | None] = ContextVar("typed_command", default=None)
 """The command line of this run, for a report to show."""
-_DATA_FILES = ("edges.*", "communities*")
 _MAY_BE_NONE = ("weight", "layer", "comments")
 
 
@@ -87,7 +86,20 @@ class GraphFile(TableFile):
 
     format: Annotated[
         str | None,
-        panel_option("Reading", "NAME", "edges, matrix, gml, graphml, gexf, pajek, mtx or mpx."),
+        panel_option(
+            "Reading",
+            "NAME",
+            "edges, matrix, parquet, gml, graphml, gexf, pajek, json, sif, mtx or mpx.",
+        ),
+    ] = None
+    source: Annotated[
+        str | None, panel_option("Reading", "NAME", "The column with each edge's first end.")
+    ] = None
+    target: Annotated[
+        str | None, panel_option("Reading", "NAME", "The column with each edge's second end.")
+    ] = None
+    bipartite: Annotated[
+        bool | None, panel_option("Reading", "", "Whether the two ends are two kinds of node.")
     ] = None
     columns: Annotated[
         str | None,
@@ -200,10 +212,11 @@ def check_outputs(
 ) -> None:
     """Raise unless the outputs are writable, distinct, and no input. None entries are skipped."""
     from ..base.atomic import require_writable
+    from ..plugin.datasets import DATA_FILES
 
     # A folder stands for the data set in it, and - for a file that the shell redirected.
     named = [Path("/dev/stdin" if x == STANDARD_STREAM else x) for x in inputs if x is not None]
-    read = [*named, *(file for x in named for part in _DATA_FILES for file in x.glob(part))]
+    read = [*named, *(file for x in named for part in DATA_FILES for file in x.glob(part))]
     taken = set()
     for path in (path for path in outputs if path is not None):
         if str(path) == STANDARD_STREAM:
@@ -231,7 +244,8 @@ def load_sample(source: str, reading: GraphFile, options: dict[str, Any] | None 
     if is_file(source):
         from ..files.reading import read_graph
 
-        return Sample(read_graph(source, **reading.given()))
+        directed = (options or {}).get("directed") or None
+        return Sample(read_graph(source, directed=directed, **reading.given()))
     if not is_dataset(source) and not Path(source).is_dir():
         hint = "" if Path(source).stem != source else f" {suggest(source, components('dataset'))}"
         raise FileError(f"There is no file or data set called {source}.{hint}")

@@ -46,7 +46,7 @@ def _list_folder(folder: Path) -> None:
         sample = load_dataset(path)
         data = as_data(sample.graph)
         if isinstance(data, Views):
-            size = counted(len(data.views), "layer")
+            size = counted(len(data.views), "view" if data.has_features else "layer")
         else:
             size = counted(data.n_edges, "edge")
         truth = "no truth"

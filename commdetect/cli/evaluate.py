@@ -46,7 +46,8 @@ class TruthFile:
         panel_option("Truth", "NAME", "groups (a community a line) or members (a node a line)."),
     ] = None
     truth_column: Annotated[
-        str | None, panel_option("Truth", "NAME", "The column or node attribute with communities.")
+        str | None,
+        panel_option("Truth", "NAME", "The column (or its number) or attribute with communities."),
     ] = None
     truth_header: Annotated[
         bool | None, panel_option("Truth", "", "Whether its first row names the columns.")
@@ -77,7 +78,7 @@ class TruthFile:
 
 
 def evaluate(
-    source: Annotated[
+    subject: Annotated[
         str, typer.Argument(help="A saved result; or a graph file or data set to run a method on.")
     ],
     known: TruthFile,
@@ -98,16 +99,16 @@ def evaluate(
     from ..data.alignment import as_data
 
     evaluators = _take_evaluators(metrics, options)
-    if _is_result(source):
+    if _is_result(subject):
         unused = replace(reading, encoding=None, comments=None).given() | options
         unused |= {k: v for k, v in run.given().items() if (k, v) != ("seed", 0)}
         if unused:
             name = next(iter(unused))
-            raise OptionError(f"{source} is a finished result, so --{name} would do nothing.")
-        result = commdetect.load(source)
+            raise OptionError(f"{subject} is a finished result, so --{name} would do nothing.")
+        result = commdetect.load(subject)
         truth = known.load(result.nodes, reading)
     else:
-        sample, left = load_sample(source, reading, options), reading.for_detect(source)
+        sample, left = load_sample(subject, reading, options), reading.for_detect(subject)
         data = as_data(sample.graph, **left)
         truth = known.load(data.nodes, reading) or sample.truth
         result = commdetect.detect(data, **run.given(), **options)

@@ -12,12 +12,15 @@ import numpy as np
 
 from ..base.errors import CommdetectError, FileError, OptionError, suggest
 from ..data.alignment import as_data
-from ..data.convert import DEFAULT_WEIGHT, has_attributes, is_instance
+from ..data.bipartite import Bipartite
 from ..data.graph import Graph
+from ..data.kinds import has_attributes, is_instance
+from ..data.tabular.frames import is_edge_table
+from ..data.tabular.names import DEFAULT_WEIGHT
 from ..data.views import Features, Views
 from ..files.reading import read_graph, read_truth
 from ..plugin.contracts import Component
-from ..plugin.datasets import Sample, dataset_folders, is_dataset, load_dataset
+from ..plugin.datasets import DATA_FILES, Sample, dataset_folders, is_dataset, load_dataset
 from ..plugin.registry import components
 from ..results.truth import Truth
 from .choices import Choice, choices, distinct, plain, spelt
@@ -65,7 +68,9 @@ def _is_pair(entry: Any) -> bool:
 def _is_view(value: Any) -> bool:
     shape: Any = getattr(value, "shape", ())
     square = len(shape) == 2 and shape[0] == shape[1]
-    return square or has_attributes(value) or isinstance(value, Graph | Features)
+    is_edges = is_instance(value, "pandas", "DataFrame") and is_edge_table(value)
+    is_ours = isinstance(value, Graph | Features | Bipartite)
+    return square or is_edges or is_ours or has_attributes(value)
 
 
 def _unfolded(choice: Choice) -> Iterator[Choice]:
@@ -109,7 +114,7 @@ def _load(choice: Choice, label: str, weight: str | None) -> Case:
         sample = load_dataset(subject, **options)
         weight = weight and DEFAULT_WEIGHT  # Another attribute's name is about the user's graphs.
         if isinstance(subject, Path):
-            files = [*subject.glob("edges.*"), *subject.glob("communities*")]
+            files = [file for pattern in DATA_FILES for file in subject.glob(pattern)]
     elif isinstance(subject, Sample):
         sample = subject
     else:

@@ -14,7 +14,7 @@ from ..base.atomic import FilePath, require_writable
 from ..base.errors import CommdetectError, OptionError
 from ..base.progress import progress_bar
 from ..data.context import count_jobs
-from ..data.convert import DEFAULT_WEIGHT
+from ..data.tabular.names import DEFAULT_WEIGHT
 from ..detection.evaluation import choose_evaluators
 from ..detection.validation import parse_ranks
 from ..execution import Job, execute

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,31 +13,97 @@ from scipy.sparse import csr_array, issparse
 
 from ..base.errors import GraphError, OptionError
 from ..base.rows import canonical, gather
-from .convert import (
-    DEFAULT_WEIGHT,
-    as_graph,
-    edge_attribute,
-    edge_table,
-    has_attributes,
-    is_instance,
-)
+from .attributes import joined
+from .convert import edge_attribute, edge_table, one_graph
 from .graph import Graph
+from .kinds import has_attributes, is_instance
+from .tabular.frames import is_edge_table, table_edges
+from .tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
+from .tabular.roles import EdgeOptions
 from .views import Features, View, Views
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
+@overload
+def as_graph(data: Any, weight: str | None = ..., *, layer: None, **options: Any) -> Graph: ...
+@overload
+def as_graph(data: Any, weight: str | None = ..., **options: Any) -> Graph | dict[str, Graph]: ...
+def as_graph(  # type: ignore[misc]
+    data: Any,
+    weight: str | None = DEFAULT_WEIGHT,
+    *,
+    source: Hashable = None,
+    target: Hashable = None,
+    layer: str | None = DEFAULT_LAYER,
+    columns: str | Sequence[str] | None = None,
+    nodes: DataFrame | None = None,
+    directed: bool | None = None,
+    bipartite: bool | None = None,
+) -> Graph | dict[str, Graph]:
+    """Convert a networkx or igraph graph, a table of edges, or a matrix.
+
+    A DataFrame of edges is read by the rules of :func:`read_graph`, but labels keep their types.
+
+    Parameters
+    ----------
+    data
+        A graph; a DataFrame or list of tuples with an edge a row; a square scipy, numpy or pandas
+        matrix; or a :class:`Bipartite` one. It is never changed.
+    weight
+        The column or edge attribute that holds weights. None gives every edge weight 1.
+    source, target, layer, columns, directed, bipartite
+        For a table of edges, as in :func:`read_graph`.
+    nodes
+        A DataFrame of attributes, with the nodes in its index or in a column. A node that has no
+        edge joins the graph.
+
+    Returns
+    -------
+    Graph or dict of Graph
+        The graph, or one for each layer of a table that has layers.
+    """
+    are_named = source is not None or target is not None or columns is not None
+    if is_edge_table(data) or (are_named and is_instance(data, "pandas", "DataFrame")):
+        first, second = (None if name is None else str(name) for name in (source, target))
+        options = EdgeOptions(first, second, weight, layer, columns, directed, bipartite)
+        edges = table_edges(data, options)
+    elif are_named or bipartite or layer not in (None, DEFAULT_LAYER):
+        raise OptionError(
+            "source, target, layer, columns and bipartite are for a table of edges, but got "
+            f"{type(data).__name__}. Leave them out."
+        )
+    elif nodes is None:
+        return one_graph(data, weight)
+    elif has_attributes(data):
+        edges = edge_table(data, weight)
+    else:
+        raise OptionError(
+            f"nodes= goes with a table of edges or a networkx or igraph graph, but got "
+            f"{type(data).__name__}. Leave it out."
+        )
+    if nodes is not None:
+        edges.add_attributes(*joined(edges.nodes, nodes))
+    return edges.graph() if has_attributes(data) else edges.graphs()
+
+
 def as_data(
-    data: Any, weight: str | None = DEFAULT_WEIGHT, layer: str | None = None
+    data: Any, weight: str | None = DEFAULT_WEIGHT, layer: str | None = DEFAULT_LAYER, **table: Any
 ) -> Graph | Views:
-    """Convert one graph to a :class:`Graph`, and anything with views to :class:`Views`."""
-    if layer is not None:
+    """Convert one graph to a :class:`Graph`, and anything with views to :class:`Views`.
+
+    ``table`` holds further options of :func:`as_graph`. The default ``layer`` splits only a table.
+    """
+    is_described = any(table.get(name) is not None for name in ("source", "target", "nodes"))
+    if is_edge_table(data) or is_described:
+        data, weight = as_graph(data, weight, layer=layer, **table), DEFAULT_WEIGHT
+    elif layer is not None and layer is not DEFAULT_LAYER:
         return split_layers(data, weight, layer)
     if isinstance(data, Views):
-        return data.with_graphs(lambda graph: as_graph(graph, weight))
+        return data.with_graphs(lambda graph: one_graph(graph, weight))
     if not has_views(data):
-        return as_graph(data, weight)
+        return one_graph(data, weight)
     aligned = align(named_views(data), weight)
     _require_overlap(aligned)
     return aligned
@@ -45,7 +111,9 @@ def as_data(
 
 def has_views(data: object) -> bool:
     # scipy's dok_array is a dict.
-    return isinstance(data, Features | Mapping | list | tuple) and not issparse(data)
+    return isinstance(data, Features | Mapping | list | tuple) and not (
+        issparse(data) or is_edge_table(data)
+    )
 
 
 def named_views(data: Any) -> dict[Hashable, Any]:
@@ -117,7 +185,7 @@ def split_layers(graph: Any, weight: str | None, layer: str) -> Views:
     """Make a view of each value of an edge attribute. It has the nodes that its edges touch."""
     if not has_attributes(graph):
         raise OptionError(
-            f"layer={layer!r} splits one networkx or igraph graph by an edge attribute, but got "
+            f"layer={layer!r} splits a table of edges, or one networkx or igraph graph, but got "
             f"{type(graph).__name__}. Leave layer out."
         )
     edges = edge_table(graph, weight, layer)
@@ -125,7 +193,7 @@ def split_layers(graph: Any, weight: str | None, layer: str) -> Views:
     for name, part, present in edges.layer_graphs():
         views.append(View.of(name, part, present))
         notes[name] = part.notes
-    return Views(edges.nodes, tuple(views), _merged_notes(notes))
+    return Views(edges.nodes, tuple(views), _merged_notes(notes), part.attributes)
 
 
 def _weight_names(
@@ -150,9 +218,9 @@ def _convert(name: Hashable, source: Any, weight: str | None) -> Views:
         if has_views(source):
             raise GraphError(
                 f"Expected a graph or commdetect.Features, but got {type(source).__name__}. A list "
-                "or dict holds views: make a networkx graph of edges or of neighbour lists first."
+                "or dict holds views: make a networkx graph of neighbour lists first."
             )
-        graph = as_graph(source, weight)
+        graph = as_graph(source, weight, layer=None)
     except (GraphError, OptionError) as error:
         raise type(error)(f"View {name!r}: {error}") from None
     return Views.of(graph, name)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from decimal import Decimal
@@ -17,55 +16,37 @@ from scipy.sparse import csr_array, diags_array, issparse
 
 from ..base.errors import GraphError, OptionError, suggest
 from ..base.memory import without_collection
+from ..base.rows import canonical
+from .attributes import Columns, as_columns
+from .bipartite import Bipartite, both_sides
 from .edges import EdgeTable
 from .graph import Graph, bad_weight
-
-DEFAULT_WEIGHT = "weight"
-REVERSE_KEYED = "reverse_keyed"
-"""A node with this attribute set to true has the signs of its edges flipped."""
+from .kinds import has_attributes, is_instance
+from .tabular.names import DEFAULT_WEIGHT, WEIGHT_ATTRIBUTES, plain
 
 
-def is_instance(value: object, module: str, name: str) -> bool:
-    """Test a type without importing its library: an instance means that it is loaded already."""
-    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
-
-
-def as_graph(data: Any, weight: str | None = DEFAULT_WEIGHT) -> Graph:
-    """Convert a networkx or igraph graph, or a square scipy, numpy or pandas matrix.
-
-    Parameters
-    ----------
-    data
-        The graph or matrix. It is never changed.
-    weight
-        The edge attribute that holds weights. None gives every edge weight 1.
-
-    Returns
-    -------
-    Graph
-    """
+def one_graph(data: Any, weight: str | None = DEFAULT_WEIGHT) -> Graph:
+    """Convert a networkx or igraph graph, a square matrix, or a :class:`Bipartite` one."""
     if weight is not None and not isinstance(weight, str):
         raise OptionError(f"weight={weight!r} must name an edge attribute, or be None for none.")
     if isinstance(data, Graph):
         return data if weight is not None else data.unweighted()
     if has_attributes(data):
         return edge_table(data, weight).graph()
-    if weight not in (None, DEFAULT_WEIGHT) and hasattr(data, "shape"):
+    if weight not in (None, DEFAULT_WEIGHT) and hasattr(getattr(data, "matrix", data), "shape"):
         raise OptionError(f"weight={weight!r}, but a matrix has no attributes. Leave weight out.")
+    if isinstance(data, Bipartite):
+        return _from_two_modes(data.matrix, weight)
     if is_instance(data, "pandas", "DataFrame"):
         return _from_frame(data, weight)
     if issparse(data) or isinstance(data, np.ndarray):
         _require_square(data.shape)
-        return _from_matrix(list(range(data.shape[0])), data, weight)
+        return _from_matrix(list(range(data.shape[0])), _unmasked(data), weight)
     hint = " Read a file with commdetect.read_graph." if isinstance(data, str | PathLike) else ""
     raise GraphError(
-        "Expected a networkx or igraph graph, or a square scipy, numpy or pandas matrix, "
-        f"but got {type(data).__name__}.{hint}"
+        "Expected a networkx or igraph graph, a table of edges, or a square scipy, numpy or pandas "
+        f"matrix, but got {type(data).__name__}.{hint}"
     )
-
-
-def has_attributes(data: object) -> bool:
-    return is_instance(data, "networkx", "Graph") or is_instance(data, "igraph", "Graph")
 
 
 def node_labels(graph: Any) -> list[Hashable]:
@@ -107,22 +88,17 @@ def missing_attribute(graph: Any, option: str, name: str) -> OptionError:
 def edge_table(graph: Any, weight: str | None, layer: str | None = None) -> EdgeTable:
     """Return the edges of a networkx or igraph graph, in its own order."""
     nodes = node_labels(graph)
-    if is_instance(graph, "igraph", "Graph"):
-        positions = chain.from_iterable(graph.get_edgelist())
-        ends = np.fromiter(positions, dtype=np.int32).reshape(-1, 2)
-        values = None if weight is None else edge_attribute(graph, weight)
-        marks = graph.vs[REVERSE_KEYED] if REVERSE_KEYED in graph.vs.attributes() else []
-    else:
-        ends, values = _networkx_edges(graph, nodes, weight)
-        marks = [mark for _, mark in graph.nodes(data=REVERSE_KEYED)]
-
-    table = EdgeTable(nodes, ends, directed=graph.is_directed(), notes=_notes(graph))
-    if values is not None:
-        table.weights = _numbers(values, nodes, ends)
+    read = _igraph_parts if is_instance(graph, "igraph", "Graph") else _networkx_parts
+    ends, of_nodes, of_edges = read(graph, nodes, weight)
+    table = EdgeTable(nodes, ends, directed=graph.is_directed(), of_nodes=of_nodes)
+    table.notes = _notes(graph)
+    name = weight_attribute(of_edges, weight)
+    if name is not None:
+        table.weights = _numbers(of_edges[name], nodes, ends)
+        if name != weight:
+            table.notes.append(f"The edge attribute {name!r} was taken as the weight.")
     elif weight is not None and weight != DEFAULT_WEIGHT and len(ends):
         raise missing_attribute(graph, "weight", weight)
-    if weight is not None and marks:
-        table.reverse_keyed = np.array([mark == 1 for mark in marks], dtype=bool)
     if layer is not None:
         table.layers, table.layer_of = _layers(graph, layer, table)
     return table
@@ -145,14 +121,47 @@ def _layers(graph: Any, layer: str, table: EdgeTable) -> tuple[list[Hashable], N
     return list(numbers), np.array(layer_of, dtype=np.int32)
 
 
-def _networkx_edges(
+def weight_attribute(of_edges: Columns, weight: str | None) -> str | None:
+    """Return the attribute ``weight``. For the default, numbers under a name like it will do."""
+    if weight in of_edges or weight != DEFAULT_WEIGHT:
+        return weight if weight in of_edges else None
+    for usual in WEIGHT_ATTRIBUTES:
+        for name, values in of_edges.items():
+            kinds = set(map(type, values)) - {type(None)} if plain(name) == usual else set()
+            if kinds and all(map(_is_number, kinds)):
+                return name
+    return None
+
+
+def _igraph_parts(
     graph: Any, nodes: list[Hashable], weight: str | None
-) -> tuple[NDArray[np.int32], list[Any] | None]:
-    """Return the positions of the edges' ends, and their weights, from one slow walk."""
+) -> tuple[NDArray[np.int32], Columns, Columns]:
+    """Return the edges' ends, the nodes' attributes, and the edges' that may be weights."""
+    ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), dtype=np.int32).reshape(-1, 2)
+    of_nodes = {name: graph.vs[name] for name in graph.vs.attributes() if name != "name"}
+    return ends, of_nodes, {x: graph.es[x] for x in _weight_names(graph.es.attributes(), weight)}
+
+
+def _networkx_parts(
+    graph: Any, nodes: list[Hashable], weight: str | None
+) -> tuple[NDArray[np.int32], Columns, Columns]:
+    """As for igraph, from one slow walk. read_graphml leaves a file's defaults in ``G.graph``."""
     index = {node: position for position, node in enumerate(nodes)}
-    flat = list(chain.from_iterable(graph.edges(data=weight or DEFAULT_WEIGHT)))
+    flat = list(chain.from_iterable(graph.edges(data=True)))
     ends = [np.fromiter(map(index.__getitem__, flat[end::3]), np.int32) for end in (0, 1)]
-    return np.column_stack(ends), None if weight is None else _if_any(flat[2::3])
+    records, defaults = flat[2::3], graph.graph.get("edge_default") or {}
+    of_edges = {}
+    for name in _weight_names(set(defaults).union(*filter(None, records)), weight):
+        default = defaults.get(name)
+        of_edges[name] = [record.get(name, default) for record in records]
+    own = [record for _, record in graph.nodes(data=True)]
+    return np.column_stack(ends), as_columns(own, graph.graph.get("node_default") or {}), of_edges
+
+
+def _weight_names(names: Any, weight: str | None) -> list[str]:
+    if weight is None or weight in names:
+        return [] if weight is None else [weight]
+    return sorted(x for x in names if isinstance(x, str) and plain(x) in WEIGHT_ATTRIBUTES)
 
 
 def _notes(graph: Any) -> list[str]:
@@ -182,10 +191,58 @@ def _numbers(values: Sequence[Any], nodes: list[Hashable], ends: Any) -> NDArray
 def _require_square(shape: tuple[int, ...]) -> None:
     if len(shape) != 2 or shape[0] != shape[1]:
         raise GraphError(
-            f"An adjacency matrix must be square, but this one has shape {shape}. Wrap a table of "
-            "features in commdetect.Features; pass ratings to partial_correlation_network; make a "
-            "networkx or igraph graph of an edge list."
+            f"An adjacency matrix must be square, but this one has shape {shape}. If its rows and "
+            "columns are two kinds of node, wrap it in commdetect.Bipartite; if its columns are "
+            "features, in commdetect.Features. Pass ratings to partial_correlation_network, and "
+            "edges as a DataFrame, with source= and target= to name the columns of the ends."
         )
+
+
+def _from_two_modes(table: Any, weight: str | None) -> Graph:
+    is_frame = is_instance(table, "pandas", "DataFrame")
+    if is_frame and all(is_instance(kind, "pandas", "SparseDtype") for kind in table.dtypes):
+        matrix = table.sparse.to_coo()
+    else:
+        matrix = table.to_numpy() if is_frame else _unmasked(table)
+        matrix = matrix if issparse(matrix) else np.asarray(matrix)
+    if matrix.ndim != 2:
+        raise GraphError(f"Bipartite takes a matrix, but got the shape {matrix.shape}.")
+    n_rows, n_columns = matrix.shape
+    nodes: list[Hashable] = list(range(n_rows + n_columns))
+    if is_frame and (table.index.tolist(), list(table)) != (nodes[:n_rows], nodes[:n_columns]):
+        rows = require_distinct(table.index.tolist(), "row label")
+        nodes = both_sides(rows, require_distinct(list(table), "column label"), "column")
+    if matrix.dtype.kind not in "biuf":
+        matrix = _numeric(matrix, nodes, first_column=n_rows)
+    block = canonical(matrix if issparse(matrix) else matrix.astype(np.float64, copy=False))
+    if weight is None:
+        block.data[:] = 1
+    if not np.isfinite(block.data).all():
+        entries, at = block.tocoo(), np.isfinite(block.data).argmin()
+        raise bad_weight(
+            nodes[entries.row[at]], nodes[n_rows + entries.col[at]], block.data[at].item()
+        )
+    mirror = block.T.tocsr()
+    parts = (
+        np.concatenate([block.data, mirror.data]),
+        np.concatenate([block.indices + n_rows, mirror.indices]),
+        np.concatenate([block.indptr, mirror.indptr[1:] + block.nnz]),
+    )
+    n = len(nodes)
+    return Graph(nodes, csr_array(parts, shape=(n, n)), np.zeros(n), sides=np.arange(n) >= n_rows)
+
+
+def _unmasked(matrix: Any) -> Any:
+    """A masked entry is no edge."""
+    return matrix.filled(0) if isinstance(matrix, np.ma.MaskedArray) else matrix
+
+
+def _numeric(matrix: Any, nodes: list[Hashable], first_column: int = 0) -> NDArray[np.float64]:
+    """Convert a matrix of objects, or name an entry that is no number."""
+    cells = matrix.toarray() if issparse(matrix) else np.asarray(matrix)
+    ends = np.indices(cells.shape).reshape(2, -1).T + np.array([0, first_column])
+    values = [float("nan") if cell is None else cell for cell in cells.ravel().tolist()]
+    return _numbers(values, nodes, ends).reshape(cells.shape)
 
 
 def _from_frame(frame: Any, weight: str | None) -> Graph:
@@ -200,17 +257,14 @@ def _from_frame(frame: Any, weight: str | None) -> Graph:
         if label not in position:
             raise GraphError(
                 f"Row {label!r} of the matrix has no column of that name. Give rows and columns "
-                "the same labels, or wrap a table of features in commdetect.Features."
+                "the same labels, or wrap the table in commdetect.Bipartite or commdetect.Features."
             )
     return _from_matrix(nodes, frame.to_numpy()[:, [position[label] for label in rows]], weight)
 
 
 def _from_matrix(nodes: list[Hashable], matrix: Any, weight: str | None) -> Graph:
     if matrix.dtype.kind not in "biuf":
-        cells = matrix.toarray() if issparse(matrix) else np.asarray(matrix)
-        ends = np.indices(cells.shape).reshape(2, -1).T
-        values = [float("nan") if cell is None else cell for cell in cells.ravel().tolist()]
-        matrix = _numbers(values, nodes, ends).reshape(cells.shape)
+        matrix = _numeric(matrix, nodes)
     precision = np.finfo(matrix.dtype if matrix.dtype.kind == "f" else np.float64).eps
     matrix = csr_array(matrix.astype(np.float64))  # astype copies, so the caller's is safe.
     matrix.sum_duplicates()
@@ -220,7 +274,7 @@ def _from_matrix(nodes: list[Hashable], matrix: Any, weight: str | None) -> Grap
     if weight is None:
         matrix.data[:] = 1
 
-    if not (np.isfinite(matrix.data).all() and _symmetrize(matrix, precision**0.5)):
+    if not (np.isfinite(matrix.data).all() and _symmetrize(matrix, precision ** (2 / 3))):
         entries = matrix.tocoo()
         return Graph.from_edges(nodes, entries.row, entries.col, entries.data, directed=True)
     loops = matrix.diagonal()
@@ -237,7 +291,9 @@ def _symmetrize(matrix: csr_array, tolerance: float) -> bool:
         return False
     if np.array_equal(matrix.data, mirror.data):
         return True
-    if np.abs(matrix.data - mirror.data).max() > tolerance * np.abs(matrix.data).max():
+    # Beside a typical entry, one near zero may be nothing but rounding.
+    sizes = np.abs(matrix.data)
+    if (np.abs(matrix.data - mirror.data) > tolerance * np.maximum(sizes, np.median(sizes))).any():
         return False
     np.maximum(matrix.data, mirror.data, out=matrix.data)
     return True

@@ -4,11 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..base.wording import counted
+from .attributes import REVERSE_KEYED, Columns, attribute_table, declared_sides
+from .bipartite import both_sides
 from .graph import Graph
+from .tabular.labels import as_text, near_twins
 
 
 @dataclass(eq=False)
@@ -26,9 +32,53 @@ class EdgeTable:
     """Each edge's position in ``layers``; None if the edges are not split into layers."""
     present: dict[Hashable, list[int]] = field(default_factory=dict)
     """Nodes that are in a layer with or without edges there."""
-    reverse_keyed: NDArray[np.bool_] | None = None
+    sides: NDArray[np.bool_] | None = None
+    of_nodes: Columns = field(default_factory=dict)
+    """The nodes' attributes, which may declare sides and reverse-keyed nodes too."""
     notes: list[str] = field(default_factory=list)
     """What the result should record."""
+    remarks: list[str] = field(default_factory=list)
+    """How a file was understood."""
+
+    def settle(self, directed: bool | None, bipartite: bool | None) -> None:
+        """Apply what the user says of direction, and of the two ends being two kinds of node."""
+        if directed is not None:
+            self.directed = directed
+        if bipartite and self.sides is None:
+            first, sources = np.unique(self.ends[:, 0], return_inverse=True)
+            second, targets = np.unique(self.ends[:, 1], return_inverse=True)
+            labels = ([self.nodes[at] for at in side.tolist()] for side in (first, second))
+            self.nodes = both_sides(next(labels), next(labels), "target")
+            self.ends = np.column_stack([sources, targets + len(first)]).astype(np.int32)
+            self.sides = np.arange(len(self.nodes)) >= len(first)
+
+    def add_attributes(self, nodes: list[Hashable], columns: Columns) -> None:
+        """Take attributes for ``nodes``: the table's own, followed by any without edges."""
+        n_added = len(nodes) - len(self.nodes)
+        own = {name: values + [None] * n_added for name, values in self.of_nodes.items()}
+        self.nodes, self.of_nodes = nodes, own | columns
+        if self.sides is not None:
+            self.sides = np.pad(self.sides, (0, n_added))
+
+    def graphs(self) -> Graph | dict[str, Graph]:
+        """Return a table's graph, or one for each layer. A weight of NaN stands for none."""
+        twins = near_twins(self.nodes, "nodes"), near_twins(self.layers, "layers", loosely=True)
+        self.notes += filter(None, twins)
+        if self.weights is not None and (unset := np.isnan(self.weights)).any():
+            if unset.all():
+                self.weights = None
+            else:
+                self.weights[unset] = 1
+                edges = counted(int(unset.sum()), "edge")
+                self.notes.append(f"Weight 1 was given to {edges} without one.")
+        if self.layer_of is None:
+            return self.graph()
+
+        # A node without any edge would be lost, so it joins the first layer.
+        placed = np.bincount(self.ends.ravel(), minlength=len(self.nodes)) > 0
+        placed[[node for nodes in self.present.values() for node in nodes]] = True
+        self.present.setdefault(self.layers[0], []).extend(np.flatnonzero(~placed).tolist())
+        return {as_text(name): graph.subset(own) for name, graph, own in self.layer_graphs()}
 
     def graph(self) -> Graph:
         """Return the graph of all edges, whatever their layers."""
@@ -50,7 +100,17 @@ class EdgeTable:
         weights = None if self.weights is None else self.weights[chosen]
         directed = self.directed[chosen] if isinstance(self.directed, np.ndarray) else self.directed
         graph = Graph.from_edges(self.nodes, sources, targets, weights, directed=directed)
-        graph = replace(graph, notes=(*self.notes, *graph.notes))
-        if self.reverse_keyed is None:
+        sides, attributes, reverse_keyed = self._node_facts
+        notes = (*self.notes, *graph.notes)
+        graph = replace(graph, notes=notes, sides=sides, attributes=attributes)
+        if reverse_keyed is None or self.weights is None:
             return graph
-        return graph.with_signs_flipped(self.reverse_keyed & present)
+        return graph.with_signs_flipped(reverse_keyed & present)
+
+    @cached_property
+    def _node_facts(self) -> tuple[Any, Any, Any]:
+        """The sides, the table of attributes and the reverse-keyed nodes, for all layers."""
+        sides = declared_sides(self.of_nodes, self.ends) if self.sides is None else self.sides
+        marks = [as_text(mark).lower() for mark in self.of_nodes.get(REVERSE_KEYED, [])]
+        reverse_keyed = np.isin(marks, ["1", "true"]) if marks else None
+        return sides, attribute_table(self.of_nodes), reverse_keyed

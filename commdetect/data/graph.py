@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array, diags_array, triu
+from scipy.sparse import coo_array, csr_array, diags_array, triu
 
 from ..base.errors import GraphError
 from ..base.rows import canonical
@@ -142,13 +142,20 @@ class Graph:
         """Marks the nodes that have no edge to another node."""
         return np.diff(self.adjacency.indptr) == 0
 
-    def edges(self) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]:
-        """Return the two positions and the weight of each edge once, self-loops last."""
-        upper, looped = triu(self.adjacency, format="coo"), np.flatnonzero(self.loops)
+    def edges(
+        self, directed: bool = False
+    ) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]:
+        """Return the two positions and the weight of each edge once, self-loops last.
+
+        With ``directed``, a graph that has arcs gives those.
+        """
+        has_arcs = directed and self.arcs is not None
+        listed = coo_array(self.arcs) if has_arcs else triu(self.adjacency, format="coo")
+        looped = np.flatnonzero(self.loops)
         return (
-            np.concatenate([upper.row, looped], dtype=np.int32),
-            np.concatenate([upper.col, looped], dtype=np.int32),
-            np.concatenate([upper.data, self.loops[looped]]),
+            np.concatenate([listed.row, looped], dtype=np.int32),
+            np.concatenate([listed.col, looped], dtype=np.int32),
+            np.concatenate([listed.data, self.loops[looped]]),
         )
 
     def subset(self, kept: NDArray[np.bool_]) -> Graph:
@@ -173,12 +180,13 @@ class Graph:
         return replace(self, adjacency=adjacency, arcs=arcs)
 
     def unweighted(self) -> Graph:
-        """Return the graph with weight 1 on each edge, self-loop and arc."""
+        """Return the graph with weight 1 on each edge, self-loop and arc. Opposite arcs add up."""
+        arcs = None if self.arcs is None else self.arcs.astype(bool).astype(np.float64)
         return replace(
             self,
-            adjacency=self.adjacency.astype(bool).astype(np.float64),
+            adjacency=canonical(self.adjacency.astype(bool) if arcs is None else arcs + arcs.T),
             loops=(self.loops != 0).astype(np.float64),
-            arcs=None if self.arcs is None else self.arcs.astype(bool).astype(np.float64),
+            arcs=arcs,
         )
 
     def with_signs_flipped(self, reverse_keyed: NDArray[np.bool_]) -> Graph:
@@ -211,22 +219,29 @@ class Graph:
         loops = _rounded(self.loops / largest) / mean
         return replace(self, adjacency=adjacency, loops=loops, arcs=arcs)
 
-    def to_networkx(self) -> networkx.Graph:
-        """Return a networkx graph with the same labels and a ``weight`` on each edge."""
+    def to_networkx(self, directed: bool = False) -> networkx.Graph:
+        """Return a networkx graph with the same labels and a ``weight`` on each edge.
+
+        With ``directed``, a graph that has arcs gives a DiGraph of those.
+        """
         import networkx
 
-        graph = networkx.Graph()
+        graph = networkx.DiGraph() if directed and self.arcs is not None else networkx.Graph()
         graph.add_nodes_from(self.nodes)
-        edges = zip(*(part.tolist() for part in self.edges()), strict=True)
+        edges = zip(*(part.tolist() for part in self.edges(directed)), strict=True)
         graph.add_weighted_edges_from((self.nodes[u], self.nodes[v], w) for u, v, w in edges)
         return graph
 
-    def to_igraph(self) -> igraph.Graph:
-        """Return an igraph graph whose vertex i is ``nodes[i]``, with a ``weight`` on each edge."""
+    def to_igraph(self, directed: bool = False) -> igraph.Graph:
+        """Return an igraph graph whose vertex i is ``nodes[i]``, with a ``weight`` on each edge.
+
+        With ``directed``, a graph that has arcs gives a directed graph of those.
+        """
         import igraph
 
-        sources, targets, weights = (part.tolist() for part in self.edges())
-        graph = igraph.Graph(self.n_nodes, list(zip(sources, targets, strict=True)))
+        sources, targets, weights = (part.tolist() for part in self.edges(directed))
+        ends = list(zip(sources, targets, strict=True))
+        graph = igraph.Graph(self.n_nodes, ends, directed=directed and self.arcs is not None)
         graph.es["weight"] = weights
         if self.nodes != list(range(self.n_nodes)):
             graph.vs["name"] = self.nodes

@@ -14,8 +14,9 @@ from ..base.errors import OptionError, first_few
 from ..base.factors import Layer, indicator
 from ..base.rows import canonical, shares, strongest
 from ..data.alignment import as_data
-from ..data.convert import DEFAULT_WEIGHT, is_instance
 from ..data.graph import Graph
+from ..data.kinds import is_instance
+from ..data.tabular.names import DEFAULT_WEIGHT
 from ..data.views import Views
 from ..results.level import Level, counted
 from ..results.result import GIVEN, Result

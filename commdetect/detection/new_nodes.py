@@ -11,9 +11,11 @@ from scipy.sparse import csr_array
 
 from ..base.errors import GraphError
 from ..base.factors import indicator
-from ..data.alignment import align, has_views, named_views, positions, split_layers
-from ..data.convert import DEFAULT_WEIGHT, as_graph, edge_attribute, has_attributes
+from ..data.alignment import align, as_graph, has_views, named_views, positions, split_layers
+from ..data.convert import edge_attribute
 from ..data.graph import Graph
+from ..data.kinds import has_attributes
+from ..data.tabular.names import DEFAULT_WEIGHT
 from ..data.views import Features, View, Views
 
 
@@ -28,7 +30,7 @@ def as_new_views(new: Any, fitted: Views, weight: str | None, layer: str | None)
     if not has_views(new):
         if not any(view.is_graph for view in fitted.views) and not has_attributes(new):
             raise GraphError("The result was fitted on tables. Wrap this in commdetect.Features.")
-        return as_graph(new, _usable(weight, [new]))
+        return as_graph(new, _usable(weight, [new]), layer=None)
 
     sources = named_views(new)
     if not isinstance(new, Mapping):

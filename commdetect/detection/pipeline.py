@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Hashable
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -16,8 +17,10 @@ from ..base.progress import progress_bar
 from ..base.rows import canonical, shares
 from ..data.alignment import as_data
 from ..data.context import Context, count_jobs
-from ..data.convert import DEFAULT_WEIGHT, has_attributes
 from ..data.graph import Graph
+from ..data.kinds import has_attributes
+from ..data.tabular.frames import is_edge_table
+from ..data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
 from ..data.views import Views, graph_of
 from ..plugin.contracts import Algorithm, Initializer, Method
 from ..plugin.guard import blaming, checked_factors, checked_matrix
@@ -38,20 +41,16 @@ _VERDICTS = {
 }
 
 
-class _Unstated(str):
-    """A default that can be told from the same text given by the user."""
-
-
-_USUAL_WEIGHT = _Unstated(DEFAULT_WEIGHT)
-
-
 def detect(
     graph: Any,
     method: Any = None,
     *,
     ranks: Any = None,
-    weight: str | None = _USUAL_WEIGHT,
-    layer: str | None = None,
+    weight: str | None = DEFAULT_WEIGHT,
+    layer: str | None = DEFAULT_LAYER,
+    source: Hashable = None,
+    target: Hashable = None,
+    nodes: Any = None,
     seed: int | None = 0,
     n_jobs: int | None = None,
     start: Result | None = None,
@@ -63,8 +62,8 @@ def detect(
     Parameters
     ----------
     graph
-        A networkx or igraph graph, a square scipy, numpy or pandas matrix, or a list or dict of
-        views: graphs and :class:`Features` tables. It is never changed.
+        Whatever :func:`as_graph` takes: a networkx or igraph graph, a table of edges or a matrix.
+        Or a list or dict of views: graphs and :class:`Features` tables. It is never changed.
     method
         A name from ``commdetect plugins``, or a component. By default "auto", or with ``start``
         the method and options of that result.
@@ -72,9 +71,12 @@ def detect(
         The number of communities, or a falling sequence with one number a level. By default they
         are chosen from the data. Isolated nodes are further communities of their own.
     weight
-        The edge attribute that holds weights. None ignores the weights.
+        The edge attribute or column that holds weights. None ignores the weights.
     layer
-        An edge attribute that splits one graph into views.
+        An edge attribute or column that splits the edges into views. By default only a table's
+        column of that name does. None ignores it.
+    source, target, nodes
+        The columns of a table that hold the ends, and a table of the nodes' attributes.
     seed
         Equal seeds give equal results. None draws one, which the result records.
     n_jobs
@@ -105,12 +107,13 @@ def detect(
     ranks, seed, n_jobs = parse_ranks(ranks), _parse_seed(seed), count_jobs(n_jobs)
     if start is not None:
         ranks = _continued_ranks(start, ranks)
-        if layer is None and has_attributes(graph):
-            layer = start.options["layer"]
-    if weight is _USUAL_WEIGHT:
-        weight = DEFAULT_WEIGHT if start is None else start.options["weight"]
+        if layer in (None, DEFAULT_LAYER) and (has_attributes(graph) or is_edge_table(graph)):
+            layer = start.options["layer"] or layer
+        weight = start.options["weight"] if weight is DEFAULT_WEIGHT else weight
 
-    data = as_data(graph, weight, layer)
+    ends = {"source": source, "target": target, "directed": options.get("directed") or None}
+    data = as_data(graph, weight, layer, nodes=nodes, **ends)
+    weight, layer = weight and str(weight), None if layer is DEFAULT_LAYER else layer
     if method is None and start is not None and start.method != GIVEN:
         method, options = start.method, {**inherited_options(start, data), **options}
     plan = make_plan("auto" if method is None else method, data, ranks, options)

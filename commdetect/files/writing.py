@@ -8,6 +8,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 from numbers import Real
 from pathlib import Path
@@ -17,6 +18,7 @@ import numpy as np
 
 from ..base.atomic import FilePath, replacing
 from ..base.errors import FileError
+from ..data.attributes import Columns, exported
 from ..data.graph import Graph
 
 if TYPE_CHECKING:
@@ -30,6 +32,7 @@ CSV_COLUMNS = ("node", "community", "membership", "member", "primary", "level", 
 # Apostrophes before the sign count too, so that taking the guard off again is exact.
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_XML_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
 _XML_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&<>"\t\n\r'}
 
 
@@ -137,6 +140,7 @@ def _write_json(result: Result, stream: BinaryIO) -> None:
         "converged": result.converged,
         "notes": result.notes,
         "nodes": nodes,
+        "attributes": _jsonable(_own_attributes(result)),
         "best_level": result.best_index,
         "levels": [describe(depth, level) for depth, level in enumerate(result.levels)],
     }
@@ -154,10 +158,41 @@ def _jsonable(value: Any) -> Any:
     return value if finite or isinstance(value, str | int | None) else str(value)
 
 
+def _own_attributes(result: Result) -> Columns:
+    data = result.data
+    has_graph = isinstance(data, Graph) or any(view.sides is not None for view in data.views)
+    return exported(data.attributes, result.graph.sides if has_graph else None)
+
+
 class _Attribute(NamedTuple):
     name: str
     type: str
     values: list[Any]
+    """Ready for XML. None stands for no value."""
+
+
+def _all_attributes(result: Result, names: list[str]) -> list[_Attribute]:
+    """Return the label that Gephi shows, Cytoscape's name, the communities and the user's own."""
+    labels = {key: _Attribute(key, "string", names) for key in ("label", "name")}
+    found = {attribute.name: attribute for attribute in _node_attributes(result)}
+    for name, values in _own_attributes(result).items():
+        kind = _XML_TYPES[type(next((x for x in values if x is not None), ""))]
+        texts = [x if x is None else _xml_text(x).translate(_XML_ESCAPES) for x in values]
+        while name in found:
+            name = f"input_{name}"
+        found[name] = _Attribute(_xml_text(name).translate(_XML_ESCAPES), kind, texts)
+    return list((labels | found).values())
+
+
+def _xml_text(value: object) -> str:
+    """XML cannot hold control characters even when escaped, so those are spelt out."""
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    return _NOT_XML.sub(lambda bad: ascii(bad[0])[1:-1], text)
+
+
+def _tags(template: str, attributes: list[_Attribute], node: int) -> str:
+    values = ((name, each[node]) for name, _, each in attributes)
+    return "".join(template.format(name, value) for name, value in values if value is not None)
 
 
 def _node_attributes(result: Result) -> list[_Attribute]:
@@ -179,8 +214,7 @@ def _node_attributes(result: Result) -> list[_Attribute]:
 
 
 def _xml_names(labels: list[Hashable]) -> list[str]:
-    """XML cannot hold control characters even when escaped, so those are spelt out."""
-    texts = label_texts(labels, lambda x: _NOT_XML.sub(lambda bad: ascii(bad[0])[1:-1], str(x)))
+    texts = label_texts(labels, lambda label: _xml_text(str(label)))
     return [text.translate(_XML_ESCAPES) for text in texts]
 
 
@@ -192,49 +226,61 @@ def _layers(result: Result) -> dict[str | None, Graph]:
     return dict(zip(_xml_names([view.name for view in views]), map(data.layer, views), strict=True))
 
 
-def _edges(graph: Graph, names: list[str]) -> Iterator[tuple[str, float]]:
-    sources, targets, weights = graph.edges()
-    for source, target, weight in zip(sources, targets, map(float, weights), strict=True):
-        yield f'source="{names[source]}" target="{names[target]}"', weight
+def _direction(layers: dict[str | None, Graph]) -> str:
+    return "undirected" if all(graph.arcs is None for graph in layers.values()) else "directed"
+
+
+def _edges(layers: dict[str | None, Graph], names: list[str]) -> Iterator[tuple[Any, str, float]]:
+    """Few programs read mixed directions, so among arcs an edge is half of its weight each way."""
+    is_directed = _direction(layers) == "directed"
+    for layer, graph in layers.items():
+        if is_directed and graph.arcs is None:
+            graph = replace(graph, arcs=graph.adjacency / 2)
+        sources, targets, weights = (part.tolist() for part in graph.edges(directed=True))
+        for source, target, weight in zip(sources, targets, weights, strict=True):
+            yield layer, f'source="{names[source]}" target="{names[target]}"', weight
 
 
 def _graphml_lines(result: Result) -> Iterator[str]:
-    names, attributes, layers = _xml_names(result.nodes), _node_attributes(result), _layers(result)
-    # Gephi shows "label", and Cytoscape "name".
-    attributes = [*(_Attribute(key, "string", names) for key in ("label", "name")), *attributes]
-    keys = [("node", name, kind) for name, kind, _ in attributes] + [("edge", "weight", "double")]
-    if None not in layers:
-        keys.append(("edge", "layer", "string"))
+    names, layers = _xml_names(result.nodes), _layers(result)
+    attributes = _all_attributes(result, names)
+    # Ids are unique in a file, and the edges' keys have these two.
+    ids = {"weight": "node_weight", "layer": "node_layer"}
     yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
-    for owner, key, kind in keys:
-        yield f'<key id="{key}" for="{owner}" attr.name="{key}" attr.type="{kind}"/>'
-    yield '<graph edgedefault="undirected">'
+    for name, kind, _ in attributes:
+        yield f'<key id="{ids.get(name, name)}" for="node" attr.name="{name}" attr.type="{kind}"/>'
+    yield '<key id="weight" for="edge" attr.name="weight" attr.type="double"/>'
+    if None not in layers:
+        yield '<key id="layer" for="edge" attr.name="layer" attr.type="string"/>'
+    yield f'<graph edgedefault="{_direction(layers)}">'
+    keyed = [each._replace(name=ids.get(each.name, each.name)) for each in attributes]
     for at, name in enumerate(names):
-        data = "".join(f'<data key="{key}">{values[at]}</data>' for key, _, values in attributes)
+        data = _tags('<data key="{}">{}</data>', keyed, at)
         yield f'<node id="{name}">{data}</node>'
-    for layer, graph in layers.items():
+    for layer, ends, weight in _edges(layers, names):
         data = "" if layer is None else f'<data key="layer">{layer}</data>'
-        for ends, weight in _edges(graph, names):
-            yield f'<edge {ends}><data key="weight">{weight!r}</data>{data}</edge>'
+        yield f'<edge {ends}><data key="weight">{weight!r}</data>{data}</edge>'
     yield "</graph></graphml>"
 
 
 def _gexf_lines(result: Result) -> Iterator[str]:
-    names, attributes, layers = _xml_names(result.nodes), _node_attributes(result), _layers(result)
+    names, layers = _xml_names(result.nodes), _layers(result)
+    labels, *attributes = (
+        x for x in _all_attributes(result, names) if x.name == "label" or x.values is not names
+    )
     yield '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">'
-    yield '<graph defaultedgetype="undirected" mode="static">\n<attributes class="node">'
+    yield f'<graph defaultedgetype="{_direction(layers)}" mode="static">\n<attributes class="node">'
     for key, kind, _ in attributes:
         yield f'<attribute id="{key}" title="{key}" type="{kind.replace("int", "integer")}"/>'
     if None not in layers:
         yield '</attributes>\n<attributes class="edge">'
         yield '<attribute id="layer" title="layer" type="string"/>'
     yield "</attributes>\n<nodes>"
-    for at, name in enumerate(names):
-        data = "".join(f'<attvalue for="{key}" value="{each[at]}"/>' for key, _, each in attributes)
-        yield f'<node id="{name}" label="{name}"><attvalues>{data}</attvalues></node>'
+    for at, (name, label) in enumerate(zip(names, labels.values, strict=True)):
+        data = _tags('<attvalue for="{}" value="{}"/>', attributes, at)
+        yield f'<node id="{name}" label="{label or name}"><attvalues>{data}</attvalues></node>'
     yield "</nodes>\n<edges>"
-    edges = ((layer, *edge) for layer, graph in layers.items() for edge in _edges(graph, names))
-    for at, (layer, ends, weight) in enumerate(edges):
+    for at, (layer, ends, weight) in enumerate(_edges(layers, names)):
         data = ""
         if layer is not None:
             data = f'<attvalues><attvalue for="layer" value="{layer}"/></attvalues>'

@@ -11,6 +11,9 @@ from typing import Any
 from ..base.errors import FileError
 from .registry import configure, fault, registry, resolve
 
+DATA_FILES = ("edges.*", "points.*", "features.npz", "communities*")
+"""What a data set's folder may hold. The first two make it one."""
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -62,7 +65,8 @@ def is_dataset(name: object) -> bool:
 
 def dataset_folders(folder: Path) -> list[Path]:
     """Return the folder if it is one data set, or else the data sets in it."""
-    for pattern in ("edges.*", "*/edges.*"):
-        if found := sorted({file.parent for file in folder.glob(pattern)}):
+    for depth in ("", "*/"):
+        files = (file for name in DATA_FILES[:2] for file in folder.glob(depth + name))
+        if found := sorted({file.parent for file in files}):
             return found
-    raise FileError(f"Neither {folder} nor any folder in it holds an edges.txt.")
+    raise FileError(f"Neither {folder} nor any folder in it holds an edges.txt or a points.csv.")

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array, issparse
 
 from ..base.errors import CommdetectError, one_line
 from ..base.factors import Factors, Layer, Matrix, Verdict
-from ..data.convert import is_instance
+from ..data.kinds import is_instance
 from .contracts import Component
 from .registry import fault
 

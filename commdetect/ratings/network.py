@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..base.errors import GraphError, OptionError, suggest
-from ..data.convert import REVERSE_KEYED
+from ..data.attributes import REVERSE_KEYED
 from ..results.level import counted
 from .columns import as_table, listed, named
 from .keying import find_reverse_keyed

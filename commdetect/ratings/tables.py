@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import networkx as nx
 import pandas as pd
 
-from ..data.convert import REVERSE_KEYED
+from ..data.attributes import REVERSE_KEYED
 from .bridges import bridge_nodes
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse, triu
 
 from ..base.rows import canonical
-from ..data.convert import as_graph
+from ..data.convert import one_graph
 from ..data.graph import Graph
 from ..data.views import View, Views
 
@@ -45,7 +45,7 @@ class People:
         if correlations is not observed:
             remarks.append("the correlation matrix was not positive definite, and was repaired")
         partial, _ = fit(correlations, source.n, self.gamma)
-        graph = replace(as_graph(partial), nodes=source.items).with_signs_flipped(
+        graph = replace(one_graph(partial), nodes=source.items).with_signs_flipped(
             self.reverse_keyed
         )
         if graph.is_signed and not self.signed:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..base.errors import GraphError, OptionError
 from ..base.progress import progress_bar
-from ..data.convert import is_instance
+from ..data.kinds import is_instance
 from ..detection.pipeline import detect
 from ..detection.plan import make_plan
 from ..execution import map_tasks

@@ -6,7 +6,10 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from ..base.errors import GraphError
-from ..data.convert import is_instance, node_labels
+from ..data.attributes import exported
+from ..data.convert import node_labels, weight_attribute
+from ..data.graph import Graph
+from ..data.kinds import is_instance
 from .level import Level
 
 if TYPE_CHECKING:
@@ -19,7 +22,8 @@ def vertex_clustering(
     import igraph
 
     membership = level.primary[_rows(level, _require_igraph(graph))].tolist()
-    values = graph.es[weight] if weight in graph.es.attributes() else []
+    name = weight_attribute({x: graph.es[x] for x in graph.es.attributes()}, weight)
+    values = [] if name is None else graph.es[name]
     weights = [1 if value is None else value for value in values] or None
     return igraph.VertexClustering(graph, membership, modularity_params={"weights": weights})
 
@@ -32,13 +36,23 @@ def vertex_cover(level: Level, graph: igraph.Graph) -> igraph.VertexCover:
     return igraph.VertexCover(graph, clusters)
 
 
+def with_attributes(graph: Graph) -> Any:
+    """Return a networkx graph with the directions and the nodes' attributes."""
+    copy = graph.to_networkx(directed=True)
+    for name, values in exported(graph.attributes, graph.sides).items():
+        for node, value in zip(graph.nodes, values, strict=True):
+            if value is not None:
+                copy.nodes[node][name] = value
+    return copy
+
+
 def annotated(level: Level, graph: Any) -> Any:
     """Set the node attributes on ``graph`` itself, and return it."""
     rows = _rows(level, graph)
     cover, primary = level.cover[rows], level.primary[rows]
     attributes = {
         "community": primary.tolist(),
-        "communities": [cover.indices[a:b].tolist() for a, b in pairwise(cover.indptr)],
+        "communities": [" ".join(map(str, cover.indices[a:b])) for a, b in pairwise(cover.indptr)],
         "membership": level.memberships[rows, primary].tolist() if rows else [],
     }
     for name, values in attributes.items():

@@ -14,6 +14,7 @@ from scipy.sparse import csr_array, hstack
 
 from ..base.factors import Matrix, indicator
 from ..base.memory import without_collection
+from ..base.wording import counted
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -134,10 +135,6 @@ class Level:
         shared = int(np.count_nonzero(np.diff(self.cover.indptr) > 1))
         overlap = f", {counted(shared, 'node')} in several" if shared else ""
         return f"{counted(len(sizes), 'community', 'communities')} of {span}{overlap}"
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def _objects(nodes: list[Hashable]) -> NDArray[np.object_]:

@@ -9,12 +9,14 @@ from numbers import Integral
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ..base.errors import GraphError, OptionError, suggest
 from ..base.factors import Verdict
-from ..data.convert import has_attributes
 from ..data.graph import Graph
+from ..data.kinds import has_attributes
 from ..data.views import Views, graph_of
 from . import interop
 from .changes import Flows, event_table, rows_among
@@ -30,6 +32,10 @@ if TYPE_CHECKING:
 
 GIVEN = "from_labels"
 """The method of a result whose communities were found elsewhere."""
+
+
+class NoSides(GraphError, AttributeError):
+    """As an AttributeError too, it lets ``hasattr`` and editors pass over the property."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,6 +98,22 @@ class Result:
     @property
     def memberships(self) -> csr_array:
         return self.best.memberships
+
+    @property
+    def row_labels(self) -> NDArray[np.integer]:
+        """For two-mode data, the main community of each row, or node of the first side."""
+        return self.best.primary[~self._sides]
+
+    @property
+    def column_labels(self) -> NDArray[np.integer]:
+        """For two-mode data, the main community of each column, or node of the second side."""
+        return self.best.primary[self._sides]
+
+    @property
+    def _sides(self) -> NDArray[np.bool_]:
+        if self.graph.sides is None:
+            raise NoSides("The data have no two sides. Use labels, or pass commdetect.Bipartite.")
+        return self.graph.sides
 
     @property
     def view_loadings(self) -> DataFrame | None:
@@ -305,7 +327,8 @@ class Result:
     def annotate(self, graph: Any = None, level: int | None = None) -> Any:
         """Return a copy of a networkx or igraph graph (by default a new networkx one).
 
-        Its nodes gain ``community``, ``communities`` and ``membership`` (of the main community).
+        Its nodes gain ``community``, ``membership`` (of that main community) and ``communities``,
+        which is text such as "0 2", as graph files hold no lists.
 
         Parameters
         ----------
@@ -316,7 +339,7 @@ class Result:
         """
         if graph is not None and not has_attributes(graph):
             raise GraphError(f"Only networkx and igraph graphs take attributes, not {type(graph)}.")
-        copy = self.graph.to_networkx() if graph is None else graph.copy()
+        copy = interop.with_attributes(self.graph) if graph is None else graph.copy()
         return interop.annotated(self.level(level), copy)
 
     def save(self, path: str | PathLike[str]) -> None:

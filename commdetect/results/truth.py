@@ -17,7 +17,8 @@ from ..base.errors import OptionError
 from ..base.factors import Matrix, indicator
 from ..base.memory import without_collection
 from ..base.rows import canonical, gather, shares, strongest
-from ..data.convert import is_instance, node_labels, require_distinct
+from ..data.convert import node_labels, require_distinct
+from ..data.kinds import is_instance
 from .level import Level
 from .result import Result
 

@@ -14,8 +14,8 @@ from ..base.factors import Factors, Layer, indicator
 from ..base.rows import gather, shares
 from ..data.alignment import as_data
 from ..data.context import Context
-from ..data.convert import is_instance
 from ..data.graph import Graph
+from ..data.kinds import is_instance
 from ..data.views import graph_of
 from ..detection.assembly import assemble
 from ..detection.pipeline import detect, input_for

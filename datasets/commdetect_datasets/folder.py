@@ -1,17 +1,26 @@
-"""A data set in a folder of text files."""
+"""A data set in a folder of files."""
 
 from __future__ import annotations
 
+from itertools import chain
 from pathlib import Path
+from typing import Any, Literal
 
 from commdetect import Dataset, FileError, Sample
+
+_READING: dict[str, dict[str, Any]] = {
+    "bipartite": {"bipartite": True},
+    "directed": {"directed": True},
+    "temporal": {"columns": "source,target,-"},
+}
 
 
 class Folder(Dataset):
     """A folder with edges.txt and communities.txt. Give its path in place of this name.
 
     A line of edges.txt is ``u v``, ``u v weight`` or ``layer u v``. A line of communities.txt,
-    and of communities_coarse.txt, is one community. Each file may be compressed.
+    and of communities_coarse.txt, is one community. Row i of points.csv, or of scipy's
+    features.npz, describes node i; with those the edges are optional. Text may be compressed.
     """
 
     name = "folder"
@@ -20,21 +29,49 @@ class Folder(Dataset):
     """The folder."""
     columns: str | None = None
     """The role of each column of the edges, if they leave it open: layer,source,target."""
+    edges: Literal["plain", "bipartite", "directed", "temporal"] | None = None
+    """What the edges are; temporal ones are u v time. By default the name of the folder above."""
 
     def load(self) -> Sample:
-        from commdetect import read_graph, read_truth
+        from commdetect import read_truth
 
-        edges = self._file("edges")
-        if edges is None:
-            inner = sorted(file.parent for file in self.path.glob("*/edges.*"))
+        views = {"links": self._links(), "features": self._features()}
+        views = {name: view for name, view in views.items() if view is not None}
+        if not views:
+            files = chain(self.path.glob("*/edges.*"), self.path.glob("*/points.*"))
+            inner = sorted(file.parent for file in files)
             hint = f" Name one of the data sets in it, such as {inner[0]}." if inner else ""
-            raise FileError(f"There is no edges.txt in {self.path}.{hint}")
-        graph = read_graph(edges, columns=self.columns)
+            raise FileError(f"There is no edges.txt or points.csv in {self.path}.{hint}")
+        if len(views) > 1 and isinstance(views["links"], dict):
+            views = views.pop("links") | views
         fine, coarse = (
             read_truth(file, format="groups") if (file := self._file(stem)) else None
             for stem in ("communities", "communities_coarse")
         )
-        return Sample(graph, fine, [coarse] if coarse else [])
+        return Sample(
+            views if len(views) > 1 else views.popitem()[1], fine, [coarse] if coarse else []
+        )
+
+    def _links(self) -> Any:
+        from commdetect import read_graph
+
+        reading = _READING.get(self.edges or self.path.absolute().parent.name, {})
+        if self.columns is not None:
+            reading = reading | {"columns": self.columns}
+        return read_graph(file, **reading) if (file := self._file("edges")) else None
+
+    def _features(self) -> Any:
+        from scipy.sparse import load_npz
+
+        from commdetect import Features, read_table
+
+        if (file := self.path / "features.npz").exists():
+            table = load_npz(file)
+        elif points := self._file("points"):
+            table = read_table(points, header=False)
+        else:
+            return None
+        return Features(table, nodes=list(map(str, range(table.shape[0]))))
 
     def _file(self, stem: str) -> Path | None:
         """Return the text file, compressed or not, or else the one file with that stem."""

@@ -28,7 +28,8 @@ class Snap(Dataset):
 
         edges, truth = (self.fetch(name) for name in (self.edges_file, self.truth_file))
         # Some files list both directions of some edges, which is not meant as a weight.
-        graph = as_graph(read_graph(edges, format="edges", header=False), weight=None)
+        listed = read_graph(edges, format="edges", header=False, directed=False)
+        graph = as_graph(listed, weight=None)
         return Sample(graph, self.read_truth(truth))
 
     def fetch(self, name: str) -> Path:

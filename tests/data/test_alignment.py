@@ -82,7 +82,7 @@ def test_views_may_be_linked_through_others():
     ("views", "message"),
     [
         ([], "empty"),
-        ([(0, 1), (1, 2)], "View 0: .*tuple.*networkx"),
+        ({0: [1, 2]}, "View 0: .*list.*networkx"),
         ({"x": nx.Graph([(1, 2)]), "y": nx.Graph(["12"])}, "view 'x'.* 1.*view 'y'.*'1'"),
         ({"x": Features(np.ones((3, 2))), "y": Features(np.ones((4, 2)))}, "'x' has 3.*'y' has 4"),
         ({"g": nx.Graph([(1, 2)]), "t": Features(np.ones((2, 2)))}, "'t' has no labels.*node 2"),

@@ -146,7 +146,7 @@ def test_numbered_rows_match_the_text_columns_that_read_csv_gives():
     [
         ("edges.txt", "read_graph"),
         (None, "but got NoneType"),
-        ([(0, 1), (1, 2)], "make a networkx graph"),
+        ([(0, 1), 2], r"Expected edges.*one is 2"),
         (np.ones((3, 2)), r"square.*\(3, 2\)"),
         (np.ones(3), r"square.*\(3,\)"),
         (FRAME.rename(columns={"a": "x"}), "Row 'a' of the matrix has no column"),
@@ -164,3 +164,21 @@ def test_a_graph_survives_the_way_to_networkx_and_igraph_and_back():
     for exported in (graph.to_networkx(), graph.to_igraph()):
         back = as_graph(exported)
         assert (back.nodes, dense(back)) == (NODES, WEIGHTS.tolist())
+
+
+def test_a_masked_entry_is_no_edge():
+    assert dense(as_graph(np.ma.masked_equal(WEIGHTS, 2)))[0] == [0, 0, 1, 0]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_one_large_entry_does_not_hide_an_asymmetry(dtype):
+    graph = as_graph(np.array([[0, 1e6, 1], [1e6, 0, 5], [3, 5, 0]], dtype=dtype))
+    assert dense(graph)[0] == [0, 2e6, 4]
+    assert "directed" in graph.notes[0]
+
+
+def test_ignoring_the_weights_of_arcs_is_the_same_before_and_after_conversion():
+    network = from_networkx(nx.DiGraph, HALVES)
+    graph = as_graph(as_graph(network), weight=None)
+    assert dense(graph) == dense(as_graph(network, weight=None))
+    assert (graph.arcs + graph.arcs.T != graph.adjacency).nnz == 0

@@ -1,4 +1,5 @@
 import pytest
+from scipy.sparse import csr_array, save_npz
 
 import commdetect
 from commdetect import FileError, load_dataset
@@ -59,3 +60,33 @@ def test_the_command_lists_every_data_set_with_its_credit(capsys):
     assert "--mixing" in capsys.readouterr().out
     assert main(["datasets", "karat"]) == 1
     assert "Did you mean 'karate'" in capsys.readouterr().err
+
+
+@pytest.fixture
+def kinds(tmp_path):
+    files = {
+        "bipartite/votes/edges.txt": "L0 R0\nL0 R1\nL1 R1\n",
+        "directed/mail/edges.txt": "1 2\n2 1\n2 3\n",
+        "temporal/school/edges.txt": "1 2 20\n1 2 40\n2 3 40\n",
+        "points/cloud/points.csv": "0,1,2\n0.5,1,2\n9,9,9.5\n",
+        "attributed/papers/edges.txt": "0 1\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(text)
+    save_npz(tmp_path / "attributed/papers/features.npz", csr_array([[1, 0], [1, 0], [0, 1]]))
+    return tmp_path
+
+
+def test_a_folder_of_each_kind(kinds):
+    assert load_dataset(kinds / "bipartite/votes").graph.sides.sum() == 2
+    assert load_dataset(kinds / "directed/mail").graph.arcs.nnz == 3
+    assert load_dataset(kinds / "directed/mail", edges="plain").graph.arcs is None
+    assert load_dataset(kinds / "temporal/school").graph.edges()[2].tolist() == [2, 1]
+    assert load_dataset(kinds / "points/cloud").graph.table.shape == (3, 3)
+    assert load_dataset(kinds / "attributed/papers").graph["features"].nodes == ["0", "1", "2"]
+
+
+def test_the_command_finds_folders_of_points(kinds, capsys):
+    assert main(["datasets", str(kinds / "points")]) == 0
+    assert "cloud: 3 nodes" in capsys.readouterr().out

@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 from commdetect import FileError, OptionError, read_graph
-from commdetect.files.reading import edgelist, labels, source
+from commdetect.files.reading import blocks, numbering, source
 
 CLEAN = "Source,Target,Weight\nZoë,Bob,1.5\nBob,Cat,2\nCat,Zoë,1200.25\n"
 EXPECTED = {"Bob|Zoë": 1.5, "Bob|Cat": 2, "Cat|Zoë": 1200.25}
@@ -147,7 +147,7 @@ RING = [(n, (n + 1) % 12) for n in range(12)]
         ("a b 1\nb c 1\na c 1\na b 2\nb c 2\na c 2\n", "layer", {"weight": None}, "a|b", 2),
         (
             "".join(f"{1 + u % 2} {u} {v}\n" for u, v in RING),
-            "--columns layer,source,target",
+            "--columns",
             {"columns": "-,source,target"},
             "0|1",
             1,
@@ -205,7 +205,7 @@ def test_a_bad_line_gets_its_file_name_and_number(line, message, above, write, m
     ("content", "message"),
     [
         ("", "no data"),
-        ("source,target\n", "no edges"),
+        ("source,target\n", "no rows"),
         ("#a #b\n", "--comments none"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cut off"),
         (b"PK\x03\x04 and no more", "no readable xlsx"),
@@ -265,13 +265,13 @@ def test_a_large_file_reads_like_a_small_one(line, collide, write, edges, monkey
     path = write("".join(lines).replace(".", "," if ";" in line else "."))
     small = read_graph(path)
 
-    split, regular = [], edgelist._regular
-    monkeypatch.setattr(edgelist, "_regular", lambda *a: split.append(regular(*a)) or split[-1])
+    split, regular = [], blocks._regular
+    monkeypatch.setattr(blocks, "_regular", lambda *a: split.append(regular(*a)) or split[-1])
     monkeypatch.setattr(source, "BLOCK_SIZE", 500)
-    monkeypatch.setattr(labels, "_FEW", 0)
-    monkeypatch.setattr(labels, "_BATCH_BYTES", 2000)
+    monkeypatch.setattr(numbering, "_FEW", 0)
+    monkeypatch.setattr(numbering, "_BATCH_BYTES", 2000)
     if collide:
-        monkeypatch.setattr(labels, "_hashes", lambda words: words[:, 0] % np.uint64(7))
+        monkeypatch.setattr(numbering, "_hashes", lambda words: words[:, 0] % np.uint64(7))
     large = read_graph(path)
     assert sum(part is not None for part in split) > len(split) / 2
     assert large.nodes == small.nodes
@@ -310,3 +310,36 @@ def test_a_formula_without_a_value_is_not_taken_for_an_empty_cell(tmp_path, edge
     book.save(path)
     with pytest.raises(FileError, match="line 3: The formula in C3"):
         read_graph(path)
+
+
+@pytest.mark.parametrize(
+    "top", ["#node1\tnode2\tcombined_score", "# giver\ttaker\tweight", "%from\tto\tvalue"]
+)
+def test_a_header_may_start_like_a_comment(top, write, edges):
+    graph = read_graph(write(f"{top}\n" + BODY.replace(",", "\t")))
+    assert (edges(graph), graph.notes) == (EXPECTED, ())
+
+
+@pytest.mark.parametrize("remark", ["# time of contact", "# a weighted graph"])
+def test_a_remark_is_no_header(remark, write, edges):
+    assert edges(read_graph(write(f"{remark}\n" + BODY.replace(",", " ")))) == EXPECTED
+
+
+def workbook(tmp_path, rows):
+    book = openpyxl.Workbook()
+    for row in [("from", "to", "weight"), *rows]:
+        book.active.append(row)
+    book.save(tmp_path / "ties.xlsx")
+    return tmp_path / "ties.xlsx"
+
+
+def test_a_workbook_follows_the_rules_of_csv(tmp_path, edges):
+    path = workbook(tmp_path, [("a", "b"), ("b", "c", "0,5"), ("c", "d", 1.25)])
+    assert edges(read_graph(path, decimal=",")) == {"a|b": 1, "b|c": 0.5, "c|d": 1.25}
+
+
+def test_a_failed_lookup_is_no_node(tmp_path, write):
+    rows = [("a", "b", 1), ("#N/A", "c", 1)]
+    for path in workbook(tmp_path, rows), write("from,to\na,b\n#N/A,c\n"):
+        with pytest.raises(FileError, match="cell A3, the source is #N/A"):
+            read_graph(path)

@@ -1,4 +1,5 @@
 import gzip
+import json
 import logging
 
 import networkx as nx
@@ -115,14 +116,14 @@ def test_a_weight_that_is_no_number_names_its_edge(format, weight, write):
     ("text", "message"),
     [
         (",a,b,c\na,0,1,1\nb,1,0,x\nc,1,1,0\n", "line 3: In the column 'c', 'x'"),
-        (",a,b,c\na,0,1,1\nB,1,0,1\nc,1,1,0\n", "line 3: The row 'B'"),
+        (",a,b,c\na,0,1,1\nd,1,0,1\nc,1,1,0\n", "line 3: The row 'd'.*stands 'b'"),
         (",a,b,c,d,e\na,0,1,1,0,0\nb,1,0,1,0,0\n", "column 'c' has no row"),
         ("graph [\nnode [ id 1 ]\nedge [ source 1 target 3 ] ]", "line 3"),
         ("*Vertices 2\n*Edges\n1 2 heavy\n", "line 3"),
         ("<graphml>\n<graph>\n<node id='a'>", "line 3: This is not valid XML"),
         ("<?xml version='1.0'?><html/>", "no GraphML or GEXF"),
         ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 5 1\n", "Line 3"),
-        ("%%MatrixMarket matrix coordinate real general\n2 3 1\n1 2 1\n", "2 × 3"),
+        ("%%MatrixMarket matrix coordinate integer general\n2 2 1\n1 2 2.7\n", "line 3: '1 2 2.7'"),
         ("#TYPE\nmultiplex\n#EDGES\na,b\n", "line 4: Expected actor,actor,layer"),
     ],
 )
@@ -182,3 +183,111 @@ def test_published_weights_equal_those_that_pandas_reads(edges):
     expected = {"|".join(sorted((u, v))): w for u, v, w in pd.read_csv(path).to_numpy()}
     assert edges(read_graph(path)) == expected
     assert edges(read_graph(path.with_name("got-network.graphml"))) == expected
+
+
+def graphml(keys, graph):
+    return f'<graphml>{keys}<graph edgedefault="undirected">{graph}</graph></graphml>'
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("NAME,A B,C,D\nA b,0,1.5,0\nc,1.5,0,2\nd,0,2,0\n", {"A b|c": 1.5, "c|d": 2}),
+        ('"","A.b","X7"\n"A b",0,3\n"7",3,0\n', {"7|A b": 3}),
+        ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 1.5D+02\n", {"1|2": 150}),
+        (
+            "by hand\n*Vertices 4\n*Arcslist\n1 2 -3\n*Edges\n3 4 2 c Red\n",
+            {"1|2": 1, "1|3": 1, "3|4": 2},
+        ),
+        ("*Vertices 2\n*Matrix\n0 2\n1 0\n*Partition x\n*Vertices 2\n1\n2\n", {"1|2": 3}),
+        (
+            '*Vertices 2\n*Arcs :1 "likes"\n1 2\n*Arcs :2\n2 1 4\n',
+            {"likes": {"1|2": 1}, "2": {"1|2": 4}},
+        ),
+        (
+            'graph [ node [ id "a" label "x" ] node [ id "Jos&eacute; &T" ] # remark\n'
+            'edge [ source "a" target "Jos&#233; &T" graphics [ weight 9 ] ] ]',
+            {"José &T|a": 1},
+        ),
+        (
+            graphml(
+                '<key id="weight" for="edge" attr.name="Edge Weight"/>',
+                '<edge source="a" target="b"><data key="weight">7</data></edge>',
+            ),
+            {"a|b": 7},
+        ),
+        (
+            graphml(
+                "",
+                '<node id="n0"><data><NodeLabel>Team</NodeLabel></data><graph><node id="n0::n0">'
+                "<data><NodeLabel>Bo</NodeLabel></data></node></graph></node>"
+                '<edge source="n0" target="n0::n0"/>',
+            ),
+            {"Bo|Team": 1},
+        ),
+        (
+            '<gexf><graph><edge source="a" target="b" type="mutual"/><edge source="b" target="c">'
+            '<attvalues><attvalue for="weight" value="9"/><attvalue for="weight" value="0"/>'
+            "</attvalues></edge></graph></gexf>",
+            {"a|b": 2, "b|c": 4.5},
+        ),
+        (
+            "#EDGE ATTRIBUTES\nyear,numeric\nwork,weight,numeric\n#EDGES\na,b,work,5,2020\n",
+            {"work": {"a|b": 5}},
+        ),
+        (
+            '{"nodes": [{"name": "a"}, {"name": "b"}], "links": [{"source": 1, "target": 0, '
+            '"value": 4}]}',
+            {"a|b": 4},
+        ),
+    ],
+)
+def test_each_format_is_read_by_its_own_rules(text, expected, write, edges):
+    assert edges(read_graph(write(text))) == expected
+
+
+def test_node_link_json(graph, write, edges):
+    read = read_graph(write(json.dumps(nx.node_link_data(graph, edges="edges"))))
+    assert (read.nodes, edges(read)) == (NODES, EXPECTED)
+
+
+def test_sif(write, edges):
+    read = read_graph(write("a b\tpp\tc\td\na b\tpp\tc\nalone\n", "graph.sif"))
+    assert (read.nodes, edges(read)) == (["a b", "c", "d", "alone"], {"a b|c": 1, "a b|d": 1})
+
+
+def test_pajek_keeps_arcs_apart_from_edges(write):
+    arcs = read_graph(write("*Vertices 3\n*Arcs\n2 1 3\n*Edges\n2 3 4\n")).arcs
+    assert arcs.toarray().tolist() == [[0, 0, 0], [3, 0, 2], [0, 2, 0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("% bip positive\n1 1 1 1700000000\n1 2 2 1700000005\n2 3 3 1700000009\n", {}),
+        ("*Vertices 5 2\n*Edges\n1 3\n1 4 2\n2 5 3\n", {}),
+        ("*Vertices 5 2\n*Matrix\n1 2 0\n0 0 3\n", {}),
+        ("%%MatrixMarket matrix coordinate integer general\n2 3 3\n1 1 1\n1 2 2\n2 3 3\n", {}),
+        (",x,y,z\na,1,2,0\nb,0,0,3\n", {"bipartite": True, "format": "matrix"}),
+        ("1,1,1\n1,2,2\n2,3,3\n", {"bipartite": True}),
+    ],
+)
+def test_two_mode_files(text, options, write):
+    graph = read_graph(write(text), **options)
+    block = graph.adjacency.toarray()[~graph.sides][:, graph.sides]
+    assert block.tolist() == [[1, 2, 0], [0, 0, 3]]
+
+
+def test_a_table_of_attendance_is_not_taken_for_edges(write):
+    path = write("who,E1,E2,E3,E4\nAna,1,0,1,1\nBo,0,1,1,0\nCy,1,1,0,0\n")
+    with pytest.raises(FileError, match=r"'Ana' has no column.*'E1'.*--bipartite"):
+        read_graph(path)
+    assert read_graph(path, bipartite=True).nodes == ["Ana", "Bo", "Cy", "E1", "E2", "E3", "E4"]
+
+
+@pytest.mark.parametrize("format", ["gml", "graphml", "gexf"])
+def test_the_attributes_of_nodes_are_kept(format, write):
+    getattr(nx, f"write_{format}")(nx.complete_bipartite_graph(18, 14), path := write(""))
+    assert read_graph(path).sides.sum() == 14
+    getattr(nx, f"write_{format}")(nx.karate_club_graph(), path)
+    assert read_graph(path).attributes["club"].value_counts().tolist() == [17, 17]

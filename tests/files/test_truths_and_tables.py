@@ -52,7 +52,7 @@ def test_a_node_attribute_is_a_truth(write):
     [
         ("1 2\n3 4\n", "--truth-format", {"format": "groups"}, [{"1", "2"}, {"3", "4"}]),
         ("1 2\n3 4\n", "--truth-format", {"format": "members"}, [{"1"}, {"3"}]),
-        ("id,sex,team\n1,f,a\n2,m,a\n3,f,a\n", "format|column", {"column": "team"}, [set("123")]),
+        ("id,job,team\n1,f,a\n2,g,a\n3,f,a\n", "column", {"column": "team"}, [set("123")]),
     ],
 )
 def test_an_ambiguous_truth_names_its_option(text, option, settled, expected, write):
@@ -140,3 +140,34 @@ def test_a_first_row_of_missing_codes_is_no_title(write):
 def test_only_wanted_columns_are_checked(write):
     table = read_table(write("a,b,c\n1,2,3\n4,old,5\n6,7,8\n"), wanted="a".__eq__)
     assert table.to_dict("list") == {"a": [1, 4, 6], "b": ["2", "old", "7"], "c": [3, 5, 8]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "team,name\nx,a\nx,b\ny,c\ny,d\n",
+        "side,who\nx,a\nx,b\ny,c\ny,d\n",
+        "x a\nx b\ny c\ny d\n",
+        "#id,team\na,x\nb,x\nc,y\nd,y\n",
+        "a\t1A\tF\nb\t1A\tM\nc\t1B\tF\nd\t1B\tM\n",
+    ],
+)
+def test_the_nodes_of_the_graph_show_which_column_is_which(text, write):
+    assert read_truth(write(text), "abcd") == [{"a", "b"}, {"c", "d"}]
+
+
+def test_a_column_can_be_chosen_by_its_number(write):
+    path = write("1\tx\told\n2\tx\tnew\n3\ty\told\n4\ty\tnew\n")
+    with pytest.raises(FileError, match=r"--truth-column.*2 \('x', 'y'\), 3 \('old', 'new'\)"):
+        read_truth(path, [1, 2, 3, 4])
+    assert read_truth(path, [1, 2, 3, 4], column=3) == [{1, 3}, {2, 4}]
+
+
+def test_the_wording_of_questions_below_the_header_is_no_person(write):
+    table = read_table(write('Q1,Q2\nHow sad?,How tired?\n"{""Id"":1}","{""Id"":2}"\n1,2\n3,4\n'))
+    assert table.to_dict("list") == {"Q1": [1, 3], "Q2": [2, 4]}
+
+
+def test_a_total_in_a_column_of_numbers_is_not_called_a_missing_code(write):
+    with pytest.raises(FileError, match="line 4: This row sums up"):
+        read_table(write("id,a,b\n1,2,3\n2,4,1\nTotal,6,4\n"))

@@ -134,3 +134,42 @@ def test_write_then_read_changes_nothing(tmp_path_factory, edges, listed):
     result.save(folder / "saved")
     commdetect.load(folder / "saved").export(folder / "again.gexf")
     assert (folder / "again.gexf").read_bytes() == (folder / "out.gexf").read_bytes()
+
+
+@pytest.fixture(scope="module")
+def described():
+    graph = nx.DiGraph([("b", "a", {"weight": 2}), ("a", "b"), ("c", "a")])
+    graph.add_node("a", team="R&D", age=31.5, senior=True, community="north", place=(0, 1))
+    graph.add_node("b", team="Sales", age=40, senior=False, weight=80)
+    return commdetect.detect(graph, "louvain")
+
+
+@pytest.mark.parametrize("format", ["graphml", "gexf"])
+def test_exports_keep_directions_and_attributes(format, described, tmp_path):
+    described.export(path := tmp_path / f"out.{format}")
+    read = getattr(nx, f"read_{format}")(path)
+    assert sorted(read.edges(data="weight")) == [("a", "b", 1), ("b", "a", 2), ("c", "a", 1)]
+    own = {"team": "R&D", "age": 31.5, "senior": True, "input_community": "north"}
+    assert own.items() <= read.nodes["a"].items()
+    assert read.nodes["b"]["weight"] == 80
+    assert "team" not in read.nodes["c"]
+    assert commdetect.read_graph(path).attributes["age"].tolist()[:2] == [40, 31.5]
+
+
+def test_attributes_are_saved(described, tmp_path):
+    described.save(tmp_path / "saved")
+    assert commdetect.load(tmp_path / "saved").graph.attributes.equals(described.graph.attributes)
+
+
+@pytest.mark.parametrize("format", ["graphml", "gexf"])
+def test_networkx_can_write_an_annotated_graph(format, described, tmp_path):
+    getattr(nx, f"write_{format}")(described.annotate(), tmp_path / "out")
+    read = getattr(nx, f"read_{format}")(tmp_path / "out")
+    assert read.is_directed()
+    assert read.nodes["a"]["team"] == "R&D"
+    assert read.nodes["a"]["communities"] == str(described.labels["a"])
+
+
+def test_sides_survive_an_export(tmp_path):
+    commdetect.detect(commdetect.Bipartite([[1, 1, 0]]), "louvain").export(tmp_path / "out.graphml")
+    assert commdetect.read_graph(tmp_path / "out.graphml").sides.tolist() == [0, 1, 1, 1]

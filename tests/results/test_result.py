@@ -107,7 +107,7 @@ def test_a_clusterings_modularity_uses_the_runs_weights(graph, weight):
 
 
 def test_annotate_marks_a_copy(result, graph):
-    marks = {"community": 0, "communities": [0, 1], "membership": 0.75}
+    marks = {"community": 0, "communities": "0 1", "membership": 0.75}
     other = backwards_igraph(graph)
     assert result.annotate(graph).nodes[("t", 1)] == result.annotate().nodes[("t", 1)] == marks
     assert result.annotate(graph).edges["b", ("t", 1)]["calls"] == 9

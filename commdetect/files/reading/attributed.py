@@ -1,105 +1,126 @@
-"""Finds labels, weights and layers among the attributes of GML, GraphML, GEXF and Pajek."""
+"""Finds labels, weights and layers among the attributes of a graph file's nodes and edges."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...base.errors import suggest
-from ...data.convert import DEFAULT_WEIGHT, REVERSE_KEYED
-from .numbers import is_number
-from .parsed import ParsedEdges
-from .roles import DEFAULT_LAYER
-from .source import Source, option
+from ...base.errors import ContentError, suggest
+from ...base.wording import option
+from ...data.attributes import Columns, as_columns
+from ...data.edges import EdgeTable
+from ...data.tabular import names
+from ...data.tabular.labels import as_text, numbered
+from ...data.tabular.roles import EdgeOptions
 
-Attributes = dict[str, list[Any]]
-"""A value for each node or edge, by name. None, NaN and "" stand for no value."""
+Record = dict[str, Any]
+# yEd numbers the nodes in its group n1 as n1::n0, n1::n1 and so on.
+_COUNTING_ID = re.compile(r"n?\d+(::n\d+)*")
 
 
 @dataclass
 class Attributed:
-    source: Source
-    ids: list[str]
-    ends: NDArray[np.int32]
-    directed: bool | NDArray[np.bool_]
-    of_nodes: Attributes
-    of_edges: Attributes
+    """Collects the nodes and edges of a file, each with a record of attributes."""
 
-    def labels(self, attribute: str | None) -> list[Hashable]:
+    positions: dict[str, int] = field(default_factory=dict)
+    """By id. An edge may name a node before its declaration, or without one."""
+    nodes: dict[int, Record] = field(default_factory=dict)
+    ends: list[int] = field(default_factory=list)
+    edges: list[Record] = field(default_factory=list)
+    is_arc: list[bool] = field(default_factory=list)
+    defaults: dict[str, Record] = field(default_factory=lambda: {"node": {}, "edge": {}})
+    sides: NDArray[np.bool_] | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def position(self, node: str) -> int:
+        return self.positions.setdefault(node, len(self.positions))
+
+    def add_node(self, node: str, record: Record) -> None:
+        if self.nodes.setdefault(self.position(node), record) is not record:
+            raise ContentError(f"Two nodes have the id {node!r}. Make each one distinct.")
+
+    def add_edge(self, source: str, target: str, record: Record, is_arc: bool) -> None:
+        self.ends += self.position(source), self.position(target)
+        self.edges.append(record)
+        self.is_arc.append(is_arc)
+
+    def of_nodes(self) -> Columns:
+        records = [self.nodes.get(at, {}) for at in range(len(self.positions))]
+        return as_columns(records, self.defaults["node"])
+
+    def labels(self, of_nodes: Columns, attribute: str | None) -> list[Hashable]:
         """By default the ids, unless they only count and each node has a name of its own."""
-        if attribute == "id" and len(set(self.ids)) == len(self.ids):
-            return list(self.ids)
-        if attribute is None and not all(re.fullmatch(r"n?\d+", name) for name in self.ids):
-            return list(self.ids)
+        ids = list(self.positions)
+        if attribute == "id" or (attribute is None and not all(map(_COUNTING_ID.fullmatch, ids))):
+            return list(ids)
         for name in ("name", "label") if attribute is None else (attribute,):
-            values = self.attribute(self.of_nodes, "labels", name, needed=attribute is not None)
+            values = chosen(of_nodes, "labels", name, needed=attribute is not None)
             labels: list[Any] = [as_text(value) for value in values or [None]]
             if all(labels) and len(set(labels)) == len(labels):
                 return labels
         if attribute is not None:
-            raise self.source.error(
+            raise ContentError(
                 f"Not every node has a {attribute!r} of its own. Pass {option('labels', 'id')}."
             )
-        return list(self.ids)
+        return list(ids)
 
-    def attribute(self, among: Attributes, role: str, name: str, needed: bool) -> list[Any] | None:
-        """Return the attribute with this name, in any case."""
-        found = among.get(name) or {key.lower(): among[key] for key in among}.get(name.lower())
-        if found is None and needed:
-            raise self.source.error(f"{role}={name!r} names no attribute. {suggest(name, among)}")
-        return found
-
-    def parsed(self, weight: str | None, layer: str | None, labels: str | None) -> ParsedEdges:
-        parsed = ParsedEdges(self.labels(labels), self.ends, directed=self.directed)
-        if weight is not None:
-            values = self.attribute(self.of_edges, "weight", weight, weight != DEFAULT_WEIGHT)
-            if values is None and _all_numbers(self.of_edges.get("value")):
-                values = self.of_edges["value"]  # As in Mark Newman's GML files.
-                parsed.remarks.append("took 'value' as weight")
-            parsed.weights = None if values is None else self._weights(values, parsed)
-            if marks := self.of_nodes.get(REVERSE_KEYED):
-                parsed.reverse_keyed = np.isin([as_text(x).lower() for x in marks], ["1", "true"])
-        if layer and (
-            names := self.attribute(self.of_edges, "layer", layer, layer != DEFAULT_LAYER)
-        ):
-            seen: dict[str, int] = {}
-            layer_of = [seen.setdefault(as_text(name), len(seen)) for name in names]
-            if "" in seen:
-                raise self._bad_edge(parsed, layer_of.index(seen[""]), "no layer", "layer")
-            parsed.layers, parsed.layer_of = list(seen), np.array(layer_of, dtype=np.int32)
-        return parsed
-
-    def _weights(self, values: Sequence[Any], parsed: ParsedEdges) -> NDArray[np.float64]:
-        weights = np.full(len(values), np.nan)
-        for at, value in enumerate(values):
-            if value is None or value == "" or value != value:
-                continue
-            try:
-                weights[at] = number = float(value)
-            except ValueError:
-                number = np.nan
-            if not -np.inf < number < np.inf:
-                raise self._bad_edge(parsed, at, f"the weight {value!r}", "weight")
-        return weights
-
-    def _bad_edge(self, parsed: ParsedEdges, at: int, fault: str, role: str) -> Exception:
-        edge = tuple(parsed.nodes[end] for end in self.ends[at])
-        return self.source.error(
-            f"Edge {edge} has {fault}. Correct it, or pass {option(role, None)} to ignore them all."
-        )
+    def edge_table(self, options: EdgeOptions, labels: str | None) -> EdgeTable:
+        of_nodes, of_edges = self.of_nodes(), as_columns(self.edges, self.defaults["edge"])
+        nodes, ends = self.labels(of_nodes, labels), np.array(self.ends, np.int32).reshape(-1, 2)
+        table = EdgeTable(nodes, ends, directed=np.array(self.is_arc, dtype=bool), notes=self.notes)
+        table.sides = self.sides
+        table.of_nodes = {name: x for name, x in of_nodes.items() if list(map(as_text, x)) != nodes}
+        if options.weight is not None:
+            _set_weights(table, of_edges, options.weight)
+        is_needed = options.layer != names.DEFAULT_LAYER
+        if options.layer and (layers := chosen(of_edges, "layer", options.layer, is_needed)):
+            table.layers, table.layer_of = numbered(map(as_text, layers))
+            if "" in table.layers:
+                raise _bad_edge(table, list(map(as_text, layers)).index(""), "no layer", "layer")
+        return table
 
 
-def as_text(value: object) -> str:
-    """igraph holds every number as a float, and NaN for none."""
-    if value is None or value != value:
-        return ""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+def chosen(among: Columns, role: str, name: str, needed: bool) -> list[Any] | None:
+    """Return the attribute with this name, in any case."""
+    found = among.get(name) or {key.lower(): among[key] for key in among}.get(name.lower())
+    if found is None and needed:
+        raise ContentError(f"{role}={name!r} names no attribute. {suggest(name, among)}")
+    return found
 
 
-def _all_numbers(values: list[Any] | None) -> bool:
-    return values is not None and all(is_number(as_text(value) or "1") for value in values)
+def _set_weights(table: EdgeTable, of_edges: Columns, name: str) -> None:
+    values = chosen(of_edges, "weight", name, needed=name != names.DEFAULT_WEIGHT)
+    if values is None:
+        at = names.find(list(of_edges), names.WEIGHT_ATTRIBUTES)
+        if at is None or not np.isfinite(_numbers(of_edges[name := list(of_edges)[at]])).any():
+            return
+        values = of_edges[name]
+        table.remarks.append(f"took {name!r} as weight")
+    table.weights = _numbers(values)
+    for at in np.flatnonzero(~np.isfinite(table.weights)).tolist():
+        if values[at] not in (None, ""):
+            raise _bad_edge(table, at, f"the weight {values[at]!r}", "weight")
+
+
+def _numbers(values: list[Any]) -> NDArray[np.float64]:
+    """Return NaN for each value that is no number."""
+    with suppress(TypeError, ValueError, OverflowError):
+        return np.array(values, dtype=np.float64).reshape(len(values))
+    numbers = np.full(len(values), np.nan)
+    for at, value in enumerate(values):
+        with suppress(TypeError, ValueError, OverflowError):
+            numbers[at] = float(value)
+    return numbers
+
+
+def _bad_edge(table: EdgeTable, at: int, fault: str, role: str) -> ContentError:
+    edge = tuple(table.nodes[end] for end in table.ends[at])
+    return ContentError(
+        f"Edge {edge} has {fault}. Correct it, or pass {option(role, None)} to ignore them all."
+    )

@@ -1,4 +1,4 @@
-"""Splits delimited text or a worksheet into rows of cells, each with its line number."""
+"""Splits delimited text, a worksheet or Parquet into rows of cells, each with its line number."""
 
 from __future__ import annotations
 
@@ -9,16 +9,19 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, takewhile
 from typing import NamedTuple
 
-from ...base.errors import OptionError
-from .numbers import Numbers, is_number
-from .source import Block, Source, option, quoted
+from ...base.errors import ContentError, OptionError
+from ...base.wording import option, quoted
+from ...data.tabular.columns import SAMPLE_ROWS, Column
+from ...data.tabular.labels import SPREADSHEET_ERRORS
+from ...data.tabular.numbers import Numbers, is_number
+from .source import Block, Source
 
 COMMENTS = "#%"
 SPACE = " "
 """As a delimiter: any run of spaces and tabs."""
-MOST_TITLE_ROWS = 20
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": SPACE, "comma": ",", "semicolon": ";"}
+_SNIFFED = 2**16
 _QUOTED = re.compile(r'"[^"]*"')
 # What networkx's write_edgelist puts after the two ends.
 _ATTRIBUTES = re.compile(r"(?<=[ \t,;])\{('.*)?\}$", re.MULTILINE)
@@ -39,8 +42,16 @@ class Row(NamedTuple):
         return self.cells[:width] + [""] * (width - len(self.cells))
 
 
+class Comment(NamedTuple):
+    line: int
+    text: str
+
+
 class Table:
-    """The rows of a file. Those of its first block are at hand, to tell what it holds."""
+    """The rows of a file. Those of its first block are at hand, to tell what it holds.
+
+    With ``whole``, all are.
+    """
 
     def __init__(
         self,
@@ -49,49 +60,69 @@ class Table:
         decimal: str | None = None,
         sheet: str | None = None,
         comments: str | None = COMMENTS,
+        whole: bool = False,
     ) -> None:
-        self.source, self.marks = source, tuple(comments or "")
-        self.comments: list[tuple[int, str]] = []
+        self.marks = tuple(comments or "")
+        self.comments: list[Comment] = []
         self.remarks: list[str] = []
         self.rest: Iterator[Block] = iter(())
-        if source.opening().startswith(b"PK\x03\x04"):
+        self.is_whole, self.delimiter = True, ","
+        opening = source.opening()
+        if opening.startswith(b"PK\x03\x04"):
             from .workbook import sheet_rows
 
-            self.delimiter, rows = "\t", sheet_rows(source, sheet)
-            self.head = [r for r in rows if r.width and not self._skips(r.line, "\t".join(r.cells))]
-            self.is_whole = True
-            if any("." in cell and is_number(cell) for row in self.head for cell in row.cells):
-                decimal = "."  # As a numeric cell has it, whatever the sheet shows.
+            rows, has_fractions = sheet_rows(source, sheet, decimal)
+            self.head = [r for r in rows if not self._skips(r.line, ",".join(r.cells))]
+            decimal = decimal or ("." if has_fractions else None)
         elif sheet is not None:
-            raise source.error(f"This is no xlsx workbook, so it has no sheet {sheet!r}.")
+            raise ContentError(f"This is no xlsx workbook, so it has no sheet {sheet!r}.")
+        elif is_parquet(opening):
+            from .parquet import read_frame
+
+            text, decimal = read_frame(source).to_csv(index=False, lineterminator="\n"), "."
+            self.head = self.split(Block(1, text))
         else:
-            self.rest = source.blocks()
-            first = next(self.rest, Block(1, ""))
-            if stated := re.match(r'"?sep=(.)"?\n', first.text):  # Excel's own hint.
-                delimiter, first = delimiter or stated[1], Block(2, first.text[stated.end() :])
-            self.delimiter = self._delimiter(delimiter, first.text)
-            self.head = self.split(first)
-            self.is_whole = self._is_exhausted()
-        self.numbers = Numbers(source, decimal, point_may_group=self.delimiter == ";")
-        if not self.head:
-            if not self.comments:
-                raise source.error("It holds no data.")
-            raise source.error(
+            self._start_text(source, delimiter, whole)
+        self.numbers = Numbers(decimal, point_may_group=self.delimiter == ";")
+        if not self.head and self.comments:
+            raise ContentError(
                 f"It holds only comments. If those are data, pass {option('comments', None)}."
             )
-        self.first_line = self.head[0].line
-        while self.is_whole and not any(row.cells[0] for row in self.head):
-            self.head = [Row(row.line, row.cells[1:]) for row in self.head]
+        if not self.head:
+            raise ContentError("It holds no data.")
+        self.first_line, self._margin = self.head[0].line, 0
+        if self.is_whole and not any(row.cells[0] for row in self.head):
+            self._margin = min(sum(1 for _ in takewhile("".__eq__, x.cells)) for x in self.head)
+            self.head = [Row(row.line, row.cells[self._margin :]) for row in self.head]
 
-    def rows(self, skip: int = 0) -> Iterator[Row]:
+    def _start_text(self, source: Source, delimiter: str | None, whole: bool) -> None:
+        self.rest = source.blocks()
+        first = next(self.rest, Block(1, ""))
+        if stated := re.match(r'"?sep=(.)"?\n', first.text):  # Excel's own hint.
+            delimiter, first = delimiter or stated[1], Block(2, first.text[stated.end() :])
+        self.delimiter = self._delimiter(delimiter, first.text)
+        self.head = self.split(first)
+        if whole or not self.head:
+            self.head = list(self.rows())
+        second = next(self.rest, None)
+        self.is_whole = second is None
+        self.rest = self.rest if second is None else chain([second], self.rest)
+
+    @property
+    def is_spreadsheet(self) -> bool:
+        return self.delimiter in ",;"
+
+    def rows(self) -> Iterator[Row]:
         """Yield every row that is not empty. This reads the file, so it works once."""
-        yield from self.head[skip:]
+        yield from self.head
         for block in self.rest:
             yield from self.split(block)
 
     def split(self, block: Block) -> list[Row]:
         """Return the rows of a block, without its comments and empty lines."""
         rows: list[Row] = []
+        if not block.text.strip(f" \n{self.delimiter}"):
+            return rows
         start = 0  # The first line of the row being read, or 0 between rows.
         text = _ATTRIBUTES.sub(lambda found: '"' + found[0].replace('"', '""') + '"', block.text)
 
@@ -110,58 +141,57 @@ class Table:
                     rows.append(Row(start, cells))
                 start = 0
         except csv.Error as error:
-            raise self.source.error(
+            raise ContentError(
                 f'A quoted cell must end with a quote, and have any " inside doubled ({error}).',
                 start,
             ) from None
         return rows
 
-    def usual_width(self) -> int:
-        return commonest(row.width for row in self.head[:1000])
+    def cells_of(self, text: str) -> list[str]:
+        """Split the text of a comment as a row would be."""
+        cells = text.split(None if self.delimiter == SPACE else self.delimiter)
+        return [cell.strip().strip('"') for cell in cells]
 
-    def count_title_rows(self) -> int:
-        """Count the leading rows of text that fill far fewer cells than the table below."""
-        width = max(row.width for row in self.head[-50:])
+    def width(self) -> int:
+        """Return the number of columns that the rows of the usual length fill."""
+        rows = self.head[:SAMPLE_ROWS]
+        usual = commonest(len(row.cells) for row in rows)
+        return max(row.width for row in rows if len(row.cells) == usual)
 
-        def is_title(row: Row) -> bool:
-            filled = [cell for cell in row.cells if cell]
-            sparse = row.width == 1 < width or len(filled) <= min(width / 2, width - 2)
-            return sparse and not is_number(filled[0])
+    def columns(
+        self, top: Row | None, width: int | None = None, n_rows: int = SAMPLE_ROWS
+    ) -> list[Column]:
+        """Return the first rows by column, under the names in ``top``."""
+        width = width or max(2, self.width() if top is None else len(top.cells))
+        rows = [row.padded(width) for row in self.head[:n_rows] if not top or row[1] != top.cells]
+        columns = list(zip(*rows, strict=True)) or [("",)] * width
+        return [
+            Column(at, top.padded(width)[at] if top else None, columns[at]) for at in range(width)
+        ]
 
-        return sum(1 for _ in takewhile(is_title, self.head[:-1][:MOST_TITLE_ROWS]))
+    def cell_name(self, line: int, column: int) -> str:
+        """Return a cell's name in a spreadsheet, such as B5."""
+        from openpyxl.utils import get_column_letter
 
-    def skip_title(self, count: int) -> None:
-        if count:
-            title = quoted(" ".join(self.head[0].cells).strip())
-            self.remarks.append(f"skipped the title {title} above line {self.head[count].line}")
-            del self.head[:count]
-
-    def require_distinct(self, names: Iterable[str], line: int) -> None:
-        for name, count in Counter(names).items():
-            if count > 1:
-                raise self.source.error(f"{count} columns are called {name!r}. Rename them.", line)
+        return f"{get_column_letter(column + self._margin + 1)}{line}"
 
     def wrong_width(self, row: Row, width: int) -> Exception:
-        return self.source.error(
+        return ContentError(
             f"Expected {width} cells, but {quoted(self.delimiter.join(row.cells))} has "
             f"{row.width}. Correct the line, quote a cell that holds the delimiter "
             f"{self.delimiter!r}, or put # before a line that is not data.",
             row.line,
         )
 
-    def _is_exhausted(self) -> bool:
-        second = next(self.rest, None)
-        self.rest = self.rest if second is None else chain([second], self.rest)
-        return second is None
-
     def _is_comment(self, line: str) -> bool:
         line = line.lstrip(" ")
         # "#,age,height" is a header whose first column is called #.
-        return line.startswith(self.marks) and not re.match(r".[,;\t] *[^,;\s]", line)
+        is_marked = line.startswith(self.marks) and not line.startswith(SPREADSHEET_ERRORS)
+        return is_marked and not re.match(r".[,;\t] *[^,;\s]", line)
 
     def _skips(self, number: int, line: str) -> bool:
         if skipped := self._is_comment(line):
-            self.comments.append((number, line.strip()))
+            self.comments.append(Comment(number, line.strip()))
         return skipped
 
     def _spaced(self, line: str) -> str:
@@ -172,11 +202,21 @@ class Table:
         if given is None:
             bare = _QUOTED.sub("x", _ATTRIBUTES.sub("x", text)).split("\n", 2000)[:2000]
             lines = [line for line in bare if line.strip(" \t,;") and not self._is_comment(line)]
-            return _likeliest_delimiter(lines[:200])
+            return _likeliest_delimiter([line[:_SNIFFED] for line in lines[:200]])
         given = _DELIMITER_NAMES.get(given, given)
         if len(given) != 1 or given in '"\r\n':
             raise OptionError(f"delimiter={given!r} must be one character, or tab, or space.")
         return given
+
+
+def is_parquet(opening: bytes) -> bool:
+    return opening.startswith(b"PAR1\x15")  # PAR1 alone is also a gene.
+
+
+def require_distinct(names: Iterable[str], line: int | None, what: str = "columns") -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ContentError(f"{count} {what} are called {name!r}. Rename them.", line)
 
 
 def commonest(counts: Iterable[int]) -> int:

@@ -10,13 +10,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...base.atomic import FilePath
-from ...results.level import counted
-from .cells import COMMENTS, Row, Table
-from .numbers import MISSING, is_number
-from .source import UTF8, log, opened, option
+from ...base.errors import ContentError
+from ...base.wording import counted, option
+from ...data.tabular.numbers import MISSING, is_number
+from .cells import COMMENTS, Row, Table, require_distinct
+from .headers import header_or_data, take_header
+from .source import UTF8, log, opened
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|mean|average):?")
+_MOST_DESCRIPTIONS = 2
 
 
 def read_table(
@@ -31,7 +36,7 @@ def read_table(
     missing_codes: str | Iterable[str] = (),
     wanted: Callable[[str], bool] | None = None,
 ) -> DataFrame:
-    """Read a table, as text or xlsx.
+    """Read a table, as text, xlsx or Parquet.
 
     Columns have text names ("V1", "V2" and so on without a header). A column of numbers is
     float64, with NaN for an empty cell or NA; any other stays text. A first column that has no
@@ -53,12 +58,20 @@ def read_table(
     DataFrame
         A row for each row of the file.
     """
+    codes = [missing_codes] if isinstance(missing_codes, str) else list(map(str, missing_codes))
+    with opened(path, encoding) as source:
+        table = Table(source, delimiter, decimal, sheet, comments, whole=True)
+        frame = _frame(table, header, codes, wanted)
+    size = f"{counted(len(frame), 'row')}, {counted(frame.shape[1], 'column')}"
+    log.info("Read %s: %s.", source.name, "; ".join([size, *table.remarks]))
+    return frame
+
+
+def _frame(
+    table: Table, header: bool | None, codes: list[str], wanted: Callable[[str], bool] | None
+) -> DataFrame:
     import pandas as pd
 
-    with opened(path, encoding) as source:
-        table = Table(source, delimiter, decimal, sheet, comments)
-        table.head = list(table.rows())
-    codes = [missing_codes] if isinstance(missing_codes, str) else list(map(str, missing_codes))
     # A word would make a first row of answers look like a header, but a number may name a column.
     _mark_missing(table, [code for code in codes if not is_number(code)])
     names = _take_names(table, header)
@@ -75,15 +88,13 @@ def read_table(
     if wanted is not None:
         numeric -= {at for at in numeric if not wanted(names[at]) and _has_words(rows, at)}
     table.numbers.settle((row.line, row.cells[at]) for row in rows for at in numeric)
+    _refuse_totals(table, names, numeric)
     columns = {
         names[at] or f"V{at + 1}": _numbers(table, names[at], at)
         if at in numeric
         else [row.cells[at] or None for row in rows]
         for at in kept
     }
-    _refuse_totals(table, names, [x for x in columns.values() if isinstance(x, np.ndarray)])
-    size = f"{counted(len(rows), 'row')}, {counted(len(columns), 'column')}"
-    log.info("Read %s: %s.", source.name, "; ".join([size, *table.remarks]))
     return pd.DataFrame(columns, index=firsts if indexed and any(firsts) else None)
 
 
@@ -94,48 +105,29 @@ def _mark_missing(table: Table, codes: list[str]) -> None:
 
 
 def _take_names(table: Table, header: bool | None) -> list[str]:
-    table.skip_title(table.count_title_rows())
-    top, *body = table.head
-    filled = [cell for cell in top.cells if cell.lower() not in MISSING]
-    if header is None and _may_number_columns(top, body):
-        raise table.source.error(
-            f"The first row may be data, or number the columns. Pass {option('header', True)} or "
-            f"{option('header', False)}.",
-            top.line,
-        )
-    if header is None:
-        labelled = not top.cells[0] and [row.cells[0] for row in body] == top.cells[1:]
-        counts = (
-            top.cells[-len(filled) :] == [str(n) for n in range(len(filled))] and len(filled) > 2
-        )
-        header = labelled or counts or _has_words_over_numbers(top, body)
-    if not header:
+    def names_columns(top: Row, body: list[Row]) -> bool:
+        """Data have numbers, and text only where the rows below have text."""
+        cells = top.cells[: top.width]
+        if _may_number_items(cells, body):
+            raise header_or_data(table, top)
+        filled = {at: cell for at, cell in enumerate(cells) if cell.lower() not in MISSING}
+        counts_up = len(filled) > 2 and [*filled.values()] == list(map(str, range(len(filled))))
+        labels_rows = [row.cells[0] for row in body] == cells[1:]
+        words = [at for at, cell in filled.items() if not is_number(cell)]
+        has_names = len(words) == len(filled) or any(_holds_numbers(body, at) for at in words)
+        return counts_up or labels_rows or has_names
+
+    top = take_header(table, header, names_columns)
+    if top is None:
         return [f"V{at + 1}" for at in range(max(row.width for row in table.head))]
-    if not body:
-        raise table.source.error("It has a header, but no rows.")
-    del table.head[0]
-    names = top.cells[: max(row.width for row in (top, *body))]
-    table.require_distinct(filter(None, names), top.line)
-    table.head = [row for row in table.head if row.cells != top.cells]
-    # R's write.table gives the column of row names no cell in the header.
-    unnamed = all(len(row.cells) == len(top.cells) + 1 for row in body) and any(
-        r.cells[-1] for r in body
-    )
-    return ["", *names] if unnamed else names
+    require_distinct(filter(None, top.cells), top.line)
+    table.head = [row for row in table.head if row.cells[: len(top.cells)] != top.cells]
+    _skip_descriptions(table, len(top.cells))
+    return top.cells
 
 
-def _refuse_totals(table: Table, names: list[str], columns: list[Any]) -> None:
-    last = table.head[-1]
-    sums = len(table.head) > 4 and len(columns) > 1
-    sums = sums and all(x[-1] and np.isclose(np.nansum(x[:-1]), x[-1]) for x in columns)
-    titled = re.fullmatch(r"(grand )?totals?|sum|mean|average", last.cells[0].lower().rstrip(":"))
-    if sums or (titled and last.cells[0] not in names):
-        raise table.source.error("This row sums up the others. Remove it.", last.line)
-
-
-def _may_number_columns(top: Row, body: list[Row]) -> bool:
+def _may_number_items(cells: list[str], body: list[Row]) -> bool:
     """Item numbers count from 1, or rise to beyond any answer."""
-    cells = top.cells[: top.width]
     if len(cells) < 3 or cells[0] == "0" or not all(map(str.isdecimal, cells)):
         return False
     numbers = list(map(int, cells))
@@ -144,10 +136,28 @@ def _may_number_columns(top: Row, body: list[Row]) -> bool:
     return rising and (numbers[-1] == len(numbers) or numbers[-1] > max(answers, default=0))
 
 
-def _has_words_over_numbers(top: Row, body: list[Row]) -> bool:
-    """A first row is data only if it has numbers, and text only where those below have text."""
-    words = [at for at, x in enumerate(top.cells) if x.lower() not in MISSING and not is_number(x)]
-    return not any(map(is_number, top.cells)) or any(_holds_numbers(body, at) for at in words)
+def _skip_descriptions(table: Table, width: int) -> None:
+    """Survey programs put the questions' wording in further rows below the names."""
+    answers = table.head[_MOST_DESCRIPTIONS:]
+    below = {cell for row in answers for cell in row.cells}
+    numeric = [at for at in range(width) if _holds_numbers(answers, at)]
+    for row in table.head[:_MOST_DESCRIPTIONS] if answers else []:
+        cells = [cell for cell in row.cells if cell.lower() not in MISSING]
+        n_over_numbers = sum(row.padded(width)[at] in cells for at in numeric)
+        if n_over_numbers < 2 or any(is_number(cell) or cell in below for cell in cells):
+            return
+        table.remarks.append(f"took line {table.head.pop(0).line} as part of the header")
+
+
+def _refuse_totals(table: Table, names: list[str], numeric: set[int]) -> None:
+    last = table.head[-1]
+    filled = [at for at in numeric if is_number(last.cells[at])]
+    columns = ([table.numbers.value(row.cells[at]) for row in table.head] for at in filled)
+    sums = len(table.head) > 4 and len(filled) > 1
+    sums = sums and all(x[-1] and np.isclose(np.nansum(x[:-1]), x[-1]) for x in columns)
+    title = next(filter(None, last.cells))
+    if sums or (_TOTAL.fullmatch(title) and title not in names):
+        raise ContentError("This row sums up the others, as a total. Remove it.", last.line)
 
 
 def _has_words(rows: list[Row], at: int) -> bool:
@@ -167,7 +177,7 @@ def _numbers(table: Table, name: str, at: int) -> Any:
     values = {cell: table.numbers.value(cell) for cell in dict.fromkeys(cells)}
     for cell, value in values.items():
         if not np.isfinite(value) and cell.lower() not in MISSING:
-            raise table.source.error(
+            raise ContentError(
                 f"In the column {name!r}, {table.numbers.fault(cell)}. Correct it, or pass "
                 f"{option('missing_codes', cell)} if it means no answer.",
                 table.head[cells.index(cell)].line,

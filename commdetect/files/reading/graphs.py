@@ -3,33 +3,60 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+import numpy as np
 
 from ...base.atomic import FilePath
-from ...base.errors import OptionError, suggest
-from ...data.convert import DEFAULT_WEIGHT
+from ...base.errors import ContentError, OptionError, first_few, suggest
+from ...base.memory import without_collection
+from ...base.wording import counted
+from ...data.edges import EdgeTable
 from ...data.graph import Graph
-from .cells import COMMENTS, Table
+from ...data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
+from ...data.tabular.roles import EdgeOptions
+from .cells import COMMENTS, Table, is_parquet
 from .edgelist import read_edge_list
-from .gml_pajek import read_gml, read_pajek
-from .matrix import is_matrix, read_matrix, read_matrix_market
+from .gml import read_gml
+from .matrix import is_matrix, read_matrix
+from .matrix_market import read_matrix_market
 from .multinet import read_multinet
-from .roles import DEFAULT_LAYER
+from .node_link import read_node_link
+from .pajek import read_pajek
+from .parquet import read_parquet_edges
+from .sif import read_sif
 from .source import UTF8, Source, log, opened
 from .xml_graphs import read_xml
 
-ATTRIBUTED = {"gml": read_gml, "graphml": read_xml, "gexf": read_xml, "pajek": read_pajek}
-FORMATS = ("edges", "matrix", *ATTRIBUTED, "mtx", "mpx")
+ATTRIBUTED = {
+    "gml": read_gml,
+    "graphml": read_xml,
+    "gexf": read_xml,
+    "pajek": read_pajek,
+    "json": read_node_link,
+    "sif": read_sif,
+}
+_FOR_CELLS = ("header", "delimiter", "decimal", "sheet")
+_FOR_COLUMNS = ("source", "target", "columns", "weight", "layer", "bipartite")
+_OPTIONS = {
+    "edges": (*_FOR_CELLS, *_FOR_COLUMNS),
+    "matrix": (*_FOR_CELLS, "bipartite"),
+    "parquet": _FOR_COLUMNS,
+    "mtx": ("bipartite",),
+    "mpx": ("weight", "layer"),
+    **dict.fromkeys(ATTRIBUTED, ("weight", "layer", "labels")),
+}
 _OPENINGS = {
     "graphml": r"\s*<(\?xml|!--|!DOCTYPE|graphml|gexf)",
-    "mtx": r"\s*%+MatrixMarket",
-    "pajek": r"(?i)(?:\s|%.*\n|\*network.*\n)*+\*vertices\s",
+    "mtx": r"(?i)\s*%+MatrixMarket",
+    "pajek": r"(?i)(?:.*+\n)*?[ \t]*\*vertices[ \t]+\d",
+    "json": r'\s*(\[\s*)?\{\s*"[^"]*"\s*:',
     "gml": r'(?:\s|#.*\n|(?:Creator|Version)\s+(?:"[^"]*"|\S+))*+graph\s*\[',
     "mpx": r"(?:\s|--.*\n)*+#(TYPE|VERSION|LAYERS|ACTORS|(ACTOR|EDGE) ATTRIBUTES)( multi\w+)? *\n",
 }
-_SUFFIXES = {f".{name}": name for name in ("gml", "graphml", "gexf", "mpx")}
+_SUFFIXES = {f".{name}": name for name in ("gml", "graphml", "gexf", "mpx", "json", "sif")}
 # Adjacency lists, such as igraph's LGL, could pass for edge lists with the wrong edges.
-_UNREAD = (".json", ".xls", ".ods", ".npz", ".pkl", ".pickle", ".parquet", ".lgl", ".adjlist")
+_UNREAD = (".xls", ".ods", ".npz", ".pkl", ".pickle", ".lgl", ".adjlist")
 
 
 def read_graph(
@@ -37,6 +64,10 @@ def read_graph(
     *,
     weight: str | None = DEFAULT_WEIGHT,
     layer: str | None = DEFAULT_LAYER,
+    source: str | None = None,
+    target: str | None = None,
+    directed: bool | None = None,
+    bipartite: bool | None = None,
     format: str | None = None,
     columns: str | Sequence[str] | None = None,
     header: bool | None = None,
@@ -54,12 +85,20 @@ def read_graph(
     Parameters
     ----------
     path
-        An edge list or adjacency matrix (text or xlsx), or a GML, GraphML, GEXF, Pajek, Matrix
-        Market or multinet file. Any may be gzipped. "-" is standard input.
+        An edge list or matrix (text or xlsx), a Parquet table of edges, or a GML, GraphML, GEXF,
+        Pajek, node-link JSON, SIF, Matrix Market or multinet file. Any may be gzipped. "-" is
+        standard input.
     weight, layer
         The column or edge attribute that holds them. None ignores them.
+    source, target
+        The names of the columns that hold the two ends.
+    directed
+        Whether each row of an edge list runs from source to target. Other formats declare it.
+    bipartite
+        Whether sources and targets, or rows and columns, are two kinds of node.
     format
-        "edges", "matrix", "gml", "graphml", "gexf", "pajek", "mtx" or "mpx".
+        "edges", "matrix", "parquet", "gml", "graphml", "gexf", "pajek", "json", "sif", "mtx"
+        or "mpx".
     columns
         The role of each column of an edge list, such as "layer,source,target,-,weight".
     header
@@ -82,35 +121,34 @@ def read_graph(
     Graph or dict of Graph
         The graph, or a graph for each layer by name.
     """
-    if format not in (None, *FORMATS):
-        raise OptionError(f"Unknown format {format!r}. {suggest(str(format), FORMATS)}")
-    with opened(path, encoding) as source:
-        format = format or format_of(source)
+    if format not in (None, *_OPTIONS):
+        raise OptionError(f"Unknown format {format!r}. {suggest(str(format), _OPTIONS)}")
+    options = EdgeOptions(source, target, weight, layer, columns, directed, bipartite)
+    given = dict(zip(_FOR_CELLS, (header, delimiter, decimal, sheet), strict=True))
+    given |= {"columns": columns, "bipartite": bipartite or None, "labels": labels}  # type: ignore[dict-item]
+    with opened(path, encoding) as file, without_collection():
+        format = format or ("parquet" if is_parquet(file.opening()) else format_of(file))
         if format in (None, "edges", "matrix"):
-            table = Table(source, delimiter, decimal, sheet, comments)
-            if format is None:
-                format = "matrix" if columns is None and is_matrix(table) else "edges"
-        else:
-            _refuse(format, header=header, delimiter=delimiter, decimal=decimal, sheet=sheet)
-        if format != "edges":
-            _refuse(format, columns=columns)
-        if format not in ATTRIBUTED:
-            _refuse(format, labels=labels)
-        if format in ("matrix", "mtx"):
-            _refuse(format, weight=weight, layer=layer)
+            table = Table(file, delimiter, decimal, sheet, comments)
+            may_be_matrix = columns is None and source is None and target is None
+            format = format or ("matrix" if may_be_matrix and is_matrix(table) else "edges")
+        assert format is not None
+        _require_meaning(format, given | options.named())
 
         if format == "edges":
-            parsed = read_edge_list(table, header, columns, weight, layer)
+            edges = read_edge_list(table, header, options)
+        elif format == "parquet":
+            edges = read_parquet_edges(file, options)
         elif format == "matrix":
-            parsed = read_matrix(table, header, weighted=weight is not None)
+            edges = read_matrix(table, header, weight is not None, bool(bipartite))
         elif format == "mtx":
-            parsed = read_matrix_market(source, weighted=weight is not None)
+            edges = read_matrix_market(file, weight is not None, bool(bipartite))
         elif format == "mpx":
-            parsed = read_multinet(source, weight, layered=layer is not None)
+            edges = read_multinet(file, weight, layered=layer is not None)
         else:
-            parsed = ATTRIBUTED[format](source).parsed(weight, layer, labels)
-    graphs = parsed.graphs()
-    log.info("Read %s: %s.", source.name, parsed.describe())
+            edges = ATTRIBUTED[format](file).edge_table(options, labels)
+    graphs = edges.graphs()
+    log.info("Read %s: %s.", file.name, _described(edges))
     return graphs
 
 
@@ -119,15 +157,32 @@ def format_of(source: Source) -> str | None:
     opening = re.sub(r"\r\n?", "\n", source.opening().decode(source.encoding, "replace"))
     found = (format for format, pattern in _OPENINGS.items() if re.match(pattern, opening))
     if source.suffix in _UNREAD:
-        raise source.error(
+        raise ContentError(
             f"{source.suffix} files cannot be read. Save it as CSV, xlsx or GraphML."
         )
     return next(found, _SUFFIXES.get(source.suffix))
 
 
-def _refuse(format: str, **options: object) -> None:
-    for name, value in options.items():
-        if value not in (None, name):
+def _require_meaning(format: str, given: Mapping[str, object]) -> None:
+    for name, value in given.items():
+        if value is not None and name not in _OPTIONS[format]:
             raise OptionError(
                 f"{name}={value!r} means nothing for the format {format}. Leave it out."
             )
+
+
+def _described(edges: EdgeTable) -> str:
+    """Return the numbers of nodes and edges, the weights, the direction and the remarks."""
+    facts = [counted(len(edges.nodes), "node"), counted(len(edges.ends), "edge")]
+    if loops := int(np.count_nonzero(edges.ends[:, 0] == edges.ends[:, 1])):
+        facts[-1] += f" ({counted(loops, 'self-loop')})"
+    if edges.weights is None or not len(edges.weights):
+        facts.append("unweighted")
+    else:
+        facts.append(f"weights {edges.weights.min():.6g} to {edges.weights.max():.6g}")
+    facts.append("directed" if np.any(edges.directed) else "undirected")
+    if edges.sides is not None:
+        facts.append(f"sides of {(~edges.sides).sum():,} and {edges.sides.sum():,}")
+    if edges.layers:
+        facts.append(f"{counted(len(edges.layers), 'layer')} ({first_few(edges.layers, 8)})")
+    return "; ".join([", ".join(facts), *edges.remarks])

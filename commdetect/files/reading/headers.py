@@ -1,176 +1,157 @@
-"""Tells whether an edge list has a header, and what the names in it mean."""
+"""Finds the title and the header of a table, whatever the table holds."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable
 
-from .cells import MOST_TITLE_ROWS, SPACE, Row, Table, commonest
-from .numbers import MISSING, is_number
+from ...base.errors import ContentError
+from ...base.wording import option, quoted
+from ...data.tabular import names
+from ...data.tabular.numbers import MISSING, is_number
+from .cells import SPACE, Row, Table, commonest
 
-_ENDS = (
-    ("source", "target"),
-    ("from", "to"),
-    ("src", "dst"),
-    ("src", "dest"),
-    ("src", "tgt"),
-    ("src", "trg"),
-    ("source", "destination"),
-    ("origin", "destination"),
-    ("sender", "receiver"),
-    ("sender", "recipient"),
-    ("ego", "alter"),
-    ("quelle", "ziel"),
-)
-WEIGHTS = ("weight", "weights", "edgeweight", "w", "value", "strength", "count", "score", "sign")
-LAYERS = ("layer", "layers")
-TIMES = ("time", "timestamp", "date", "year")
-_SELDOM_AN_END = ("", "id", "edge", "index", "type")
-_NODE_WORDS = re.compile(
-    r"(node|vertex|actor|person|user|name|character|author|gene|protein|friend|follower|followee"
-    r"|following|parent|child|citing|cited|head|tail|start|end|item|member|id)s?[12ab]?"
-)
+MOST_TITLE_ROWS = 20
+_ROWS_COMPARED = 1000
+_ROLE_WORDS = {*names.WEIGHTS, *names.LAYERS, *names.TIMES, *names.GROUPS}
+_NODE_WORDS = {*names.NODES, "character", "author", "gene", "protein", "friend"}
+
+Fallback = Callable[[Row, list[Row]], bool]
+"""Says whether a first row is the header of the rows below, where the common rules cannot."""
 
 
-def plain(name: str) -> str:
-    """Return a column's name without case, punctuation, or an ending such as "node id".
+def take_header(table: Table, header: bool | None, fallback: Fallback | None = None) -> Row | None:
+    """Remove any title and header from the table, and return the header.
 
-    >>> plain("FromNodeId"), plain("Source_ID"), plain("ID")
-    ('from', 'source', 'id')
+    It has a name for each cell of the rows below, but for the empty cells that end them.
     """
-    name = re.sub(r"[\W_]", "", name.casefold())
-    return re.sub(r"(?<=..)(node|vertex)?(id|name|label)?$", "", name, count=1)
-
-
-def find(names: Sequence[str], wanted: Collection[str]) -> int | None:
-    """Return the position of the first wanted name that a column has."""
-    plains = [plain(name) for name in names]
-    return next((plains.index(name) for name in wanted if name in plains), None)
-
-
-def named_ends(names: Sequence[str]) -> tuple[int, int] | None:
-    """Return the columns that are called source and target, or the like."""
-    plains = [plain(name) for name in names]
-    pairs = (pair for pair in _ENDS if set(pair) <= set(plains))
-    return next(((plains.index(source), plains.index(target)) for source, target in pairs), None)
-
-
-def possible_ends(names: Sequence[str], taken: Collection[int | None]) -> list[int]:
-    """Return the columns that may hold nodes, from the left."""
-    free = [at for at in range(len(names)) if at not in taken and plain(names[at]) not in TIMES]
-    likely = [at for at in free if plain(names[at]) not in _SELDOM_AN_END]
-    return likely if len(likely) >= 2 else free
-
-
-def take_header(table: Table, header: bool | None) -> list[str] | None:
-    """Remove any title and header from the table, and return the names of the columns."""
     if header is False:
         return None
-    named = (at for at, row in enumerate(table.head[:MOST_TITLE_ROWS]) if named_ends(row.cells))
-    at = next(named, None)
-    # A header that follows edges, as where files were joined, has no title above it.
-    if at is not None and not any(_resembles_edge(table, above) for above in range(at)):
-        table.skip_title(at)
-    else:
-        titles = table.count_title_rows()
-        while titles < MOST_TITLE_ROWS and _is_sentence(table, titles):
-            titles += 1
-        is_header = header or _is_header(table, titles)
-        if is_header or all(_is_sentence(table, above) for above in range(titles)):
-            table.skip_title(titles)
-        if not is_header:
-            return _commented_header(table)
-    names = table.head.pop(0)
-    cells = names.cells[: names.width]
-    return ["", *cells] if _lacks_first_name(names, table.head) else cells
+    n_titles = count_titles(table)
+    top, *body = table.head[n_titles:][: _ROWS_COMPARED + 1]
+    if not is_header(top, body):
+        if commented := _commented_header(table):
+            return commented
+        if not (header or (fallback and body and fallback(top, body))):
+            # Above no header, one word alone is more likely a slip than a title.
+            titles = (" ".join(row.cells).strip() for row in table.head[:n_titles])
+            if _is_regular(body) and all(" " in title for title in titles):
+                _skip_title(table, n_titles)
+            return None
+    _skip_title(table, n_titles)
+    del table.head[0]
+    if not table.head:
+        raise ContentError("It has a header, but no rows.")
+    cells = top.cells[: max(row.width for row in (top, *body))]
+    return Row(top.line, ["", *cells] if _lacks_corner(top, body) else cells)
 
 
-def _lacks_first_name(header: Row, body: list[Row]) -> bool:
-    """R's write.table gives the column of row numbers no name."""
-    numbered = [row.cells[0] for row in body[:3]] == ["1", "2", "3"]
-    return numbered and len(body[0].cells) == len(header.cells) + 1
-
-
-def _is_sentence(table: Table, at: int) -> bool:
-    """Say whether a row is several words that are neither an edge nor the header of those below."""
-    row, body = table.head[at], table.head[at + 1 :]
-    if table.delimiter != SPACE or row.width == 1:
-        return bool(body) and row.width == 1 and " " in row.cells[0]
-    misfit = row.width != commonest([other.width for other in body[:1000]] or [row.width])
-    return misfit and not _lacks_first_name(row, body) and _is_header(table, at)
-
-
-def _labels_below(table: Table, at: int) -> set[str]:
-    return {cell for row in table.head[at + 1 :] for cell in row.cells}
-
-
-def _resembles_edge(table: Table, at: int) -> bool:
-    row = table.head[at]
-    ends = row.cells[:2]
-    return row.width == table.usual_width() and (
-        all(map(is_number, ends)) or not _labels_below(table, at).isdisjoint(ends)
+def header_or_data(table: Table, row: Row) -> ContentError:
+    return ContentError(
+        f"{quoted(table.delimiter.join(row.cells))} may be a header or data. Pass "
+        f"{option('header', True)} or {option('header', False)}.",
+        row.line,
     )
 
 
-def _is_header(table: Table, at: int) -> bool:
-    cells, body = table.head[at].cells, table.head[at + 1 :][:1000]
-    if len(cells) < 2 or not body:
+def is_header(top: Row, body: list[Row]) -> bool:
+    """Say whether a row names the columns below it: by its words, or by being unlike them."""
+    cells = top.cells[: top.width]
+    if len(cells) < 2:
         return False
-    if not cells[0]:
-        return table.head[at].width > 2 and all(row.cells[0].isdigit() for row in body)
-    return _is_default_header(cells[:2], body) or _names_columns(table, at, body)
-
-
-def _names_columns(table: Table, at: int, body: list[Row]) -> bool:
-    """Say whether a row is words that name what stands below them."""
-    cells, below = table.head[at].cells, _labels_below(table, at)
-    if any(is_number(cell) or (cell and cell.lower() in MISSING) for cell in cells):
-        return False
-    has_role = find(cells[2:], (*WEIGHTS, *LAYERS, *TIMES)) is not None
-    if has_role and below.isdisjoint(filter(None, cells[2:])):
+    if names.names_ends(cells):
         return True
-    return below.isdisjoint(cells[:2]) and (
-        _heads_numbers(cells, body) or _names_ends(table, cells, below)
+    body = [row for row in body if row.cells != top.cells]  # Joined files repeat their header.
+    if _lacks_corner(top, body):
+        return True
+    below = {cell for row in body for cell in row.cells}
+    fresh = [cell for cell in cells if cell and cell not in below]
+    if not body or not fresh:
+        return False
+    if any(is_number(cell) or (cell and cell.lower() in MISSING) for cell in cells):
+        # pandas calls columns 0, 1, 2.
+        return cells == list(map(str, range(len(cells)))) and not _are_numbers(body, 0, 1)
+    over_numbers = [x for at, x in enumerate(cells) if x and _are_numbers(body, at)]
+    if any(names.plain(cell) in _ROLE_WORDS for cell in over_numbers):
+        return True
+    if any(cell in below and cell not in over_numbers for cell in cells if cell):
+        return False
+    return bool(over_numbers) or not cells[0] or _are_names(fresh, below)
+
+
+def _are_numbers(body: list[Row], *columns: int) -> bool:
+    cells = {row.cells[at] for row in body for at in columns if at < len(row.cells)}
+    filled = [cell for cell in cells if cell.lower() not in MISSING]
+    return bool(filled) and all(map(is_number, filled))
+
+
+def _are_names(cells: list[str], below: set[str]) -> bool:
+    """Say whether cells are words for columns, as gene1 and gene2 are unless gene3 is below."""
+    if not set(map(_form, cells)).isdisjoint(map(_form, below)):
+        return False
+    if any(pair.stem in ((), ("v",), ("x",)) for pair in names.pairs(cells)):  # R's V1 and V2.
+        return True
+    return any(re.sub(r"s?[12ab]?$", "", names.plain(x)) in _NODE_WORDS for x in cells) or any(
+        names.plain(cell) in _ROLE_WORDS | _NODE_WORDS for cell in cells
     )
 
 
-def _heads_numbers(cells: list[str], body: list[Row]) -> bool:
-    for column, name in enumerate(cells):
-        values = [row.cells[column] for row in body if column < row.width and row.cells[column]]
-        if name and values and all(map(is_number, values)):
-            return True
-    return False
+def _form(cell: str) -> str:
+    """Return what "Team A" has in common with "Team C", and "n1" with "n20"."""
+    return re.sub(r"\d+", "0", re.sub(r"\b[a-z]\b", "a", cell.lower()))
 
 
-def _names_ends(table: Table, cells: list[str], below: set[str]) -> bool:
-    """Say whether the first two cells are words for nodes, such as gene1 and gene2, or u and v."""
-    first, second = map(plain, cells[:2])
-    stems = tuple(re.sub(r"(?<=...)[12ab]$", "", name) for name in (first, second) if len(name) > 2)
-    if any(label.casefold().startswith(stems) for label in below):
-        return False  # node1 and node2, above node3 and node4.
-    twins = len(first) > 2 and first[:-1] == second[:-1] and first[-1] + second[-1] in ("12", "ab")
-    n_words = sum(bool(_NODE_WORDS.fullmatch(name)) for name in (first, second))
-    worded = n_words >= (2 if table.delimiter == SPACE else 1)  # CSV files mostly have a header.
-    letters = first + second in ("uv", "ij", "xy") and all(len(label) != 1 for label in below)
-    return twins or worded or letters
-
-
-def _is_default_header(names: list[str], body: list[Row]) -> bool:
-    """pandas calls unnamed columns 0 and 1, and R calls them V1 and V2, or X1 and X2."""
-    if names not in (["0", "1"], ["V1", "V2"], ["X1", "X2"]):
+def _lacks_corner(top: Row, body: list[Row]) -> bool:
+    """R's write.table gives the column of row names no cell in the header."""
+    firsts = [row.cells[0] for row in body]
+    if len(set(firsts)) < max(len(body), 2) or {len(x.cells) for x in body} != {len(top.cells) + 1}:
         return False
-    alike = re.compile(rf"{names[0][:-1]}[-+]?\d+", re.IGNORECASE)
-    return not any(alike.fullmatch(cell) for row in body for cell in row.cells[:2])
+    if firsts[:2] == top.cells[:2]:
+        return True
+    has_rows = firsts[:2] == ["1", "2"] or (len(top.cells) > 2 and _are_numbers(body, -1))
+    return has_rows and any(row.cells[-1] for row in body) and not any(map(is_number, top.cells))
 
 
-def _commented_header(table: Table) -> list[str] | None:
-    """Return the names in a comment such as "# source target time" above the data."""
-    above = [text for line, text in table.comments if line < table.head[0].line]
-    for text in reversed(above):
-        text = text.lstrip("".join(table.marks))
-        names = text.split(None if table.delimiter == SPACE else table.delimiter)
-        names = [name.strip() for name in names]
-        known = named_ends(names) or find(names, ("weight", "layer", *TIMES))
-        if len(names) == table.usual_width() and known is not None:
-            return names
+def _is_regular(rows: list[Row]) -> bool:
+    return len({row.width for row in rows}) <= 1
+
+
+def count_titles(table: Table) -> int:
+    """Count the leading rows of text that are no part of the table below."""
+    rows = table.head[: _ROWS_COMPARED + 1]
+    width, usual = max(row.width for row in rows[-50:]), commonest(row.width for row in rows[-50:])
+    for at, row in enumerate(rows[: min(MOST_TITLE_ROWS, len(rows) - 1)]):
+        filled, body = [cell for cell in row.cells if cell], rows[at + 1 :]
+        if is_number(filled[0]) or names.names_ends(row.cells) or _lacks_corner(row, body):
+            return at
+        is_sparse = row.width == 1 < width or len(filled) <= min(width / 2, width - 2)
+        # Spaces cut a sentence into cells.
+        is_misfit = table.delimiter == SPACE and row.width != usual and _is_regular(body[at + 1 :])
+        is_above_ends = any(names.names_ends(other.cells) for other in body[:MOST_TITLE_ROWS])
+        is_foreign = {cell for other in body for cell in other.cells}.isdisjoint(filled[:2])
+        if not (is_sparse or (is_foreign and (is_misfit or is_above_ends))):
+            return at
+    return min(MOST_TITLE_ROWS, len(rows) - 1)
+
+
+def _skip_title(table: Table, count: int) -> None:
+    if count:
+        title = quoted(" ".join(table.head[0].cells).strip())
+        table.remarks.append(f"skipped the title {title} above line {table.head[count].line}")
+        del table.head[:count]
+
+
+def _commented_header(table: Table) -> Row | None:
+    """Take a line such as "# source target time" from the comments above the rows."""
+    body = table.head[:_ROWS_COMPARED]
+    above = [comment for comment in table.comments if comment.line < body[0].line]
+    for comment in reversed(above[-MOST_TITLE_ROWS:]):
+        row = Row(comment.line, table.cells_of(comment.text.lstrip("".join(table.marks))))
+        fits = row.width == max(other.width for other in body) or row.width == table.width()
+        # Any remark has as many words as some table has columns.
+        n_known = sum(names.plain(cell) in _ROLE_WORDS | _NODE_WORDS for cell in row.cells)
+        is_prose = table.delimiter == SPACE and 2 * n_known <= row.width
+        if fits and (any(names.pairs(row.cells)) or not is_prose) and is_header(row, body):
+            table.comments.remove(comment)
+            return row
     return None

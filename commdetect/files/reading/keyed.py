@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ...base.atomic import FilePath
+from ...data.tabular.numbers import MISSING, is_number
 from ..writing import typed_text
-from .cells import COMMENTS, Table
-from .numbers import MISSING, is_number
+from .cells import COMMENTS, Table, require_distinct
+from .headers import take_header
 from .source import UTF8, opened
 
 if TYPE_CHECKING:
@@ -25,15 +26,17 @@ def read_keyed_table(
     sheet: str | None = None,
 ) -> DataFrame:
     """Return a table with a header, indexed by the text of its first column."""
+    with opened(path, encoding) as source:
+        return _keyed(Table(source, delimiter, decimal, sheet, comments, whole=True), as_text)
+
+
+def _keyed(table: Table, as_text: bool) -> DataFrame:
     import pandas as pd
 
-    with opened(path, encoding) as source:
-        table = Table(source, delimiter, decimal, sheet, comments)
-        table.head = list(table.rows())
-    table.skip_title(table.count_title_rows())
-    top, *rows = table.head
-    names = top.cells[: top.width]
-    table.require_distinct(names, top.line)
+    top = take_header(table, header=True)
+    assert top is not None
+    names, rows = top.cells[: top.width], table.head
+    require_distinct(names, top.line)
     for row in rows:
         if row.width > len(names):
             raise table.wrong_width(row, len(names))

@@ -9,12 +9,13 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from ...base.errors import suggest
-from ...data.convert import DEFAULT_WEIGHT
+from ...base.errors import ContentError, suggest
+from ...base.wording import quoted
+from ...data.edges import EdgeTable
+from ...data.tabular.names import DEFAULT_WEIGHT
+from ...data.tabular.numbers import MISSING, Numbers
 from .cells import Row
-from .numbers import MISSING, Numbers
-from .parsed import ParsedEdges
-from .source import Source, quoted
+from .source import Source
 
 SECTION = re.compile(
     r"#(TYPE|VERSION|LAYERS|ACTORS|VERTICES|NODES|EDGES|(?:ACTOR|VERTEX|NODE|EDGE) ATTRIBUTES)\b"
@@ -32,16 +33,16 @@ def sections(source: Source) -> dict[str, list[Row]]:
             try:
                 cells = next(csv.reader([line], skipinitialspace=True))
             except csv.Error as error:
-                raise source.error(f"The line cannot be split: {error}.", number) from None
+                raise ContentError(f"The line cannot be split: {error}.", number) from None
             found[section].append(Row(number, [cell.strip() for cell in cells]))
     return found
 
 
-def read_multinet(source: Source, weight: str | None, layered: bool) -> ParsedEdges:
+def read_multinet(source: Source, weight: str | None, layered: bool) -> EdgeTable:
     parts = sections(source)
     for row in parts["TYPE"]:
         if row.cells[0].lower() != "multiplex":
-            raise source.error(
+            raise ContentError(
                 f"Its type is {row.cells[0]!r}, but edges between layers cannot be used. "
                 "Save it as multiplex.",
                 row.line,
@@ -55,58 +56,58 @@ def read_multinet(source: Source, weight: str | None, layered: bool) -> ParsedEd
     directed = {r.cells[0] for r in parts["LAYERS"] if "DIRECTED" in map(str.upper, r.cells[1:])}
     present: dict[Hashable, list[int]] = defaultdict(list)
     for row in parts["VERTICES"] + parts["NODES"]:
-        actor, layer = _leading(source, row, "actor", "layer")
+        actor, layer = _leading(row, "actor", "layer")
         layers.setdefault(layer, len(layers))
         present[layer].append(nodes.setdefault(actor, len(nodes)))
 
-    weight_at, numbers = _weight_columns(source, parts, weight), Numbers(source, ".", False)
+    weight_at, numbers = _weight_columns(parts, weight), Numbers(".")
     edges: dict[tuple[int, int, int], float] = {}
     for row in parts["EDGES"]:
-        *actors, layer = _leading(source, row, "actor", "actor", "layer")
+        *actors, layer = _leading(row, "actor", "actor", "layer")
         ends = [nodes.setdefault(actor, len(nodes)) for actor in actors]
         first, second = ends if layer in directed else sorted(ends)
         at = weight_at.get(layer, weight_at.get(None))
         text = "" if at is None else row.padded(at + 1)[at]
         if not np.isfinite(value := numbers.value(text)) and text.lower() not in MISSING:
-            raise source.error(f"The weight {numbers.fault(text)}. Correct it.", row.line)
+            raise ContentError(f"The weight {numbers.fault(text)}. Correct it.", row.line)
         # To multinet, an edge that is listed again, or both ways if undirected, is the same edge.
         key = first, second, layers.setdefault(layer, len(layers))
         if abs(edges.setdefault(key, value) - value) > 0:
-            raise source.error("This edge came before with another weight. Keep one.", row.line)
+            raise ContentError("This edge came before with another weight. Keep one.", row.line)
     if not layers:
-        raise source.error("It has no layers and no edges.")
+        raise ContentError("It has no layers and no edges.")
 
-    table = np.array(list(edges), dtype=np.int32).reshape(-1, 3)
-    is_arc = np.array([name in directed for name in layers])[table[:, 2]]
-    parsed = ParsedEdges(list(nodes), table[:, :2], directed=is_arc, present=present)
-    parsed.weights = np.array(list(edges.values())) if weight_at else None
+    keys = np.array(list(edges), dtype=np.int32).reshape(-1, 3)
+    is_arc = np.array([name in directed for name in layers])[keys[:, 2]]
+    table = EdgeTable(list(nodes), keys[:, :2], directed=is_arc, present=present)
+    table.weights = np.array(list(edges.values())) if weight_at else None
     if layered:
-        parsed.layers, parsed.layer_of = list(layers), table[:, 2]
+        table.layers, table.layer_of = list(layers), keys[:, 2]
     if len(edges) < len(parts["EDGES"]):
-        parsed.remarks.append(f"{len(parts['EDGES']):,} lines list those edges, some twice")
-    return parsed
+        table.remarks.append(f"{len(parts['EDGES']):,} lines list those edges, some twice")
+    return table
 
 
-def _leading(source: Source, row: Row, *names: str) -> list[str]:
+def _leading(row: Row, *names: str) -> list[str]:
     cells = row.padded(len(names))
     if not all(cells):
         found = quoted(",".join(row.cells))
-        raise source.error(f"Expected {','.join(names)}, but found {found}.", row.line)
+        raise ContentError(f"Expected {','.join(names)}, but found {found}.", row.line)
     return cells
 
 
-def _weight_columns(
-    source: Source, parts: dict[str, list[Row]], weight: str | None
-) -> dict[str | None, int]:
+def _weight_columns(parts: dict[str, list[Row]], weight: str | None) -> dict[str | None, int]:
     """Return the weight's column in each layer, and under None in the remaining layers."""
-    own: dict[str | None, list[str]] = {None: []}
+    declared: dict[str | None, list[str]] = defaultdict(list)
     for row in parts["EDGE ATTRIBUTES"]:
         layer, name = row.cells[:2] if row.width > 2 else (None, row.cells[0])
-        for each in list(own) if layer is None else [layer]:
-            own.setdefault(each, list(own[None])).append(name.lower())
+        declared[layer].append(name.lower())
+    # A layer's own attributes come before those of all layers.
+    common = declared.pop(None, [])
+    own = {layer: names + common for layer, names in declared.items()} | {None: common}
     wanted = (weight or "").lower()
     found = {layer: 3 + names.index(wanted) for layer, names in own.items() if wanted in names}
     if weight not in (None, DEFAULT_WEIGHT) and not found:
         known = {name for names in own.values() for name in names}
-        raise source.error(f"weight={weight!r} names no attribute. {suggest(wanted, known)}")
+        raise ContentError(f"weight={weight!r} names no attribute. {suggest(wanted, known)}")
     return found

@@ -17,11 +17,12 @@ from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
 from ...base.atomic import FilePath
-from ...base.errors import FileError, OptionError
+from ...base.errors import ContentError, FileError, OptionError
+from ...base.wording import option
+from .limits import LONGEST_LINE, require_usual_packing
 
 UTF8 = "utf-8-sig"
 BLOCK_SIZE = 2**20
-LONGEST_LINE = 2**26
 log = logging.getLogger("commdetect.reading")
 """Says what was read, at the level INFO. The command line shows it."""
 
@@ -58,7 +59,7 @@ class Source:
             while text := lines.read(BLOCK_SIZE):
                 text += lines.readline(LONGEST_LINE)
                 if len(text) >= LONGEST_LINE:
-                    raise self.error(
+                    raise ContentError(
                         f"A line is longer than {LONGEST_LINE:,} characters. Split it."
                     )
                 quotes = text.count('"')
@@ -71,27 +72,42 @@ class Source:
                 first_line += text.count("\n")
 
     def text(self) -> str:
-        return "".join(block.text for block in self.blocks())
-
-    def error(self, problem: str, line: int | None = None) -> FileError:
-        return FileError(f"{self.name}{'' if line is None else f', line {line}'}: {problem}")
+        """Return the whole text, whose lines may have any length."""
+        with io.TextIOWrapper(self.stream, self.encoding, errors="surrogateescape") as lines:
+            text = "".join(iter(lambda: lines.read(BLOCK_SIZE), ""))
+        self._require_text(text, 1)
+        return text if text.endswith("\n") else text + "\n"
 
     def _require_text(self, text: str, first_line: int) -> None:
         try:
             text.encode()
         except UnicodeEncodeError as error:
-            raise self.error(
+            raise ContentError(
                 f"This is not {self.encoding.removesuffix('-sig').upper()} text. Pass "
                 f"{option('encoding', 'cp1252')} for a CSV file from Excel on Windows, or "
                 "utf-16 for its Unicode text.",
                 first_line + text.count("\n", 0, error.start),
             ) from None
         if (at := text.find("\0")) >= 0:
-            raise self.error(
+            raise ContentError(
                 f"It holds a NUL character. Remove that, or pass {option('encoding', 'utf-16')} "
                 "if the file is UTF-16.",
                 first_line + text.count("\n", 0, at),
             )
+
+
+class _Unpacked(gzip.GzipFile):
+    """Stops once it has unpacked far more than any data would give."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        return self._checked(super().read(size))
+
+    def read1(self, size: int = -1) -> bytes:
+        return self._checked(super().read1(size))
+
+    def _checked(self, data: bytes) -> bytes:
+        require_usual_packing(self.tell(), self.fileobj.tell())  # type: ignore[union-attr]
+        return data
 
 
 @contextmanager
@@ -113,28 +129,13 @@ def opened(path: FilePath, encoding: str) -> Iterator[Source]:
                 shutil.copyfileobj(pipe, stream)
                 stream.seek(0)
             if Source(name, stream, encoding).opening().startswith(b"\x1f\x8b"):
-                stream = stack.enter_context(gzip.GzipFile(fileobj=stream, mode="rb"))
+                stream = stack.enter_context(_Unpacked(fileobj=stream, mode="rb"))
             yield Source(name, stream, UTF8 if encoding.lower() in ("utf-8", "utf8") else encoding)
+    except ContentError as error:
+        raise FileError(f"{name}{f', line {error.line}' if error.line else ''}: {error}") from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise FileError(f"{name} is cut off or damaged. Copy or download it again.") from None
     except UnicodeError as error:
         raise FileError(f"{name} is not {encoding} text ({error}). Check the encoding.") from None
     except OSError as error:
         raise FileError(f"Cannot read {name}: {error.strerror or error}.") from None
-
-
-def option(name: str, value: str | bool | None) -> str:
-    """Spell an option for both Python and the command line.
-
-    >>> option("decimal", ","), option("header", False)
-    ("decimal=',' (--decimal ,)", 'header=False (--no-header)')
-    """
-    if isinstance(value, bool):
-        return f"{name}={value} (--{'' if value else 'no-'}{name})"
-    typed = "none" if value is None else repr(value) if " " in value else value
-    return f"{name}={value!r} (--{name.replace('_', '-')} {typed})"
-
-
-def quoted(text: str) -> str:
-    """Quote the user's text for a message, cut to a readable length."""
-    return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -4,26 +4,25 @@ from __future__ import annotations
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Hashable, Iterable
 
 from ...base.atomic import FilePath
-from ...base.errors import OptionError, suggest
-from ...results.level import counted
+from ...base.errors import ContentError, OptionError, suggest
+from ...base.wording import counted
+from ...data.tabular import names
+from ...data.tabular.columns import Column, shown
+from ...data.tabular.labels import appearance, as_text, near_twins
 from ..writing import CSV_COLUMNS, label_texts, typed_text
-from . import headers
-from .attributed import as_text
-from .cells import COMMENTS, MOST_TITLE_ROWS, Row, Table
+from .attributed import Attributed, chosen
+from .cells import COMMENTS, Row, Table
 from .graphs import ATTRIBUTED, format_of
-from .labels import appearance, near_twins
-from .numbers import is_number
-from .source import UTF8, Source, log, opened
+from .headers import take_header
+from .source import UTF8, log, opened
 
-_NODES = ("node", "nodes", "vertex", "id", "name", "member", "actor", "item", "person", "user")
-_GROUPS = (
-    *("community", "communities", "group", "cluster", "class", "modularityclass", "module"),
-    *("truth", "groundtruth", "membership", "partition", "category", "club"),
-)
 _NO_GROUP = ("", "NA", "NaN", "#N/A")
+_SEXES = {"f", "m", "female", "male", "unknown"}
+Pairs = Iterable[tuple[str, str]]
 
 
 def read_truth(
@@ -31,7 +30,7 @@ def read_truth(
     nodes: Iterable[Hashable] | None = None,
     *,
     format: str | None = None,
-    column: str | None = None,
+    column: str | int | None = None,
     header: bool | None = None,
     delimiter: str | None = None,
     comments: str | None = COMMENTS,
@@ -43,13 +42,14 @@ def read_truth(
     Parameters
     ----------
     path
-        A table, as text or xlsx, or a GML, GraphML or GEXF file.
+        A table, as text, xlsx or Parquet, or a GML, GraphML, GEXF or node-link file.
     nodes
-        The graph's own labels, to use in place of their text: 7 for "7".
+        The graph's own labels. They show which column holds the nodes, and are returned in place
+        of their text: 7 for "7".
     format
         "groups" for one community a line, or "members" for a node and its community a line.
     column
-        The column or node attribute that holds the communities.
+        The column or node attribute that holds the communities, or the column's number from 1.
     header, delimiter, comments, encoding, sheet
         As for :func:`read_graph`.
 
@@ -62,156 +62,147 @@ def read_truth(
         raise OptionError(f"format={format!r} must be 'groups' or 'members' for a truth.")
     own = [] if nodes is None else list(nodes)
     named = dict(zip(label_texts(own), own, strict=True))
+    named = {appearance(text): node for text, node in named.items()} | named
+    column = None if column is None else str(column)
     with opened(path, encoding) as source:
         if (kind := format_of(source)) in ATTRIBUTED:
-            groups = _from_attribute(source, kind, column, set(named))
+            groups = _grouped(_from_attribute(ATTRIBUTED[kind](source), column, set(named)))
         else:
-            table = Table(source, delimiter, None, sheet, comments)
-            table.head = list(table.rows())
+            table = Table(source, delimiter, None, sheet, comments, whole=True)
             groups = _from_table(table, format, column, header, set(named))
-    if not groups:
-        raise source.error("It puts no node in a community.")
+        if not groups:
+            raise ContentError("It puts no node in a community.")
+    if note := near_twins(list(groups), "communities", loosely=True):
+        warnings.warn(f"{source.name}: {note}", stacklevel=2)
     size = counted(len(groups), "community", "communities")
-    log.info("Read %s: %s of %s.", source.name, size, counted(len(set().union(*groups)), "node"))
-    named = {appearance(text): node for text, node in named.items()} | named
-    return [{named.get(x, named.get(appearance(x), x)) for x in group} for group in groups]
+    n_nodes = len(set().union(*groups.values()))
+    log.info("Read %s: %s of %s.", source.name, size, counted(n_nodes, "node"))
+    return [{named.get(x, named.get(appearance(x), x)) for x in each} for each in groups.values()]
 
 
-def _grouped(source: Source, pairs: Iterable[tuple[str, str]]) -> list[set[str]]:
-    groups: dict[str, set[str]] = {}
+def _grouped(pairs: Pairs) -> dict[Hashable, set[str]]:
+    groups: dict[Hashable, set[str]] = {}
     for node, group in pairs:
         if group not in _NO_GROUP:
             groups.setdefault(appearance(group), set()).add(node)
-    if note := near_twins(list(groups), "communities", loosely=True):
-        warnings.warn(f"{source.name}: {note}", stacklevel=4)
-    return list(groups.values())
+    return groups
 
 
-def _no_column(source: Source, names: list[str]) -> Exception:
-    return source.error(
-        f"Name what holds the communities with column= (--truth-column). {suggest('', names)}"
-    )
-
-
-def _from_attribute(
-    source: Source, kind: str, column: str | None, known: set[str]
-) -> list[set[str]]:
-    graph = ATTRIBUTED[kind](source)
+def _from_attribute(graph: Attributed, column: str | None, known: set[str]) -> Pairs:
+    of_nodes = graph.of_nodes()
     if column is None:
-        names = list(graph.of_nodes)
-        if (at := headers.find(names, (*_GROUPS, "value", "gt"))) is None:
-            raise _no_column(source, names)
-        column = names[at]
-    values = graph.attribute(graph.of_nodes, "column", column, needed=True) or []
-    choices = list(map(str, graph.labels(None))), graph.ids
+        if (at := names.find(list(of_nodes), (*names.GROUPS, "value", "gt"))) is None:
+            raise _no_column(suggest("", of_nodes))
+        column = list(of_nodes)[at]
+    values = chosen(of_nodes, "column", column, needed=True) or []
+    choices = list(map(str, graph.labels(of_nodes, None))), list(graph.positions)
     labels = max(choices, key=lambda texts: len(known.intersection(texts)))
-    return _grouped(source, zip(labels, map(as_text, values), strict=True))
+    return zip(labels, map(as_text, values), strict=True)
+
+
+def _no_column(choices: str) -> ContentError:
+    return ContentError(f"Say what holds the communities with column= (--truth-column). {choices}")
 
 
 def _from_table(
     table: Table, format: str | None, column: str | None, header: bool | None, known: set[str]
-) -> list[set[str]]:
-    names = None
-    if header or (header is None and format != "groups"):
-        names = _take_header(table, column, header, known)
-    if names is not None and format != "groups":
-        return _grouped(table.source, _from_columns(table, names, column))
-    if column is not None:
-        raise table.source.error(f"column={column!r}, but no header has that name.")
-    if (format or _layout(table, known)) == "members":
-        _require_nodes(table, table.head, 0)
-        pairs = ((row.cells[0], group) for row in table.head for group in row.cells[1:])
-        return _grouped(table.source, pairs)
-    # Lines may start with the community's name, as in "circle0" or "red:".
-    firsts = {row.cells[0] for row in table.head}
-    titled = all(re.fullmatch(r"circle\d+|.+:", first) for first in firsts) and not known & firsts
-    first = 1 if titled else 0
-    return [group for row in table.head if (group := set(row.cells[first:]) - {""})]
+) -> dict[Hashable, set[str]]:
+    def stands_out(top: Row, body: list[Row]) -> bool:
+        """Say whether a row has no node, above rows that each have one."""
+        is_new = {cell for row in body for cell in row.cells}.isdisjoint(filter(None, top.cells))
+        fits = all(row.width <= top.width for row in body) and known.isdisjoint(top.cells)
+        return not top.cells[0] or (is_new and fits and _has_one_node_a_row(body, known))
+
+    starts_with_node = table.head[0].cells[0] in known and not table.comments
+    has_no_header = format == "groups" or starts_with_node
+    top = take_header(table, False if header is None and has_no_header else header, stands_out)
+    if top is not None:
+        table.head = [row for row in table.head if row.cells != top.cells]
+    if format == "groups" or (top is None and not (format or column) and _has_groups(table, known)):
+        # Lines may start with the community's name, as in "circle0" or "red:".
+        firsts = {row.cells[0] for row in table.head}
+        titled = all(re.fullmatch(r"circle\d+|.+:", x) for x in firsts) and not known & firsts
+        groups = (set(row.cells[titled:]) - {""} for row in table.head)
+        return dict(enumerate(filter(None, groups)))
+
+    width = len(top.cells) if top else max(row.width for row in table.head)
+    for row in table.head:
+        if row.width > width:
+            raise table.wrong_width(row, width)
+    columns = table.columns(top, width, len(table.head))
+    if top is not None and tuple(top.cells[: len(CSV_COLUMNS)]) == CSV_COLUMNS and column is None:
+        return _grouped(_exported({str(each.name): each.cells for each in columns}))
+    nodes, held = _member_columns(columns, column, known)
+    if "" in nodes.cells:
+        line = table.head[nodes.cells.index("")].line
+        raise ContentError("The node is empty. Fill it in or drop the row.", line)
+    rows = zip(nodes.cells, *(each.cells for each in held), strict=True)
+    return _grouped((node, group) for node, *groups in rows for group in groups)
 
 
-def _take_header(
-    table: Table, column: str | None, header: bool | None, known: set[str]
-) -> list[str] | None:
-    wanted = _GROUPS if column is None else [headers.plain(column)]
-    for at, row in enumerate(table.head[:MOST_TITLE_ROWS]):
-        if not known.isdisjoint(row.cells[:1]):
-            break
-        names_nodes = column or headers.find(row.cells, (*_NODES, "")) is not None
-        if row.width > 1 and names_nodes and headers.find(row.cells, wanted) is not None:
-            table.skip_title(at)
-            return table.head.pop(0).cells
-    at = table.count_title_rows()
-    if header or _stands_out(table.head[at], table.head[at + 1 :], known):
-        table.skip_title(at)
-        return table.head.pop(0).cells
-    if at and table.usual_width() == 2 and all(" " in row.cells[0] for row in table.head[:at]):
-        table.skip_title(at)
-    return None
+def _exported(cells: dict[str, Iterable[str]]) -> Pairs:
+    """Return the members at the recommended level of a file from ``--out``."""
+    rows = zip(*(cells[name] for name in ("node", "community", "best", "member")), strict=True)
+    pairs = [(typed_text(x), at) for x, at, *both in rows if {*map(str.lower, both)} == {"true"}]
+    return sorted(pairs, key=lambda pair: pair[1].zfill(10))
 
 
-def _stands_out(top: Row, body: list[Row], known: set[str]) -> bool:
-    """Say whether the first row of a table is unlike those below."""
-    if top.width > 2 and all(row.width <= top.width for row in body):
-        return headers.plain(top.cells[0]) in _NODES and top.cells[0] not in known and bool(body)
-    if not body or top.width != 2 or any(row.width > 2 for row in body):
+def _has_one_node_a_row(rows: list[Row], known: set[str]) -> bool:
+    """Say whether the graph's nodes fill most of one column, and no other more than by chance."""
+    counts = Counter(at for row in rows for at, cell in enumerate(row.cells) if cell in known)
+    if not counts or 2 * max(counts.values()) <= max(len(rows), 2):
         return False
-    return _heads_pairs(top, body, known)
+    at = counts.most_common(1)[0][0]
+    others = {cell for row in rows for cell in row.cells[:at] + row.cells[at + 1 :]}
+    return 2 * len(others & known) <= len(rows) and len({row.width for row in rows}) <= 2
 
 
-def _heads_pairs(top: Row, body: list[Row], known: set[str]) -> bool:
-    """Say whether a row names the two columns, of nodes and their communities, below it."""
-    node, group = top.cells[:2]
-    nodes, groups = zip(*(row.padded(2) for row in body), strict=True)
-    if not node or (known and node not in known and known.issuperset(nodes)):
-        return group not in groups or not node
-    if is_number(node) or is_number(group) or group in groups or node in known:
+def _has_groups(table: Table, known: set[str]) -> bool:
+    """Lines of groups name many nodes, once each. Lines of members repeat a few communities."""
+    rows = [[cell for cell in row.cells if cell] for row in table.head]
+    others = [cell for row in rows for cell in row[1:]]
+    firsts, distinct = {row[0] for row in rows}, set(others)
+    mostly_pairs = 2 * sum(len(row) == 2 for row in rows) > len(rows)
+    if mostly_pairs and 3 * min(len(distinct), len(firsts)) <= 2 * len(rows):
         return False
-    named = headers.plain(node) in _NODES or headers.plain(group) in _GROUPS
-    return named or any(all(is_number(x or "0") for x in cells) for cells in (nodes, groups))
-
-
-def _layout(table: Table, known: set[str]) -> str:
-    """Lines of members name a few communities many times. Lines of groups name many nodes."""
-    rows = table.head
-    others = [cell for row in rows for cell in row.cells[1:] if cell]
-    distinct = set(others)
-    mostly_pairs = 2 * sum(row.width == 2 for row in rows) > len(rows)
-    if mostly_pairs and (3 * len(distinct) <= 2 * len(rows) or (known and not known & distinct)):
-        return "members"
-    words_once = len(distinct) == len(others) > 0 and not any(map(is_number, others))
-    if len(distinct) > len(rows) or words_once:
-        return "groups"
-    raise table.source.error(
+    if _has_one_node_a_row(table.head, known):
+        return False
+    if len(distinct) > len(rows) or (len(distinct) == len(others) > 0 and not others[0].isdigit()):
+        return True
+    if len({len(row) for row in rows}) == 1 and len(firsts) == len(rows) > len(distinct):
+        return False
+    raise ContentError(
         "Each line may be a community, or a node and its community. Pass format='groups' "
-        "(--truth-format groups) or format='members', and put each node beside its community."
+        "(--truth-format groups) or format='members'."
     )
 
 
-def _from_columns(table: Table, names: list[str], column: str | None) -> list[tuple[str, str]]:
-    body = [row for row in table.head if row.cells != names]
-    names = names[: Row(0, names).width]
-    for row in body:
-        if row.width > len(names):
-            raise table.wrong_width(row, len(names))
-    rows = [Row(row.line, row.padded(len(names))) for row in body]
-    if tuple(names[: len(CSV_COLUMNS)]) == CSV_COLUMNS and column is None:
-        exported = (dict(zip(names, row.cells, strict=True)) for row in rows)
-        chosen = (x for x in exported if x["best"].lower() == x["member"].lower() == "true")
-        pairs = [(typed_text(cells["node"]), cells["community"]) for cells in chosen]
-        return sorted(pairs, key=lambda pair: pair[1].zfill(10))
+def _member_columns(
+    columns: list[Column], column: str | None, known: set[str]
+) -> tuple[Column, list[Column]]:
+    """Return the column of nodes, and those of their communities."""
+    header = [each.name or "" for each in columns]
+    at = names.find(header, names.GROUPS) if column is None else names.find_typed(header, column)
+    if at is None and column is not None:
+        if not (column.isdecimal() and 0 < int(column) <= len(columns)):
+            raise ContentError(f"column={column!r} names no column. {shown(columns)}")
+        at = int(column) - 1
+    free = [each for each in columns if each.position != at and each.labels]
+    if not free:
+        raise ContentError(f"It needs a column of nodes beside their communities. {shown(columns)}")
 
-    group = headers.find(names, _GROUPS if column is None else [headers.plain(column)])
-    if group is None and column is None and len(names) == 2:
-        group = 1
-    if group is None or len(names) < 2:
-        raise _no_column(table.source, names)
-    node = headers.find([name if at != group else "-" for at, name in enumerate(names)], _NODES)
-    node = int(group == 0) if node is None else node
-    _require_nodes(table, rows, node)
-    return [(row.cells[node], row.cells[group]) for row in rows]
+    def evidence(each: Column) -> tuple[int, bool, bool]:
+        has_most = 2 * len(each.labels) > max(len(other.labels) for other in free)
+        is_named = names.plain(each.name or "") in names.NODES
+        return len(known.intersection(map(appearance, each.labels))), is_named, has_most
 
-
-def _require_nodes(table: Table, rows: list[Row], column: int) -> None:
-    for row in rows:
-        if not row.cells[column]:
-            raise table.source.error("The node is empty. Fill it in or drop the row.", row.line)
+    nodes = max(free, key=evidence)
+    if at is not None:
+        return nodes, [columns[at]]
+    held = [each for each in free if each is not nodes]
+    if len(held) > 1 and columns[0].name is None and all(held[0].overlap(x) for x in held):
+        return nodes, held  # A node's several communities.
+    held = [x for x in held if not _SEXES.issuperset(map(str.lower, x.labels))] or held
+    if len(held) != 1:
+        raise _no_column(shown(columns))
+    return nodes, held

@@ -6,113 +6,143 @@ weights. networkx refuses Gephi's namespaces and mixed directions, and is slow o
 
 from __future__ import annotations
 
-from array import array
-from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from statistics import fmean
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
-import numpy as np
-
-from .attributed import Attributed, Attributes
+from ...base.errors import ContentError
+from .attributed import Attributed, Record
 from .source import Source
+
+_TYPES: dict[str | None, Callable[[str], Any]] = {
+    **dict.fromkeys(("int", "integer", "long", "short"), int),
+    **dict.fromkeys(("float", "double"), float),
+    "boolean": lambda text: text.strip().lower() in ("true", "1"),
+}
+_AVERAGED = "An edge whose weight changes over time has the mean of its weights."
 
 
 def read_xml(source: Source) -> Attributed:
-    graph = _Collector(source)
+    collector = _Collector()
     try:
-        for _, element in iterparse(source.stream):
-            element.tag = element.tag.rpartition("}")[2]
-            graph.take(element)
+        for event, element in iterparse(source.stream, ("start", "end")):
+            if event == "start":
+                element.tag = element.tag.rpartition("}")[2]
+                if element.tag == "graph":
+                    collector.open_graph(element)
+            elif take := collector.takers.get(element.tag):
+                take(element)
     except ParseError as error:
         problem = str(error).partition(": line")[0]
-        raise source.error(f"This is not valid XML: {problem}.", error.position[0]) from None
+        raise ContentError(f"This is not valid XML: {problem}.", error.position[0]) from None
+    except ContentError:
+        raise
     except (LookupError, ValueError) as error:
-        raise source.error(f"Its encoding cannot be read ({error}). Save it as UTF-8.") from None
-    if element.tag not in ("graphml", "gexf") or not graph.has_graph:
-        raise source.error(f"This XML file holds <{element.tag}>, and no GraphML or GEXF graph.")
+        raise ContentError(f"Its encoding cannot be read ({error}). Save it as UTF-8.") from None
+    if element.tag not in ("graphml", "gexf") or element.find("graph") is None:
+        raise ContentError(f"This XML file holds <{element.tag}>, and no GraphML or GEXF graph.")
     if len(element.findall("graph")) > 1:
-        raise source.error("It holds several graphs. Save each in a file of its own.")
-    return graph.finish()
+        raise ContentError("It holds several graphs. Save each in a file of its own.")
+    return collector.graph
 
 
 class _Collector:
     """Takes each element as it closes, so that the file is never held whole."""
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        self.has_graph = False
-        self.ids: dict[str, int] = {}
-        self.declared: dict[str, None] = {}
-        self.ends = array("i")
-        self.titles: dict[tuple[str, str], str] = {}
-        self.defaults: dict[tuple[str, str], str] = {}
-        self.values: dict[tuple[str, str], dict[int, str]] = defaultdict(dict)
-        self.directions: list[str | None] = []
-        self.default_direction: str | None = None
-
-    def take(self, element: Element) -> None:
-        if element.tag == "key":
-            for kind in ("node", "edge"):
-                if element.get("for", "all") in (kind, "all"):
-                    self._declare(kind, element, element.get("attr.name"))
-        elif element.tag == "attributes":
-            for attribute in element:
-                self._declare(element.get("class", "node"), attribute, attribute.get("title"))
-        elif element.tag == "node":
-            name = self._required(element, "id")
-            if name in self.declared:
-                raise self.source.error(f"Two nodes have the id {name!r}. Make each one distinct.")
-            self.declared[name] = None
-            self._record(element, self.ids.setdefault(name, len(self.ids)), "label")
-        elif element.tag == "edge":
-            for end in ("source", "target"):
-                self.ends.append(self.ids.setdefault(self._required(element, end), len(self.ids)))
-            self.directions.append(element.get("directed", element.get("type")))
-            self._record(element, len(self.ends) // 2 - 1, "weight", "kind")
-        elif element.tag == "graph":
-            self.has_graph = True
-            default = element.get("edgedefault", element.get("defaultedgetype"))
-            if self.default_direction != "directed":
-                self.default_direction = default
-        elif element.tag == "hyperedge":
-            raise self.source.error("It has a hyperedge. Replace that by edges between pairs.")
-
-    def finish(self) -> Attributed:
-        ends = np.array(self.ends, dtype=np.int32).reshape(-1, 2)
-        of_nodes, of_edges = self._table("node", len(self.ids)), self._table("edge", len(ends))
-        directions = (direction or self.default_direction for direction in self.directions)
-        is_arc = np.array([direction in ("true", "directed") for direction in directions], bool)
-        return Attributed(self.source, list(self.ids), ends, is_arc, of_nodes, of_edges)
-
-    def _declare(self, kind: str, element: Element, title: str | None) -> None:
-        key = self._required(element, "id")
-        self.titles[kind, key] = title or key
-        if default := element.findtext("default"):
-            self.defaults[kind, title or key] = default.strip()
-
-    def _record(self, element: Element, position: int, *own: str) -> None:
-        kind = element.tag
-        found: list[tuple[Any, Any]] = [(name, element.get(name)) for name in own]
-        for child in element:
-            if child.tag == "data":
-                found.append((child.get("key"), child.text))
-                # yEd keeps a node's name among its graphics.
-                found += [("label", label.text) for label in child.iter("NodeLabel")][:1]
-            elif child.tag == "attvalues":
-                found += [(each.get("for", each.get("id")), each.get("value")) for each in child]
-        for key, value in found:
-            if key and value and value.strip():
-                self.values[kind, self.titles.get((kind, key), key)][position] = value
-        element.clear()
-
-    def _table(self, kind: str, size: int) -> Attributes:
-        return {
-            key[1]: [self.values[key].get(at, self.defaults.get(key)) for at in range(size)]
-            for key in dict.fromkeys([*self.values, *self.defaults])
-            if key[0] == kind
+    def __init__(self) -> None:
+        self.graph = Attributed()
+        self.keys: dict[tuple[str, str], tuple[str, str | None]] = {}
+        """The name and type of each attribute, by its owner and id."""
+        self.directions: list[str | None] = [None]
+        """The default of each graph that is open."""
+        self.takers: dict[str, Callable[[Element], Any]] = {
+            "key": self._key,
+            "attributes": self._attributes,
+            "node": self._node,
+            "edge": self._edge,
+            "hyperedge": self._hyperedge,
+            "graph": lambda _: self.directions.pop(),
         }
 
-    def _required(self, element: Element, name: str) -> str:
-        if (value := element.get(name)) is None:
-            raise self.source.error(f"<{element.tag}> with {element.attrib} has no {name}. Add it.")
-        return value
+    def open_graph(self, element: Element) -> None:
+        default = element.get("edgedefault", element.get("defaultedgetype"))
+        self.directions.append(default or self.directions[-1])
+
+    def _key(self, element: Element) -> None:
+        for owner in ("node", "edge"):
+            if element.get("for", "all") in (owner, "all"):
+                self._declare(owner, element, element.get("attr.name"), element.get("attr.type"))
+
+    def _attributes(self, element: Element) -> None:
+        for each in element:
+            self._declare(element.get("class", "node"), each, each.get("title"), each.get("type"))
+
+    def _declare(self, owner: str, element: Element, title: str | None, kind: str | None) -> None:
+        key = _required(element, "id")
+        # Gephi goes by these ids, whatever the title says.
+        name = key if (owner, key) in (("edge", "weight"), ("node", "label")) else title or key
+        self.keys[owner, key] = name, kind
+        if (default := element.findtext("default")) and owner in self.graph.defaults:
+            self.graph.defaults[owner][name] = _typed(default.strip(), kind)
+
+    def _node(self, element: Element) -> None:
+        self.graph.add_node(_required(element, "id"), self._record(element, "label"))
+        element.clear()
+
+    def _edge(self, element: Element) -> None:
+        ends = _required(element, "source"), _required(element, "target")
+        direction = element.get("directed", element.get("type")) or self.directions[-1]
+        record = self._record(element, "weight", "kind")
+        self.graph.add_edge(*ends, record, direction in ("true", "1", "directed", "mutual"))
+        if direction == "mutual":
+            self.graph.add_edge(ends[1], ends[0], record, is_arc=True)
+        element.clear()
+
+    def _hyperedge(self, element: Element) -> None:
+        raise ContentError("It has a hyperedge. Replace that by edges between pairs.")
+
+    def _record(self, element: Element, *own: str) -> Record:
+        record: Record = {name: element.get(name) for name in own if element.get(name)}
+        weights = []
+        for key, text in _values(element):
+            if key and text and text.strip():
+                name, kind = self.keys.get((element.tag, key), (key, None))
+                record[name] = _typed(text, kind)
+                if name.lower() == "weight":
+                    weights.append(text)
+                    if len(weights) > 1:
+                        record[name] = self._mean(weights)
+        return record
+
+    def _mean(self, weights: list[str]) -> Any:
+        if _AVERAGED not in self.graph.notes:
+            self.graph.notes.append(_AVERAGED)
+        with suppress(ValueError):
+            return fmean(map(float, weights))
+        return " ".join(weights)
+
+
+def _values(element: Element) -> Iterator[tuple[str | None, str | None]]:
+    for child in element:
+        if child.tag == "data":
+            yield child.get("key"), child.text
+            # yEd keeps a node's name among its graphics.
+            if len(child) and (label := child.find(".//NodeLabel")) is not None:
+                yield "label", label.text
+        elif child.tag == "attvalues":
+            yield from ((each.get("for", each.get("id")), each.get("value")) for each in child)
+
+
+def _typed(text: str, kind: str | None) -> Any:
+    try:
+        return _TYPES.get(kind, str)(text)
+    except ValueError:
+        return text
+
+
+def _required(element: Element, name: str) -> str:
+    if (value := element.get(name)) is None:
+        raise ContentError(f"<{element.tag}> with {element.attrib} has no {name}. Add it.")
+    return value

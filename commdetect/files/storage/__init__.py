@@ -16,6 +16,7 @@ from ...base.atomic import FilePath, replacing
 from ...base.errors import CommdetectError, FileError
 from ...base.memory import require_memory
 from ...results.result import Result
+from ..documents import parse_json
 from .migration import STEPS
 from .values import Unsavable, decode, encode
 
@@ -87,7 +88,7 @@ def is_saved_result(path: FilePath) -> bool:
 def _restore(archive: ZipFile, path: FilePath) -> Result:
     size = sum(member.file_size for member in archive.infolist())
     require_memory(size, f"Loading {path}", "Load it on a machine with more.")
-    document = json.loads(archive.read(_DOCUMENT))
+    document = parse_json(archive.read(_DOCUMENT).decode())
     if document["version"] > VERSION:
         raise FileError(
             f"{path} has format version {document['version']}, but this commdetect reads up to "

@@ -22,8 +22,8 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 from scipy.sparse import csr_array, issparse
 
-from ...data.convert import is_instance
 from ...data.graph import Graph
+from ...data.kinds import is_instance
 from ...data.views import View, Views
 from ...results.level import Level
 from ...results.result import Result

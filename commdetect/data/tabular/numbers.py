@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import nan
 
-from ...base.errors import OptionError
-from .source import Source, option, quoted
+import numpy as np
+from numpy.typing import NDArray
+
+from ...base.errors import ContentError, OptionError
+from ...base.wording import option, quoted
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-"}
 
@@ -31,12 +34,11 @@ def is_number(text: str) -> bool:
 
 @dataclass
 class Numbers:
-    """Reads the numbers of one file, all with the same decimal mark."""
+    """Reads the numbers of one table, all with the same decimal mark."""
 
-    source: Source
-    decimal: str | None
+    decimal: str | None = None
     """The mark, once the user or a number has settled it."""
-    point_may_group: bool
+    point_may_group: bool = False
     """Whether 1.234 is in doubt too, as it is between semicolons."""
 
     def __post_init__(self) -> None:
@@ -59,7 +61,7 @@ class Numbers:
         if doubtful:
             line, text = doubtful
             mark = "," if "," in text else "."
-            raise self.source.error(
+            raise ContentError(
                 f"In {quoted(text)}, {mark!r} may mark decimals or thousands. "
                 f"Pass {option('decimal', ',')} or {option('decimal', '.')}.",
                 line,
@@ -69,6 +71,19 @@ class Numbers:
         """Return the number in a cell, or NaN if it holds none."""
         mark = self.decimal or "."
         return float(text.translate(_PLAIN[mark])) if _NUMBER[mark].fullmatch(text) else nan
+
+    def weights(self, lines: Sequence[int], texts: Sequence[str]) -> NDArray[np.float64]:
+        """Return the number in each cell, or NaN for an empty one. Any other is an error."""
+        self.settle(zip(lines, texts, strict=True))
+        values = np.array([self.value(text) for text in texts], dtype=np.float64)
+        for at in np.flatnonzero(~np.isfinite(values)).tolist():
+            if texts[at]:
+                raise ContentError(
+                    f"The weight {self.fault(texts[at])}. Correct it, or pass "
+                    f"{option('weight', None)} to ignore the weights.",
+                    lines[at],
+                )
+        return values
 
     def fault(self, text: str) -> str:
         """Say why a cell has no value."""

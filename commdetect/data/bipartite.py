@@ -1,0 +1,32 @@
+"""Two-mode data: a matrix whose rows and columns are different nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, eq=False)
+class Bipartite:
+    """Marks a numpy, scipy or pandas matrix as the weights between two kinds of node.
+
+    The rows are one side, such as users, and the columns the other, such as items. A DataFrame's
+    labels name the nodes. Otherwise n rows are nodes 0 to n − 1, and the columns follow from n.
+
+    Examples
+    --------
+    >>> import numpy as np, commdetect
+    >>> graph = commdetect.as_graph(Bipartite(np.array([[1, 0, 2], [0, 1, 0]])))
+    >>> graph.sides.tolist()
+    [False, False, True, True, True]
+    """
+
+    matrix: Any
+
+
+def both_sides(first: list[Any], second: list[Any], word: str) -> list[Hashable]:
+    """Return the labels of two sides. If they share any, ``word`` goes before the second's."""
+    if not set(first).isdisjoint(second):
+        return both_sides(first, [f"{word} {label}" for label in second], word)
+    return [*first, *second]

@@ -1,0 +1,1 @@
+"""The rules for tables of edges, which files and DataFrames share."""

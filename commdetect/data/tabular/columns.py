@@ -1,0 +1,101 @@
+"""What the first cells of a column say about it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ...base.errors import first_few
+from ...base.wording import quoted
+from .numbers import MISSING, is_number
+
+SAMPLE_ROWS = 10_000
+"""The roles of columns are judged by this many rows."""
+
+_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}([ T].*)?|\d\d?:\d\d(:[\d.]+)?")
+# Years, dates as 20240131, and Unix times from 1980 on in seconds down to nanoseconds.
+_TIME = re.compile(
+    r"(19|20)\d\d((0\d|1[012])[0-3]\d(\d{6})?)?|([3-9]\d{8}|[12]\d{9})(\d{3}){0,3}(\.\d+)?"
+)
+# A column of nothing but such numbers is amounts in a large unit.
+_ROUND = re.compile(r"\d{1,3}0{7,}(\.0*)?")
+_WHOLE = re.compile(r"[-+]?\d+([.,]0*)?")
+_MOST_SHOWN = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    position: int
+    name: str | None
+    """None in a table without a header."""
+    cells: Sequence[str]
+
+    @cached_property
+    def labels(self) -> set[str]:
+        """The distinct cells that are not empty."""
+        return set(self.cells) - {""}
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether most values are numbers. The others are then slips, to be reported by line."""
+        counts = Counter(cell for cell in self.cells if cell.lower() not in MISSING)
+        numbers = sum(count for cell, count in counts.items() if is_number(cell))
+        return 2 * numbers >= counts.total() > 0
+
+    @cached_property
+    def has_fractions(self) -> bool:
+        return self.is_numeric and any(
+            not _WHOLE.fullmatch(label) and is_number(label) for label in self.labels
+        )
+
+    @property
+    def holds_dates(self) -> bool:
+        return self._all(_DATE)
+
+    @property
+    def may_hold_times(self) -> bool:
+        return self._all(_TIME) and not self._all(_ROUND)
+
+    @property
+    def holds_categories(self) -> bool:
+        """Whether a few words fill the column, as kinds of relation do."""
+        return not self.is_numeric and 0 < len(self.labels) <= max(3, len(self.cells) / 4)
+
+    @cached_property
+    def counts_rows_or_time(self) -> bool:
+        """Whether numbers rise down the column, other than as layers 1, 2, 3 would."""
+        try:
+            values = list(map(float, self.cells))
+        except ValueError:
+            return False
+        are_layers = len(values) > len(self.labels) >= values[-1]
+        return values == sorted(values) and len(self.labels) > 1 and not are_layers
+
+    def overlap(self, other: Column) -> float:
+        """Return the share of both columns' labels that each has."""
+        return len(self.labels & other.labels) / max(len(self.labels | other.labels), 1)
+
+    def n_equal(self, other: Column) -> int:
+        """Count the rows in which both columns have the same label."""
+        return sum(
+            ours == theirs != "" for ours, theirs in zip(self.cells, other.cells, strict=True)
+        )
+
+    def n_equal_by_chance(self, other: Column) -> float:
+        theirs = Counter(other.cells)
+        return sum(theirs[cell] for cell in self.cells) / len(self.cells)
+
+    def _all(self, pattern: re.Pattern[str]) -> bool:
+        return bool(self.labels) and all(map(pattern.fullmatch, self.labels))
+
+    def __str__(self) -> str:
+        values = ", ".join(quoted(x, 24) for x in [x for x in dict.fromkeys(self.cells) if x][:3])
+        return f"{repr(self.name) if self.name else self.position + 1} ({values or 'empty'})"
+
+
+def shown(columns: Iterable[Column]) -> str:
+    """Return a sentence that lists the columns, with a few values of each."""
+    return f"The columns are {first_few(columns, _MOST_SHOWN)}."

@@ -1,0 +1,172 @@
+"""Reads the edges of a DataFrame, or of a list of tuples."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...base.errors import ContentError, GraphError
+from ..edges import EdgeTable
+from ..kinds import has_attributes, is_instance
+from . import names
+from .columns import SAMPLE_ROWS, Column
+from .labels import SPREADSHEET_ERRORS, as_text, first_of_each, merge_alike
+from .numbers import Numbers
+from .roles import EdgeOptions, Roles, Unsettled, choose_roles
+
+if TYPE_CHECKING:
+    from pandas import DataFrame, Series
+
+_MOST_UNNAMED_COLUMNS = 4
+_MOST_LOOPS = 0.1
+
+
+def is_edge_table(data: Any) -> bool:
+    """Say whether a DataFrame or a collection lists edges, and is no matrix and no set of views."""
+    if is_instance(data, "pandas", "DataFrame"):
+        return _lists_edges(data)
+    is_edge_view = type(data).__module__.startswith("networkx") and "Edge" in type(data).__name__
+    if not (is_edge_view or isinstance(data, list | tuple | set | frozenset)):
+        return False
+    first = next(iter(data), None)
+    if not isinstance(first, tuple | list) or len(first) < 2:
+        return False
+    is_matrix = isinstance(first, list) and len(first) == len(data) and isinstance(first[0], Real)
+    return not is_matrix and not has_attributes(first[0]) and isinstance(first[0], Hashable)
+
+
+def _lists_edges(frame: DataFrame) -> bool:
+    header = list(map(str, frame.columns))
+    if len(header) == len(frame) and set(header) == set(map(str, frame.index)):
+        return False
+    is_named = any(pair.is_explicit for pair in names.pairs(header))
+    if is_named or any(kind.kind not in "biuf" for kind in frame.dtypes):
+        return len(header) >= 2
+    # A few columns of nothing but numbers may be edges too, if they start like edges.
+    if not 2 <= len(header) <= _MOST_UNNAMED_COLUMNS or frame.index.dtype.kind not in "iu":
+        return False
+    first, second = frame.iloc[:SAMPLE_ROWS, :2].to_numpy(np.float64, na_value=np.nan).T
+    are_whole = not (np.any(first % 1 > 0) or np.any(second % 1 > 0))
+    return are_whole and int(np.sum(first == second)) <= max(1, _MOST_LOOPS * len(first))
+
+
+def table_edges(data: Any, options: EdgeOptions) -> EdgeTable:
+    """Return the edges of a DataFrame or of tuples. Labels keep their types."""
+    frame = data
+    if not is_instance(data, "pandas", "DataFrame"):
+        frame, options = _from_tuples(list(data), options)
+    if not len(frame) or frame.shape[1] < 2:
+        raise GraphError("The table has no edges. Give each edge a row, and each end a column.")
+    try:
+        roles = choose_roles(sample_columns(frame, options), options)
+        return frame_edges(frame, roles, options)
+    except Unsettled as error:
+        raise GraphError(
+            f"{error} If the rows are no edges, wrap the table in commdetect.Bipartite or "
+            "commdetect.Features."
+        ) from None
+    except ContentError as error:
+        row = "" if error.line is None else f"Row {frame.index[error.line]}: "
+        raise GraphError(f"{row}{error}") from None
+
+
+def _from_tuples(edges: list[Any], options: EdgeOptions) -> tuple[DataFrame, EdgeOptions]:
+    """Tuples are (source, target), with a weight or networkx's attributes third."""
+    import pandas as pd
+
+    if not set(map(type, edges)) <= {tuple, list} or min(map(len, edges)) < 2:
+        for edge in edges:
+            if not isinstance(edge, tuple | list) or len(edge) < 2:
+                raise GraphError(f"Expected edges such as ('a', 'b'), but one is {edge!r}.")
+    frame = pd.DataFrame(edges, dtype=object)
+    if frame.shape[1] > 3 or options.columns is not None:
+        return frame.infer_objects(), options
+    if frame.shape[1] == 3 and isinstance(edges[0][-1], Mapping):
+        attributes = pd.DataFrame([dict(each or {}) for each in frame.pop(2)])
+        frame = frame.join(attributes.rename(columns=str))
+    elif frame.shape[1] == 3:
+        if frame[2].infer_objects().dtype.kind not in "biuf" and isinstance(edges[0][-1], str):
+            return frame, options
+        frame = frame.rename(columns={2: names.DEFAULT_WEIGHT})
+    return frame, replace(options, source="0", target="1")
+
+
+def sample_columns(frame: DataFrame, options: EdgeOptions) -> list[Column]:
+    """Return the first rows as text. Columns 0, 1, 2 have no header, unless options name them."""
+    has_header = options.named() or list(frame) != list(range(frame.shape[1]))
+    return [
+        Column(at, str(name) if has_header else None, _texts(column))
+        for at, (name, column) in enumerate(frame.head(SAMPLE_ROWS).items())
+    ]
+
+
+def _texts(column: Series) -> list[str]:
+    return [as_text(x).strip() for x in column.astype(object).where(column.notna(), None).tolist()]
+
+
+def frame_edges(frame: DataFrame, roles: Roles, options: EdgeOptions) -> EdgeTable:
+    """Return the edges in the columns of ``roles``. An error's line is a row's position."""
+    if roles.width > frame.shape[1]:
+        raise ContentError(f"columns gives {roles.width} roles for {frame.shape[1]} columns.")
+    nodes, ends = _numbered(source=frame.iloc[:, roles.source], target=frame.iloc[:, roles.target])
+    edges = EdgeTable(nodes, ends, notes=list(roles.notes))
+    if roles.weight is not None:
+        edges.weights = _weights(frame.iloc[:, roles.weight])
+    if roles.layer is not None:
+        edges.layers, layer_of = _numbered(layer=frame.iloc[:, roles.layer])
+        edges.layer_of = layer_of.ravel()
+    if roles.direction is not None:
+        edges.directed = frame.iloc[:, roles.direction].isin(["Directed", "directed"]).to_numpy()
+    edges.settle(options.directed, options.bipartite)
+    return edges
+
+
+def _numbered(**columns: Series) -> tuple[list[Any], NDArray[np.int32]]:
+    """Return the labels in the order of a file's, and rows × columns positions among them."""
+    import pandas as pd
+
+    n_rows = len(next(iter(columns.values())))
+    same_type = len({str(column.dtype) for column in columns.values()}) == 1
+    parts = [column if same_type else column.astype(object) for column in columns.values()]
+    try:
+        codes, distinct = pd.concat(parts, ignore_index=True).factorize()
+    except TypeError as error:
+        raise ContentError(f"A label must be text, a number or a tuple ({error}).") from None
+    codes = codes.astype(np.int32).reshape(len(columns), n_rows).T.ravel()
+    labels = distinct.tolist()
+    is_text = distinct.dtype.kind not in "biufmM"
+    texts = [as_text(label).strip() for label in labels] if is_text else []
+    faulty = {"", *SPREADSHEET_ERRORS}.intersection(texts)
+    if faulty or codes.min() < 0:
+        bad = np.isin(codes, [-1, *(at for at, text in enumerate(texts) if text in faulty)])
+        row, column = divmod(int(bad.argmax()), len(columns))
+        code = codes[bad.argmax()]
+        found = texts[code] if code >= 0 and texts[code] else "empty"
+        raise ContentError(
+            f"The {list(columns)[column]} is {found}. Correct it or drop the row.", row
+        )
+
+    # Numbering by first appearance, row by row, gives the same result as the CSV file.
+    firsts = np.full(len(labels), len(codes))
+    np.minimum.at(firsts, codes, np.arange(len(codes)))
+    order = np.argsort(firsts)
+    rank = np.empty(len(order), dtype=np.int32)
+    rank[order] = np.arange(len(order))
+    labels, numbers = [labels[at] for at in order.tolist()], rank[codes]
+    if is_text:
+        labels, numbers = merge_alike(labels, numbers, [texts[at] for at in order.tolist()])
+    return labels, numbers.reshape(n_rows, len(columns))
+
+
+def _weights(column: Series) -> NDArray[np.float64]:
+    """Return the weights, with NaN where there is none."""
+    column = column.infer_objects()
+    if column.dtype.kind in "biuf":
+        return np.array(column.to_numpy(np.float64, na_value=np.nan))
+    codes, distinct = column.astype(str).where(column.notna(), "").str.strip().factorize()
+    return Numbers().weights(first_of_each(codes).tolist(), distinct.tolist())[codes]

@@ -1,0 +1,66 @@
+"""Spots two spellings of one label, and cells that hold no label."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!")
+
+
+def appearance(label: str) -> str:
+    """Return a label with composed accents, plain spaces and no byte-order mark."""
+    if label.isascii():
+        return label
+    return unicodedata.normalize("NFC", label).replace("\xa0", " ").replace("\ufeff", "")
+
+
+def as_text(value: object) -> str:
+    """Return a value as a CSV file would have it: 7.0 as 7, and None or NaN as nothing."""
+    if isinstance(value, float):
+        return "" if value != value else str(int(value) if value.is_integer() else value)
+    return "" if value is None else str(value)
+
+
+def numbered(labels: Iterable[Any]) -> tuple[list[Any], NDArray[np.int32]]:
+    """Return the distinct labels in order of appearance, and each label's position among them."""
+    seen: dict[Any, int] = {}
+    numbers = np.array([seen.setdefault(label, len(seen)) for label in labels], dtype=np.int32)
+    return list(seen), numbers
+
+
+def first_of_each(numbers: NDArray[np.integer]) -> NDArray[np.intp]:
+    """Return where each number first stands, given that they first appear in rising order."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=numbers.dtype.type(-1)))
+
+
+def merge_alike(
+    labels: list[Any], numbers: NDArray[np.int32], texts: list[str]
+) -> tuple[list[Any], NDArray[np.int32]]:
+    """Make one of the labels whose ``texts`` look the same, under the first of them."""
+    if texts == labels and all(map(str.isascii, texts)):
+        return labels, numbers
+    merged = numbered(map(appearance, texts))[1]
+    return [labels[at] for at in first_of_each(merged).tolist()], merged[numbers]
+
+
+def near_twins(labels: list[Any], what: str, loosely: bool = False) -> str | None:
+    """Return a sentence about two labels such as 1 and 1.0, or loosely also Work and work."""
+    labels = [label for label in labels if isinstance(label, str)]
+    seen = {} if loosely else dict.fromkeys(x[:-2] for x in labels if x.endswith(".0"))
+    if not (loosely or seen):
+        return None
+    for label in labels:
+        if loosely:
+            key = re.sub(r"\.0?$", "", unicodedata.normalize("NFKC", label).casefold())
+            twin = seen.setdefault(key, label)
+        else:
+            twin = f"{label}.0" if label in seen else label
+        if twin != label:
+            return f"{twin!r} and {label!r} are two {what}. If they are one, spell them alike."
+    return None

@@ -1,0 +1,123 @@
+"""What the names of columns and attributes mean."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+
+class Unstated(str):
+    """A default that can be told from the same text given by the user."""
+
+
+DEFAULT_WEIGHT, DEFAULT_LAYER = Unstated("weight"), Unstated("layer")
+WEIGHT_ATTRIBUTES = ("weight", "weights", "edgeweight", "value")
+WEIGHTS = ("weight", "weights", "edgeweight", "w", "value", "strength", "count", "score", "sign")
+LAYERS = ("layer", "layers")
+TIMES = ("time", "timestamp", "datetime", "date", "year")
+NODES = ("node", "nodes", "vertex", "id", "name", "member", "actor", "item", "person", "user")
+GROUPS = (
+    *("community", "communities", "group", "cluster", "class", "modularityclass", "module"),
+    *("truth", "groundtruth", "membership", "partition", "category", "club"),
+)
+
+# The words for the first end, and for the second.
+_ENDS = (
+    ("source src origin", "target destination dest dst tgt trg"),
+    ("from", "to"),
+    ("sender", "receiver recipient"),
+    ("ego", "alter"),
+    ("quelle", "ziel"),
+    ("citing", "cited"),
+    ("follower", "followee followed following"),
+)
+# These tell any two columns apart, so they name the ends only beside "node" or "id".
+_TWINS = (
+    ("start", "end"),
+    ("head", "tail"),
+    ("parent", "child"),
+    "12",
+    "ab",
+    "uv",
+    "ij",
+    "xy",
+    "01",
+)
+_SIDES = [
+    (word, family, side)
+    for family, pair in enumerate((*_ENDS, *_TWINS))
+    for side in (0, 1)
+    for word in pair[side].split()
+]
+_FILLERS = {"node", "vertex", "id"}
+_UNIT = re.compile(r"(?<=\w) *[(\[].*[)\]]$")  # As in "Weight (calls)".
+_ENDING = re.compile(r"(?<=..)(node|vertex)?(id|name|label)?$")
+
+
+class Pair(NamedTuple):
+    """Two columns whose names differ only as "source" and "target" do, or as 1 and 2."""
+
+    ends: tuple[int, int]
+    family: int
+    """Which two words those are; 0 for source and target."""
+    stem: tuple[str, ...]
+    """The other words, without "node" and "id"."""
+    is_explicit: bool
+    """Whether the names can only mean the ends of an edge."""
+
+
+def words(name: str) -> list[str]:
+    """Split a name into words and numbers, in lower case.
+
+    >>> words("FromNodeId"), words("gene_1"), words("sourceid")
+    (['from', 'node', 'id'], ['gene', '1'], ['source', 'id'])
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _UNIT.sub("", name)).casefold()
+    return re.findall(r"[^\W\d_]+|\d+", _ENDING.sub(r" \1 \2", spaced, count=1))
+
+
+def plain(name: str) -> str:
+    """Return a name without case, punctuation, a unit, or an ending such as "node id".
+
+    >>> plain("FromNodeId"), plain("Weight (calls)"), plain("ID")
+    ('from', 'weight', 'id')
+    """
+    return _ENDING.sub("", "".join(words(name)), count=1)
+
+
+def find(names: Sequence[str], wanted: Collection[str]) -> int | None:
+    """Return the position of the first wanted name that a column has."""
+    plains = [plain(name) for name in names]
+    return next((plains.index(name) for name in wanted if name in plains), None)
+
+
+def find_typed(names: Sequence[str], typed: str) -> int | None:
+    """Return the position of the name that the user typed, exactly or else in another case."""
+    if typed in names:
+        return names.index(typed)
+    alike = [at for at, name in enumerate(names) if words(name) == words(typed)]
+    return alike[0] if len(alike) == 1 else find(names, [plain(typed)])
+
+
+def pairs(names: Sequence[str]) -> Iterator[Pair]:
+    """Yield the pairs of names, the most usual first."""
+    split = [words(name) for name in names]
+    found: dict[tuple[int, tuple[str, ...]], dict[int, int]] = defaultdict(dict)
+    for word, family, side in _SIDES:
+        for at, parts in enumerate(split):
+            if word in parts:
+                stem = tuple(part for part in parts if part != word and part not in _FILLERS)
+                found[family, stem].setdefault(side, at)
+    for family, stem in sorted(found, key=lambda key: (key[0], len(key[1]))):
+        sides = found[family, stem]
+        if len(set(sides.values())) == 2:
+            is_said = family < len(_ENDS) or not _FILLERS.isdisjoint(split[sides[0]])
+            is_explicit = is_said and set(stem) <= {"name", "label"}
+            yield Pair((sides[0], sides[1]), family, stem, is_explicit)
+
+
+def names_ends(names: Sequence[str]) -> bool:
+    """Say whether two columns are called source and target, from and to, or the like."""
+    return any(pair.is_explicit and pair.family < len(_ENDS) for pair in pairs(names))

@@ -1,0 +1,86 @@
+"""Reads GML. igraph's reader refuses Gephi's ids, and networkx's refuses repeated edges."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ...base.errors import ContentError
+from ...base.wording import quoted
+from .attributed import Attributed, Record
+from .source import Source
+
+_ITEM = re.compile(r'(?:\s|#.*)*+(?:(\w+)\s*+(?:(\[)|"([^"]*)"|([^\s\[\]"]+))|(\])|(\S+)|\Z)')
+_ENTITY = re.compile(r"&#?\w{1,32};")
+
+
+def read_gml(source: Source) -> Attributed:
+    text, graph, n_graphs = source.text(), Attributed(), 0
+    first_use: dict[int, int] = {}
+
+    for path, record, at in _lists(text):
+        if path == ["graph", "node"]:
+            graph.add_node(_taken(record, ["id"], text, at)[0], record)
+        elif path == ["graph", "edge"]:
+            n_known = len(graph.positions)
+            source_id, target_id = _taken(record, ["source", "target"], text, at)
+            graph.add_edge(source_id, target_id, record, record.pop("directed", None))
+            first_use.update(dict.fromkeys(range(n_known, len(graph.positions)), at))
+        elif path == ["graph"]:
+            n_graphs += 1
+            # Gephi says of each edge whether it is directed.
+            default = record.get("directed")
+            graph.is_arc = [(default if own is None else own) == 1 for own in graph.is_arc]
+    if n_graphs != 1:
+        raise ContentError(f"It holds {n_graphs} graphs. Save one in each file.")
+    for node, position in graph.positions.items():
+        if position not in graph.nodes:
+            raise _error(f"No node has the id {node!r}.", text, first_use[position])
+    return graph
+
+
+def _error(problem: str, text: str, at: int) -> ContentError:
+    return ContentError(f"This is not valid GML. {problem}", text.count("\n", 0, at) + 1)
+
+
+def _taken(record: Record, keys: list[str], text: str, at: int) -> list[str]:
+    try:
+        return [str(record.pop(key)) for key in keys]
+    except KeyError as missing:
+        raise _error(f"The {missing.args[0]} is missing.", text, at) from None
+
+
+def _lists(text: str) -> Iterator[tuple[list[str], Record, int]]:
+    """Yield each bracketed list as it closes: the keys that lead to it, its values and its end."""
+    path: list[str] = []
+    records: list[Record] = [{}]
+    for item in _ITEM.finditer(text):
+        key, opening, string, word, closing, stray = item.groups()
+        if word is not None:
+            records[-1][key] = _number(word)
+        elif string is not None:
+            records[-1][key] = unescaped(string)
+        elif opening:
+            path.append(key)
+            records.append({})
+        elif closing and path:
+            yield path, records.pop(), item.end()
+            path.pop()
+        elif closing or stray:
+            raise _error(f"Expected a key, but found {quoted(closing or stray)}.", text, item.end())
+    if path:
+        raise _error(f"It ends inside a {path[-1]}, so it may be cut off.", text, len(text) - 1)
+
+
+def unescaped(text: str) -> str:
+    """Turn &eacute; and &#233; into é. An ampersand that starts no such entity stays."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
+
+
+def _number(word: str) -> Any:
+    try:
+        return int(word) if word.isdecimal() else float(word)
+    except ValueError:
+        return word

@@ -1,0 +1,39 @@
+"""Reads Parquet files, through pandas."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...base.errors import ContentError
+from ...data.edges import EdgeTable
+from ...data.tabular.frames import frame_edges, sample_columns
+from ...data.tabular.labels import as_text
+from ...data.tabular.roles import EdgeOptions, choose_roles
+from .source import Source
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def read_frame(source: Source) -> DataFrame:
+    import pandas as pd
+
+    try:
+        return pd.read_parquet(source.stream)
+    except ImportError:
+        raise ContentError("Parquet needs pyarrow. Run: pip install pyarrow") from None
+    except ValueError as error:
+        raise ContentError(f"This is not valid Parquet. {error}") from None
+
+
+def read_parquet_edges(source: Source, options: EdgeOptions) -> EdgeTable:
+    frame = read_frame(source)
+    if frame.empty:
+        raise ContentError("It holds no data.")
+    try:
+        edges = frame_edges(frame, choose_roles(sample_columns(frame, options), options), options)
+    except ContentError as error:
+        row = "" if error.line is None else f"Row {error.line + 1}: "
+        raise ContentError(f"{row}{error}") from None
+    edges.nodes = list(map(as_text, edges.nodes))
+    return edges

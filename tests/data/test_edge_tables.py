@@ -1,0 +1,212 @@
+"""A DataFrame or a list of edges is read as its CSV file would be."""
+
+import io
+
+import igraph
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import commdetect
+from commdetect import CommdetectError, GraphError, as_graph, detect, read_graph
+
+RNG = np.random.default_rng(0)
+PAIRS = [(u, v) for u, v in RNG.integers(100, 130, size=(200, 2)).tolist() if u != v]
+PAIRS = list(dict.fromkeys(PAIRS))
+N = len(PAIRS)
+COLUMNS = {
+    "u": [u for u, _ in PAIRS],
+    "v": [v for _, v in PAIRS],
+    "U": [f"p{u}" for u, _ in PAIRS],
+    "V": [f"p{v}" for _, v in PAIRS],
+    "w": RNG.integers(1, 9, N),
+    "f": RNG.random(N).round(3) + 0.001,
+    "kind": RNG.choice(["kin", "peer"], N),
+    "t": 20 * (np.arange(N) // 3) + 28800,
+    "date": [f"2024-01-{10 + n % 9}" for n in range(N)],
+    "row": np.arange(N),
+}
+
+
+def table(layout):
+    """Build a table from "name=column" pairs."""
+    return pd.DataFrame(
+        {n: COLUMNS[c] for n, _, c in (x.rpartition("=") for x in layout.split(","))}
+    )
+
+
+def weights(graph):
+    found = zip(*(part.tolist() for part in graph.edges()), strict=True)
+    return {frozenset(str(graph.nodes[x]).lstrip("p") for x in (u, v)): w for u, v, w in found}
+
+
+def expected(weight=None):
+    values = COLUMNS[weight] if weight else [1] * N
+    return weights(
+        as_graph(nx.MultiGraph([(*x, {"weight": w}) for x, w in zip(PAIRS, values, strict=True)]))
+    )
+
+
+def both_ways(frame, tmp_path, **options):
+    frame.to_csv(tmp_path / "t.csv", index=False, header=frame.columns[0] != 0)
+    yield lambda: as_graph(frame, **options)
+    yield lambda: read_graph(tmp_path / "t.csv", **options)
+
+
+@pytest.mark.parametrize(
+    ("layout", "weight"),
+    [
+        ("Source=u,Destination=v,Type=kind,Source Label=U,Target Label=V", None),
+        (":START_ID=u,role=kind,since=w,:END_ID=v", None),
+        ("id=row,from_person=u,to_person=v,Weight=f", "f"),
+        ("protein1=U,protein2=V,textmining=w,combined_score=f", "f"),
+        ("relation=kind,giver=u,taker=v", None),
+        ("giver=U,how=kind,taker=V,count=w", "w"),
+        ("day=date,giver=u,taker=v", None),
+        ("second=t,giver=u,taker=v", None),
+        ("value=w,to=V,from=U", "w"),
+        ("Unnamed: 0=row,a=u,b=v", None),
+    ],
+)
+def test_names_or_values_settle_the_columns(layout, weight, tmp_path):
+    from_frame, from_file = (read() for read in both_ways(table(layout), tmp_path))
+    assert weights(from_frame) == pytest.approx(expected(weight))
+    assert list(map(str, from_frame.nodes)) == from_file.nodes
+    assert (from_frame.adjacency != from_file.adjacency).nnz == 0
+
+
+@pytest.mark.parametrize(
+    ("layout", "weight"), [("t,u,v", None), ("u,v,w", "w"), ("date,U,V,f", "f"), ("row,u,v,w", "w")]
+)
+def test_values_settle_columns_without_names(layout, weight, tmp_path):
+    frame = pd.DataFrame(dict(enumerate(COLUMNS[name] for name in layout.split(","))))
+    for read in both_ways(frame, tmp_path):
+        assert weights(read()) == pytest.approx(expected(weight))
+
+
+@pytest.mark.parametrize(
+    ("layout", "options", "weight"),
+    [
+        ("giver=U,taker=V,calls=w", {"weight": "calls"}, "w"),
+        ("person1=U,person2=V,from=w,to=t", {"source": "person1", "target": "person2"}, None),
+        ("id=row,boss=u,age=kind,deputy=v,size=t", {"source": "boss", "target": "deputy"}, None),
+    ],
+)
+def test_a_doubt_shows_the_columns(layout, options, weight, tmp_path):
+    frame = table(layout)
+    if "size" in frame:
+        frame["size"] = RNG.permutation(frame["boss"])
+    for read in both_ways(frame, tmp_path):
+        with pytest.raises(CommdetectError, match=rf"The columns are '{frame.columns[0]}' \('"):
+            read()
+    for read in both_ways(frame, tmp_path, **options):
+        assert weights(read()) == expected(weight)
+
+
+def test_user_seven_is_not_film_seven():
+    frame = pd.DataFrame({"user": [1, 1, 2, 3], "film": [1, 2, 3, 1], "weight": [5, 3, 4, 2]})
+    with pytest.raises(GraphError, match="bipartite=True"):
+        as_graph(frame)
+    graph = as_graph(frame, bipartite=True)
+    assert graph.nodes == [1, 2, 3, "target 1", "target 2", "target 3"]
+    assert (graph.n_edges, graph.sides.sum(), graph.loops.any()) == (4, 3, False)
+
+
+def test_detect_takes_the_options_and_a_layer_column():
+    frame = table("a=U,b=V,calls=w,layer=kind")
+    result = detect(frame, source="a", target="b", weight="calls")
+    assert {view.name for view in result.data.views} == {"kin", "peer"}
+    merged = detect(frame, "louvain", weight="calls", layer=None)
+    assert weights(merged.graph) == expected("w")
+    renamed = detect(frame.rename(columns={"layer": "tie"}), layer="tie", weight="calls")
+    assert renamed.communities == result.communities
+    assert detect(frame, start=result).data.views[0].name == result.data.views[0].name
+
+
+def test_directions_are_kept_on_request():
+    graph = as_graph([("b", "a", 2), ("a", "b", 1)], directed=True)
+    assert graph.arcs.toarray().tolist() == [[0, 2], [1, 0]]
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        [((0, 0), "b", 2), ("b", 7, 1)],
+        [[(0, 0), "b", 2.0], ["b", 7]],
+        [((0, 0), "b", {"weight": 2, "age": 3}), ("b", 7, {})],
+        nx.Graph([((0, 0), "b", {"weight": 2}), ("b", 7)]).edges(data=True),
+    ],
+)
+def test_tuples(edges):
+    graph = detect(edges, "louvain").graph
+    assert graph.nodes == [(0, 0), "b", 7]
+    assert graph.adjacency.toarray().tolist() == [[0, 2, 0], [2, 0, 1], [0, 1, 0]]
+
+
+def test_a_graph_whose_nodes_are_pairs_is_no_list_of_edges():
+    assert as_graph(nx.grid_2d_graph(2, 3)).n_edges == 7
+
+
+def test_a_label_is_one_node_whatever_type_pandas_gave_its_column():
+    frame = pd.read_csv(io.StringIO("from,to\n1,2\n2,x\n3, 1\n"))
+    assert as_graph(frame).nodes == [1, "2", "x", 3]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["c", None, 1], "Row 11: The target is empty"),
+        (["#N/A", "c", 1], "Row 11: The source is #N/A"),
+        (["c", "a", "heavy"], "Row 11: The weight 'heavy'"),
+    ],
+)
+def test_a_bad_row_is_named(cells, message):
+    with pytest.raises(GraphError, match=message):
+        as_graph(pd.DataFrame([["a", "b", 1], cells], [10, 11], ["from", "to", "weight"]))
+
+
+@pytest.mark.parametrize("shape", [(30, 2), (30, 3), (30, 8)])
+@pytest.mark.parametrize("draw", [RNG.random, lambda shape: RNG.integers(3, size=shape)])
+@pytest.mark.parametrize("wrap", [np.asarray, pd.DataFrame])
+def test_a_bare_rectangular_matrix_is_no_table_of_edges(shape, draw, wrap):
+    with pytest.raises(GraphError, match=r"commdetect\.Bipartite.*commdetect\.Features"):
+        detect(wrap(draw(shape)))
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_a_table_of_nodes_gives_attributes_and_lone_nodes(indexed):
+    people = pd.DataFrame({"age": [0, 1, 2], "id": [2, 9, 0], "team": ["x", "y", None]})
+    graph = as_graph([(0, 1), (1, 2)], nodes=people.set_index("id") if indexed else people)
+    assert graph.nodes == [0, 1, 2, 9]
+    assert graph.attributes.astype(object).fillna("").to_dict("list") == {
+        "age": [2, "", 0, 1],
+        "team": ["", "", "x", "y"],
+    }
+    with pytest.raises(GraphError, match="has a node such as 'a'"):
+        as_graph([("a", "b")], nodes=people)
+
+
+def test_parquet(tmp_path):
+    pytest.importorskip("pyarrow")
+    table("from=u,to=v,weight=f").to_parquet(tmp_path / "edges")
+    graph = read_graph(tmp_path / "edges")
+    assert graph.nodes[0] == str(PAIRS[0][0])
+    assert weights(graph) == pytest.approx(expected("f"))
+    assert commdetect.read_table(tmp_path / "edges")["from"].tolist() == COLUMNS["u"]
+
+
+@pytest.mark.parametrize("name", ["Weight", "weights", "value"])
+def test_an_attribute_named_like_a_weight_is_one(name):
+    network = nx.Graph([(0, 1, {name: 3}), (1, 2, {"colour": "red"})])
+    for given in network, igraph.Graph.from_networkx(network):
+        graph = as_graph(given)
+        assert graph.edges()[2].tolist() == [3, 1]
+        assert name in graph.notes[0]
+        assert not as_graph(given, weight=None).is_weighted
+    assert as_graph(nx.Graph([(0, 1, {"value": "high"})])).notes == ()
+
+
+def test_the_default_that_networkx_read_from_graphml_counts():
+    network = nx.Graph([(0, 1), (1, 2, {"weight": 2})], edge_default={"weight": 3})
+    assert as_graph(network).edges()[2].tolist() == [3, 2]

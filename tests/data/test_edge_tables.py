@@ -90,13 +90,11 @@ def test_values_settle_columns_without_names(layout, weight, tmp_path):
     [
         ("giver=U,taker=V,calls=w", {"weight": "calls"}, "w"),
         ("person1=U,person2=V,from=w,to=t", {"source": "person1", "target": "person2"}, None),
-        ("id=row,boss=u,age=kind,deputy=v,size=t", {"source": "boss", "target": "deputy"}, None),
+        ("id=row,boss=U,deputy=V,witness=V", {"source": "boss", "target": "deputy"}, None),
     ],
 )
 def test_a_doubt_shows_the_columns(layout, options, weight, tmp_path):
     frame = table(layout)
-    if "size" in frame:
-        frame["size"] = RNG.permutation(frame["boss"])
     for read in both_ways(frame, tmp_path):
         with pytest.raises(CommdetectError, match=rf"The columns are '{frame.columns[0]}' \('"):
             read()

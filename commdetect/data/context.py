@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
 from numbers import Integral
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,13 +66,34 @@ class Context:
             The outputs, in order.
         """
         items = list(items)
-        if min(self.n_jobs, len(items)) <= 1:
-            return [function(item) for item in items]
-        pool = ThreadPoolExecutor(self.n_jobs)
-        try:
-            return list(pool.map(function, items))
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        outputs: list[Any] = [None] * len(items)
+        left = deque(enumerate(items))
+
+        def work() -> None:
+            try:
+                while (task := _taken(left)) is not None:
+                    outputs[task[0]] = function(task[1])
+            finally:
+                left.clear()
+
+        # The caller works too, and waits only for helpers that began. So calls can nest.
+        helpers = [self._pool.submit(work) for _ in range(min(self.n_jobs, len(items)) - 1)]
+        work()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+        return outputs
+
+    @cached_property
+    def _pool(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self.n_jobs - 1)
+
+
+def _taken(tasks: deque[Item]) -> Item | None:
+    try:
+        return tasks.popleft()
+    except IndexError:
+        return None
 
 
 def count_jobs(n_jobs: int | None) -> int:

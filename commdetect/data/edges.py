@@ -103,7 +103,7 @@ class EdgeTable:
         sides, attributes, reverse_keyed = self._node_facts
         notes = (*self.notes, *graph.notes)
         graph = replace(graph, notes=notes, sides=sides, attributes=attributes)
-        if reverse_keyed is None or self.weights is None:
+        if reverse_keyed is None or (self.weights is None and len(self.ends)):
             return graph
         return graph.with_signs_flipped(reverse_keyed & present)
 

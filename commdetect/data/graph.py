@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 # Scaled weights keep this many bits, so that w and 1000 w give the very same numbers.
 _WEIGHT_BITS = 32
 _LEAST_WEIGHT = 1e-60
+
+Selection: TypeAlias = NDArray[np.bool_] | NDArray[np.integer]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,7 +48,7 @@ class Graph:
     attributes: DataFrame | None = None
     """What else is known of the nodes. Row i is ``nodes[i]``."""
     reverse_keyed: NDArray[np.bool_] | None = None
-    """Marks the nodes whose edges had their signs flipped."""
+    """For a questionnaire's items, marks those whose edges had their signs flipped."""
 
     @classmethod
     def from_edges(
@@ -158,11 +160,11 @@ class Graph:
             np.concatenate([listed.data, self.loops[looped]]),
         )
 
-    def subset(self, kept: NDArray[np.bool_]) -> Graph:
-        """Return the graph among the nodes that ``kept`` marks."""
-        if kept.all():
+    def subset(self, kept: Selection) -> Graph:
+        """Return the graph among the nodes that ``kept`` marks, or lists by position."""
+        if keeps_all(kept, self.n_nodes):
             return self
-        nodes = [self.nodes[position] for position in np.flatnonzero(kept).tolist()]
+        nodes = kept_nodes(self.nodes, kept)
         return replace(
             self,
             nodes=nodes,
@@ -191,10 +193,10 @@ class Graph:
 
     def with_signs_flipped(self, reverse_keyed: NDArray[np.bool_]) -> Graph:
         """Return the graph with the sign flipped on each edge with one ``reverse_keyed`` end."""
-        if not reverse_keyed.any():
-            return self
-        signs = diags_array(np.where(reverse_keyed, -1.0, 1.0))
         earlier = False if self.reverse_keyed is None else self.reverse_keyed
+        if not reverse_keyed.any():
+            return replace(self, reverse_keyed=reverse_keyed ^ earlier)
+        signs = diags_array(np.where(reverse_keyed, -1.0, 1.0))
         return replace(
             self,
             adjacency=canonical(signs @ self.adjacency @ signs),
@@ -251,17 +253,45 @@ class Graph:
         return f"<Graph: {self.n_nodes:,} nodes, {self.n_edges:,} edges>"
 
 
-def among(matrix: csr_array, kept: NDArray[np.bool_]) -> csr_array:
-    """Return the marked rows and columns of a square matrix."""
-    rows = matrix[kept]
-    if not kept[rows.indices].all():
-        return rows[:, kept]
+def label_order(nodes: list[Any]) -> NDArray[np.intp]:
+    """Return the positions of the labels in sorted order, or in their own if they have none.
+
+    Shorter text comes first, so that numbers sort alike whether or not a file spelt them out.
+    """
+    try:
+        is_sorted = sorted(nodes) == nodes
+    except TypeError:
+        return np.arange(len(nodes))
+    order = np.arange(len(nodes))
+    if not is_sorted:
+        order = np.array(sorted(range(len(nodes)), key=nodes.__getitem__))
+    if nodes and isinstance(nodes[0], str):
+        order = order[np.argsort(np.fromiter(map(len, nodes), np.intp)[order], kind="stable")]
+    return order
+
+
+def keeps_all(kept: Selection, count: int) -> bool:
+    return bool(kept.all()) if kept.dtype == bool else np.array_equal(kept, np.arange(count))
+
+
+def kept_nodes(nodes: list[Hashable], kept: Selection) -> list[Hashable]:
+    return [nodes[position] for position in np.arange(len(nodes))[kept].tolist()]
+
+
+def among(matrix: csr_array, kept: Selection) -> csr_array:
+    """Return those rows and columns of a square matrix."""
+    rows, places = matrix[kept], np.full(matrix.shape[0], -1, dtype=np.int32)
+    places[kept] = np.arange(rows.shape[0])
+    columns = places.take(rows.indices)
+    if columns.min(initial=0) < 0:
+        return canonical(rows[:, kept])
     # Only empty columns go, as those of isolated nodes are, so the rest are just renumbered.
-    columns = (np.cumsum(kept, dtype=np.int32) - 1)[rows.indices]
-    return csr_array((rows.data, columns, rows.indptr), shape=(rows.shape[0], rows.shape[0]))
+    renumbered = csr_array((rows.data, columns, rows.indptr), shape=(rows.shape[0],) * 2)
+    renumbered.sort_indices()
+    return renumbered
 
 
-def kept_rows(attributes: DataFrame | None, kept: NDArray[np.bool_]) -> DataFrame | None:
+def kept_rows(attributes: DataFrame | None, kept: Selection) -> DataFrame | None:
     return None if attributes is None else attributes.iloc[kept].reset_index(drop=True)
 
 

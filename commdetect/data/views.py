@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ..base.factors import Matrix
-from .graph import Graph, among, kept_rows
+from .graph import Graph, Selection, among, keeps_all, kept_nodes, kept_rows
 from .neighbours import neighbour_graph, points_of
 
 if TYPE_CHECKING:
@@ -148,9 +148,9 @@ class Views:
             reverse_keyed=np.any(flipped, axis=0) if flipped else None,
         )
 
-    def subset(self, kept: NDArray[np.bool_]) -> Views:
-        """Return the views of the nodes that ``kept`` marks."""
-        if kept.all():
+    def subset(self, kept: Selection) -> Views:
+        """Return the views of the nodes that ``kept`` marks, or lists by position."""
+        if keeps_all(kept, self.n_nodes):
             return self
         views = tuple(
             replace(
@@ -164,7 +164,7 @@ class Views:
             )
             for view in self.views
         )
-        nodes = [self.nodes[at] for at in np.flatnonzero(kept).tolist()]
+        nodes = kept_nodes(self.nodes, kept)
         return Views(nodes, views, self.notes, kept_rows(self.attributes, kept))
 
     def unit_scaled(self) -> Views:

@@ -57,7 +57,7 @@ def starting_factors(
     plan: Plan,
     data: Graph | Views,
     rows: NDArray[np.int32],
-    active: NDArray[np.bool_],
+    active: NDArray[np.intp],
 ) -> Factors:
     """Return the earlier model for the active nodes of ``data``. New nodes have all-zero rows."""
     layers = []

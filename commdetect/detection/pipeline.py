@@ -9,6 +9,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ..base.errors import ConvergenceWarning, OptionError, StaleStart
@@ -17,7 +18,7 @@ from ..base.progress import progress_bar
 from ..base.rows import canonical, shares
 from ..data.alignment import as_data
 from ..data.context import Context, count_jobs
-from ..data.graph import Graph
+from ..data.graph import Graph, label_order
 from ..data.kinds import has_attributes
 from ..data.tabular.frames import is_edge_table
 from ..data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
@@ -28,7 +29,7 @@ from ..results.result import GIVEN, Result
 from .assembly import assemble, linked
 from .continuation import continued, inherited_options, rows_in, starting_factors
 from .plan import Plan, make_plan
-from .validation import check_input, check_ranks, parse_ranks, unmet_ranks
+from .validation import check_input, check_questionnaire, check_ranks, parse_ranks, unmet_ranks
 
 _CONTINUED = "Continued from an earlier result: to repeat this run, pass that as start."
 _VERDICTS = {
@@ -118,15 +119,17 @@ def detect(
         method, options = start.method, {**inherited_options(start, data), **options}
     plan = make_plan("auto" if method is None else method, data, ranks, options)
     check_input(plan, data)
+    check_questionnaire(data)
     check_ranks(plan, ranks, data)
     if start is not None and plan.initializer is None:
         raise OptionError(f"{plan.name} cannot continue from an earlier result. Leave start out.")
 
-    active = ~data.isolated
-    rows = np.where(active, np.cumsum(active) - 1, -1)
+    active = _fitted_nodes(plan, data)
+    rows = np.full(data.n_nodes, -1, dtype=np.int32)
+    rows[active] = np.arange(len(active))
     earlier_rows = None if start is None else rows_in(start, data.nodes)
     with progress_bar(progress) as report:
-        if active.any():
+        if len(active):
             core = data.subset(active).unit_scaled()
             given = None
             if start is not None and earlier_rows is not None and start.best.factor.shape[1]:
@@ -173,6 +176,14 @@ def detect(
         verdict=factors.verdict,
         state=factors.state,
     )
+
+
+def _fitted_nodes(plan: Plan, data: Graph | Views) -> NDArray[np.intp]:
+    """Return the positions of the nodes that have edges, in the order in which they are fitted."""
+    fitters = plan.factorizer or plan.method, plan.initializer
+    is_sorted = all(part.sorted_nodes for part in fitters if part)
+    order = label_order(data.nodes) if is_sorted else np.arange(data.n_nodes)
+    return order[~data.isolated[order]]
 
 
 def _notes(factors: Factors) -> list[str]:

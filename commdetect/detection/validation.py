@@ -91,6 +91,21 @@ def check_input(plan: Plan, data: Graph | Views) -> None:
                 )
 
 
+def is_nearly_empty(graph: Graph) -> bool:
+    """Say whether this is a questionnaire's network in which most items have no edge."""
+    return graph.reverse_keyed is not None and 2 * graph.isolated.sum() > graph.n_nodes
+
+
+def check_questionnaire(data: Graph | Views) -> None:
+    if isinstance(data, Graph) and is_nearly_empty(data):
+        raise GraphError(
+            f"{data.isolated.sum()} of the {data.n_nodes} items have no edge, so this network says "
+            "nothing of their communities. With few people, the lasso drops real edges too: "
+            "estimate it again with gamma=0 (--gamma 0), which keeps weaker ones. If that is "
+            "empty as well, the items are unrelated, or more people are needed."
+        )
+
+
 def _check_views(plan: Plan, data: Views) -> dict[str, Graph]:
     """Check that the method takes these views, and return the graphs among them."""
     fitter = plan.factorizer or plan.method

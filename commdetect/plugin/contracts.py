@@ -52,6 +52,9 @@ class Algorithm(Component):
     """Can be told the number of communities."""
     needs_ranks: ClassVar[bool] = False
     """Cannot choose the number of communities itself."""
+    sorted_nodes: ClassVar[bool] = False
+    """Gets the nodes in the order of their labels, if every stage of the fit asks for that and the
+    labels can be sorted. The order of the user's input then does not affect the answer."""
 
 
 class Initializer(Algorithm):

@@ -13,6 +13,7 @@ from ..base.rows import canonical
 from ..data.convert import one_graph
 from ..data.graph import Graph
 from ..data.views import View, Views
+from ..detection.validation import is_nearly_empty
 
 if TYPE_CHECKING:
     from ..ratings.matrix import GivenMatrix
@@ -48,6 +49,9 @@ class People:
         graph = replace(one_graph(partial), nodes=source.items).with_signs_flipped(
             self.reverse_keyed
         )
+        if is_nearly_empty(graph):
+            remarks.append("most items had no edge")
+            graph = replace(graph, reverse_keyed=None)  # Or the run would be refused, not counted.
         if graph.is_signed and not self.signed:
             remarks.append("negative edges were dropped, since the method takes none")
             graph = graph.with_edges(graph.attraction)

@@ -43,7 +43,8 @@ def test_integer_labels_out_of_order_are_not_taken_for_positions(method, valid):
 
     club = nx.Graph(list(KARATE.edges))
     result = valid(detect(club, method), club)
-    assert answer(result) == answer(detect(nx.convert_node_labels_to_integers(club), method))
+    renamed = nx.relabel_nodes(club, lambda node: 2 * node + 100)
+    assert answer(result) == answer(detect(renamed, method))
     assert result.labels[0] != result.labels[33]
 
 

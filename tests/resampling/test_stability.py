@@ -52,7 +52,8 @@ def test_real_scales_score_high_and_random_answers_low(ratings):
     assert (real.resampled, real.result.best.n_communities) == ("people", 3)
     assert real.score > 0.9
     noise = np.random.default_rng(0).integers(1, 6, (300, 15))
-    assert stability(noise).score < 0.4
+    with pytest.raises(commdetect.GraphError, match="15 of the 15 items have no edge"):
+        stability(noise)
     assert stability(noise, regularize=False, ranks=4).score < 0.6
 
 

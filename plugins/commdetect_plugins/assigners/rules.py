@@ -39,7 +39,7 @@ def significant(scores: csr_array, graph: Graph, alpha: float) -> csr_array:
     """
     primary, rank = strongest(scores), scores.shape[1]
     main = indicator(primary, rank)
-    links = graph.attraction @ main / weight_unit(graph)
+    links = graph.attraction @ main / weight_unit(graph.adjacency.data)
     outside = (links - links.multiply(main)).tocoo()
     trials, exposure = outside.sum(axis=1), outside.sum(axis=0)
     tested = csr_array(outside.multiply(scores.astype(bool))).tocoo()

@@ -36,6 +36,7 @@ class Multiscale(Initializer):
     """Start from the resolution with the most evidence, with finer and coarser layers around it."""
 
     name = "multiscale"
+    sorted_nodes = True
     signed = True
 
     def initialize(self, graph: Graph, context: Context) -> Factors:
@@ -48,6 +49,7 @@ class Poisson(Factorizer):
     """Fit edges as Poisson counts of U Uᵀ plus a background, with a learned prior on overlap."""
 
     name = "poisson"
+    sorted_nodes = True
     signed = True
     default_assigner = "support"
 
@@ -74,6 +76,7 @@ class Layered(Initializer):
     """Weigh each view on held-out edges, then start as multiscale does on the weighted sum."""
 
     name = "layered"
+    sorted_nodes = True
     signed = True
     multiview = True
     features = True
@@ -88,6 +91,7 @@ class Joint(Factorizer):
     """Fit one sparse factor to all views, with a learned rate for each view and community."""
 
     name = "joint"
+    sorted_nodes = True
     signed = True
     multiview = True
     features = True

@@ -1,87 +1,165 @@
-"""Tells weak communities from those that any random graph has.
-
-The cost of the labels is a strict test: communities can be recovered well before they pay for it.
-So where none do, the graph's modularity is set against that of a rewired copy.
-"""
+"""Tells communities from those that a search finds in any random graph."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 from numpy.random import Generator
-from scipy.sparse import triu
+from numpy.typing import NDArray
+from scipy.sparse import block_array, coo_array, triu
+from scipy.sparse.csgraph import connected_components
 
-from commdetect import Context, Graph
+from ..core.arrays import Flags, Floats, Ints, edges_of, sums
+from ..core.compiling import kernel, step
+from ..core.quotient import QuotientGraph
+from .scale import Scales
+from .survey import batch_sizes, neutral_resolution, survey
 
-from ..core.evidence import Candidate
-from ..core.kernels import Floats, Ints
-from ..core.leiden import QuotientGraph, leiden
-from .scale import STEP
-
-USUAL = tuple(STEP**power for power in (1, 0, -1, -2))
-# Two searches on random graphs differ by up to about this in modularity, however large they are.
-SEARCH_NOISE = 0.01
-
-
-def excess_over_chance(
-    graph: Graph, network: QuotientGraph, trials: list[Candidate], context: Context
-) -> list[float]:
-    """Return by how much each trial's modularity exceeds that of a rewired graph."""
-    rewired = QuotientGraph.of(_rewired(graph, context.rng))
-    by_chance = optima(rewired, USUAL, context)
-    excesses = []
-    for trial in trials:
-        resolution = trial.resolution
-        # The search may have merged everything there, yet stopped at two or three groups here.
-        alike = _settled(rewired, trial.labels, resolution, context.rng, keep_count=True)
-        chance = max(rewired.modularity(own, resolution) for own in (by_chance[resolution], alike))
-        excesses.append(network.modularity(trial.labels, resolution) - chance)
-    return excesses
+# Modularity must exceed that of the shuffled copies by this share of theirs, and then by this many
+# of their standard deviations.
+_MARGIN, _SURE = 0.03, 4.5
+# A graph of this many edges gets the benefit of every doubt. Each doubling asks a deviation more.
+_FEW_EDGES = 32
+# Chance lets an edge stay inside about once in √degree. This many times that needs no test.
+_BEYOND_DOUBT = 1.5
+_SHUFFLING_SEED, _MOST_PASSES, _SAMPLED_EDGES = 1, 12, 10_000
 
 
-def concentration(network: QuotientGraph, labels: Ints) -> float:
-    """Return the chance that two random edge ends are in the same community."""
-    mass = np.bincount(labels, network.mass)
-    return float(mass @ mass / (mass.sum() ** 2 or 1.0))
+def tested(scales: Scales) -> Scales:
+    """Return the scales with a verdict, and with only those open that beat shuffled copies."""
+    graph, ladder = scales.graph, np.array([rung.resolution for rung in scales.rungs])
+    neutral = int(np.argmin(np.abs(ladder - neutral_resolution(graph))))
+    found = np.array([rung.modularity.mean() for rung in scales.rungs])
+    if found[neutral] <= 1 - ladder[neutral] + 1e-9 or scales.worth.max() <= 1e-12:
+        return replace(scales, verdict="no structure")  # Nothing beats a single community.
+    if found[neutral] > _BEYOND_DOUBT * _chance_modularity(graph):
+        return replace(scales, verdict="structure")
+
+    by_chance = _shuffled_modularities(graph, ladder.tolist())
+    excess = found - by_chance.mean(axis=1) - _MARGIN * abs(by_chance[neutral].mean()) - 1e-9
+    deviations = np.max(excess / (by_chance.std(axis=1, ddof=1) + 1e-12))
+    if deviations > _SURE:
+        return replace(scales, verdict="structure", is_open=excess > 0)
+    asked = np.log2(graph.entries / 2 / _FEW_EDGES)
+    return replace(
+        scales, verdict="undecided" if asked <= 0 or deviations > asked else "no structure"
+    )
 
 
-def _rewired(graph: Graph, rng: Generator) -> Graph:
-    """Return a graph with the same degrees and weights, whose edge ends are paired at random."""
-    upper = triu(graph.adjacency, format="coo")
-    sources, targets, weights = upper.row, upper.col, upper.data
-    # Pairing ends of like weight keeps the strengths, too.
-    by_weight = np.lexsort((rng.random(2 * len(weights)), np.tile(_bands(weights), 2)))
-    ends = np.concatenate([sources, targets])[by_weight]
-    return Graph.from_edges(graph.nodes, ends[::2], ends[1::2], np.tile(weights, 2)[by_weight][::2])
+def _shuffled_modularities(graph: QuotientGraph, ladder: list[float]) -> Floats:
+    """Survey shuffled copies, and return resolutions × copies."""
+    rng, shuffler, sizes = (
+        np.random.default_rng(_SHUFFLING_SEED),
+        Shuffler(graph),
+        batch_sizes(graph),
+    )
+    # Copies of a small graph differ more, and their spread takes more of them to measure.
+    count = 2 * sizes[0] if sizes[0] > 1 else 1
+    copies = graph.context.map(partial(shuffler.copies, count), rng.spawn(len(sizes)))
+    rungs = survey(copies, graph.size, ladder, rng)
+    ended = [rungs[-1].fit.modularity(lower) for lower in ladder[len(rungs) :]]
+    return np.array([rung.modularity for rung in rungs] + ended)
 
 
-def _bands(weights: Floats) -> Floats:
-    return np.sign(weights) * np.exp2(np.round(np.log2(np.abs(weights))))
+def _chance_modularity(graph: QuotientGraph) -> float:
+    """Estimate what a search reaches by chance, from the end of each edge that has fewer edges."""
+    starts, neighbours, weights = graph.edges
+    degrees = np.diff(starts).astype(np.float64)
+    if len(weights) > 1:
+        squares = np.add.reduceat(np.append(weights, 0) ** 2, starts[:-1])
+        degrees = np.maximum(graph.mass**2 / np.maximum(squares, 1e-300), 1)
+    sample = np.arange(0, graph.entries, 1 + graph.entries // _SAMPLED_EDGES)
+    ends = np.searchsorted(starts, sample, side="right") - 1, neighbours[sample]
+    luck = np.minimum(degrees[ends[0]], degrees[ends[1]]) ** -0.5
+    return float(np.average(luck, weights=np.abs(weights[sample]) if len(weights) > 1 else None))
 
 
-def optima(
-    network: QuotientGraph, resolutions: tuple[float, ...], context: Context
-) -> dict[float, Ints]:
-    """Return the labels that Leiden settles on at each of the falling resolutions.
+class Shuffler:
+    """Makes simple graphs with the same degrees and weights, and the same two sides if any."""
 
-    Each starts from the last. From scratch, luck decides whether a low one merges everything.
+    def __init__(self, graph: QuotientGraph) -> None:
+        self.graph, matrix = graph, graph.matrix
+        upper = triu(matrix, format="coo")
+        self.ends, self.weights = np.array([upper.row, upper.col], dtype=np.int32), upper.data
+        self.sides = _sides(matrix)
+        if self.sides is not None:
+            self.ends = np.where(self.sides[self.ends[0]], self.ends[::-1], self.ends)
+        self.is_weighted = len(graph.edges[2]) > 1
+        self.heft = _heft(self.ends, self.weights, graph.size) if self.is_weighted else None
+
+    def copies(self, count: int, rng: Generator) -> QuotientGraph:
+        """Return that many shuffled copies, side by side."""
+        n, ends = self.graph.size, np.hstack([self._rewired(rng) for _ in range(count)])
+        weights = np.tile(self.weights, (count, 1))
+        if self.heft is not None:
+            weights = rng.permuted(weights / self.heft[self.ends].prod(axis=0), axis=1)
+            weights *= self.heft[ends].prod(axis=0).reshape(count, -1)
+            weights *= np.abs(self.weights).sum() / np.abs(weights).sum(axis=1, keepdims=True)
+        ends += np.repeat(np.arange(count, dtype=np.int32) * n, len(self.weights))
+        entries = np.tile(weights.ravel(), 2), (ends.ravel(), ends[::-1].ravel())
+        edges = edges_of(coo_array(entries, (count * n, count * n)).tocsr(), self.is_weighted)
+        copies = QuotientGraph.from_edges(edges, self.graph.is_signed, self.graph.context)
+        return replace(copies, total=copies.total / count)
+
+    def _rewired(self, rng: Generator) -> Ints:
+        """Swap ends between edges. A dense graph refuses many swaps, and so takes more passes."""
+        ends, n, count = self.ends.copy(), self.graph.size, len(self.weights)
+        if 2 * count == n * (n - 1):
+            return ends
+        taken, swaps = np.zeros(min(n * n, 16 * count + 1), dtype=np.uint8), 0
+        for done in range(_MOST_PASSES):
+            partners = rng.integers(2 * count, size=count, dtype=np.uint32)
+            swaps += (made := _swap(ends, partners, n, taken, self.sides is None, not done))
+            if swaps >= count * (0.5 + 4 * (1 - made / count)):
+                break
+        return ends
+
+
+def _sides(matrix: coo_array) -> Flags | None:
+    """Mark one side of a bipartite graph: in its double cover, no node reaches its own twin."""
+    cover = block_array([[None, matrix], [matrix, None]], format="csr")
+    own, twin = connected_components(cover, connection="strong")[1].reshape(2, -1)
+    return own < twin if (own != twin).all() else None
+
+
+def _heft(ends: Ints, weights: Floats, n: int) -> Floats:
+    """Return the factor by which each node's edges are heavier than others, beyond chance."""
+    sizes, degrees = np.abs(weights), np.maximum(np.bincount(ends.ravel(), minlength=n), 1)
+    sizes /= sizes.mean()
+    excess = sums(ends.ravel(), np.tile(sizes - 1, 2), n) / degrees
+    noise = sizes.var() / degrees + 1e-12
+    real = max(np.average(excess**2 - noise, weights=degrees), 0)
+    return np.maximum(1 + excess * real / (real + noise), 1e-6)
+
+
+@kernel
+def _swap(
+    ends: Ints, partners: NDArray[np.uint32], n: int, taken: Flags, may_turn: bool, is_first: bool
+) -> int:
+    """Let each edge trade an end with its partner, and return how many did.
+
+    ``taken`` counts the edges by a hash of their ends. A clash only refuses one swap too many.
     """
-    found: dict[float, Ints] = {}
-    labels = network.singletons()
-    for resolution in resolutions:
-        context.progress("Searching for weak communities", len(found), len(resolutions))
-        found[resolution] = labels = _settled(network, labels, resolution, context.rng)
-    return found
+    if is_first:
+        for edge in range(len(partners)):
+            taken[_slot(ends[0, edge], ends[1, edge], n, len(taken))] += 1
+    swaps = 0
+    for edge in range(len(partners)):
+        other, end = partners[edge] // 2, partners[edge] % 2 if may_turn else 1
+        a, b, c, d = ends[0, edge], ends[1, edge], ends[1 - end, other], ends[end, other]
+        first, second = _slot(a, d, n, len(taken)), _slot(c, b, n, len(taken))
+        if a != d and c != b and not (taken[first] or taken[second]):
+            taken[_slot(a, b, n, len(taken))] -= 1
+            taken[_slot(c, d, n, len(taken))] -= 1
+            taken[first] += 1
+            taken[second] += 1
+            ends[1, edge], ends[end, other] = d, b
+            swaps += 1
+    return swaps
 
 
-def _settled(
-    network: QuotientGraph,
-    labels: Ints,
-    resolution: float,
-    rng: Generator,
-    keep_count: bool = False,
-) -> Ints:
-    before, quality = -np.inf, network.modularity(labels, resolution)
-    while quality - before > SEARCH_NOISE / 10:
-        labels = leiden(network, resolution, rng, labels, keep_count)
-        before, quality = quality, network.modularity(labels, resolution)
-    return labels
+@step
+def _slot(one: int, other: int, n: int, size: int) -> int:
+    return (min(one, other) * n + max(one, other)) % size

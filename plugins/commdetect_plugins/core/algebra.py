@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 from commdetect import Graph, indicator, shares, strongest
 
-from .kernels import Floats
+from .arrays import Floats
 
 _CHUNK_ROWS = 4096
 _THREAD_POOLS = ThreadpoolController()

@@ -1,157 +1,190 @@
-"""How well a partition explains a graph, for what it costs to write down."""
+"""How well a partition explains a graph under a block model, for what it costs to write down."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from math import lgamma, log, log1p
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, xlogy
+from scipy.special import xlogy
 
-from commdetect import Graph
+from .arrays import Floats, Ints, sums
+from .compiling import kernel, step
+from .grouping import weight_at_home
+from .quotient import QuotientGraph
 
-from .kernels import Floats, Ints, arrays, weight_inside
-from .leiden import QuotientGraph
+EARNED_BY_NOISE = 0.5
+"""The best cut of a random graph gains about this share of what its labels cost."""
 
 # Keeps a perfect fit from counting as infinite evidence.
 _LEAST_DISPERSION = 0.02
 _TINY = 1e-12
+_SUMS = "nodes count volume leaving pairs leaving_pairs loops inner outer cost explained spread"
+_TOTALS = np.dtype([(name, np.float64) for name in (*_SUMS.split(), "own_spread")])
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """A partition, the resolution that found it, and its worth in nats."""
+class Fit(NamedTuple):
+    """What a partition is worth in each scope."""
 
-    labels: Ints
-    resolution: float
-    gain: float
-    """The log-likelihood above that of the degrees alone."""
-    cost: float
-    """The description length of the labels and the rates."""
+    gain: Floats
+    """The log-likelihood above that of the degrees alone, in nats."""
+    cost: Floats
+    """The description length of the sizes, the labels and the inner rates."""
+    coverage: Floats
+    """The share of the weight that lies inside communities, or between them if it is negative."""
+    net_coverage: Floats
+    """The weight inside, over all the positive weight."""
+    concentration: Floats
+    """The share that would lie inside by chance."""
 
     @property
-    def count(self) -> int:
-        return int(self.labels.max()) + 1
-
-    @property
-    def evidence(self) -> float:
+    def evidence(self) -> Floats:
         return self.gain - self.cost
 
+    def modularity(self, resolution: float) -> Floats:
+        return self.net_coverage - resolution * self.concentration
 
-def weight_unit(graph: Graph) -> float:
+
+def weight_unit(weights: Any) -> float:
     """Return the weight that counts as one edge: the unit in which variance equals mean.
 
     Weights have no unit of their own, and uneven ones carry less evidence than their sum suggests.
     """
-    weights = graph.adjacency.data
-    if not graph.is_weighted:
-        return float(np.abs(weights[:1]).sum()) or 1.0
-    return float(np.square(weights).sum() / np.abs(weights).sum())
+    sizes = np.abs(weights, dtype=np.float64)
+    largest = sizes.max(initial=0)
+    return (
+        float(largest * np.square(sizes / largest).sum() / (sizes / largest).sum())
+        if largest
+        else 1.0
+    )
 
 
 class BlockModelEvidence:
     """Scores partitions of one graph under a degree-corrected Poisson block model.
 
     Each community has its own inner rate, and the edges between communities are rank one.
-    With ``scopes``, labels of parts that no edge joins, each part is judged as a graph of its own.
+    With ``scopes``, labels of parts that no edge joins, each part counts as a graph of its own.
     """
 
-    def __init__(self, graph: Graph, scopes: Ints | None = None) -> None:
-        self.network = QuotientGraph.of(graph)
-        self.unit = weight_unit(graph)
-        self._scopes = np.zeros(graph.n_nodes, dtype=np.int32) if scopes is None else scopes
-        self._positive = arrays(graph.attraction)
-        self._negative = graph.attraction - graph.adjacency if graph.is_signed else None
-        strength = self.network.mass / self.unit
-        self._moments = strength, strength**2, strength**4
-        whole = self._blocks(self._scopes, np.bincount(self._scopes, self.network.mass))
-        self._null_dispersion = whole.dispersion()
+    def __init__(self, graph: QuotientGraph, scopes: Ints | None = None) -> None:
+        self.graph, self.unit = graph, weight_unit(graph.edges[2])
+        self._scopes = np.zeros(graph.size, dtype=np.int32) if scopes is None else scopes
+        self._count = int(self._scopes.max()) + 1
+        self._null_dispersion = self._blocks(self._scopes, sums(self._scopes, graph.mass))[2]
+        if graph.is_signed:
+            self._enmity = graph.mass - weight_at_home(graph.edges, self._scopes, -np.inf)
 
     @property
     def noise(self) -> float:
         """The variance of a weight over its mean, given the degrees: low in a dense graph."""
         return self.unit * float(self._null_dispersion[0])
 
-    def __call__(self, labels: Ints, resolution: float, inside: Floats | None = None) -> Candidate:
-        """Score a partition. ``inside`` saves a pass, where a contracted network has it already."""
-        gain, cost = self.by_scope(labels, inside)
-        return Candidate(labels, resolution, gain.sum() + self._repulsion(labels), cost.sum())
-
-    def by_scope(self, labels: Ints, inside: Floats | None = None) -> tuple[Floats, Floats]:
-        """Return the gain from the positive edges, and the cost, in each scope."""
-        if inside is None or self._negative is not None:
-            inside = weight_inside(self._positive, labels, int(labels.max()) + 1)
-        blocks = self._blocks(labels, inside)
+    def __call__(self, labels: Ints, inside: Floats | None = None) -> Fit:
+        """Score a partition. ``inside`` saves a pass, where a contracted graph has it already."""
+        net = self.graph.weight_inside(labels) if inside is None else inside
+        positive = self.graph.weight_inside(labels, 0.0) if self.graph.is_signed else net
+        gain, cost, dispersion, coverage, concentration = self._blocks(labels, positive)
         # Dense groups are less noisy than Poisson counts, so the gain is measured against the
         # residual variance, averaged on the way from no communities to these.
-        return blocks.gain() / log_mean(self._null_dispersion, blocks.dispersion()), blocks.cost()
-
-    def _blocks(self, labels: Ints, inside: Any) -> _Blocks:
-        scope = np.empty(len(inside), dtype=np.int32)
+        gain /= log_mean(self._null_dispersion, dispersion)
+        if not self.graph.is_signed:
+            return Fit(gain, cost, coverage, coverage, concentration)
+        scope = np.zeros(len(net), dtype=np.int32)
         scope[labels] = self._scopes
-        mass, squares, fourths = (np.bincount(labels, moment) for moment in self._moments)
-        return _Blocks(scope, np.bincount(labels), inside / self.unit, mass, squares, fourths)
+        hostile = np.maximum(sums(scope, positive - net, self._count), 0)
+        gain += self._repulsion(sums(labels, self._enmity), scope, hostile)
+        amity, enmity = (sums(self._scopes, own) + _TINY for own in (self.graph.mass, self._enmity))
+        net_coverage = coverage - hostile / amity
+        coverage = (net_coverage * amity + enmity) / (amity + enmity)
+        return Fit(gain, cost, coverage, net_coverage, concentration)
 
-    def _repulsion(self, labels: Ints) -> float:
+    def _blocks(self, labels: Ints, inside: Floats) -> Floats:
+        graph = self.graph
+        return _fit(labels, inside, graph.mass, graph.skew, self._scopes, self._count, self.unit)
+
+    def _repulsion(self, enmity: Floats, scope: Ints, found: Floats) -> Floats:
         """Return the gain from negative edges that avoid the communities; a loss if they do not."""
-        if self._negative is None:
-            return 0.0
-        mass = np.bincount(labels, self._negative.sum(axis=1))
-        total, expected = mass.sum(), mass @ mass / mass.sum()
-        found = weight_inside(arrays(self._negative), labels, len(mass)).sum()
-        outside, expected_outside = max(total - found, 0), max(total - expected, _TINY)
+        total = np.maximum(sums(scope, enmity, self._count), _TINY)
+        expected = np.maximum(sums(scope, enmity**2, self._count) / total, _TINY)
+        outside, expected_outside = (
+            np.maximum(total - found, 0),
+            np.maximum(total - expected, _TINY),
+        )
         gain = xlogy(found, found / expected) + xlogy(outside, outside / expected_outside)
-        return float(np.copysign(gain / 2 / self.unit, expected - found))
+        return np.copysign(gain / 2 / self.unit, expected - found)
 
 
-@dataclass(frozen=True)
-class _Blocks:
-    """Sums over each community: nodes, inner weight, and three powers of the nodes' strengths."""
+@kernel
+def _fit(
+    labels: Ints, inside: Floats, mass: Floats, skew: Floats, scopes: Ints, count: int, unit: float
+) -> Floats:
+    """Return the gain, cost, dispersion, coverage and concentration, with a column a scope.
 
-    scope: Ints
-    sizes: Any
-    inside: Any
-    mass: Any
-    squares: Any
-    fourths: Any
-
-    def summed(self, values: Any) -> Any:
-        return np.bincount(self.scope, values)
-
-    def gain(self) -> Floats:
-        return block_gain(self.inside, self.mass, self.scope)
-
-    def cost(self) -> Floats:
-        """Return the nats that it takes to state the sizes, the labels and the inner rates."""
-        n, count = self.summed(self.sizes), self.summed(None)
-        sizes = gammaln(n) - gammaln(count) - gammaln(n - count + 1)
-        labels = gammaln(n + 1) - self.summed(gammaln(self.sizes + 1))
-        return sizes + labels + self.summed(np.log1p(self.inside)) / 2
-
-    def dispersion(self) -> Floats:
-        """Return the residual variance over the mean: 1 − density, for an unweighted graph."""
-        mass = np.maximum(self.mass, _TINY)
-        second, fourth = self.squares / mass**2, self.fourths / mass**4
-        density = self.inside * (second**2 - fourth) / np.maximum(1 - second, 1e-6) ** 2
-        # A community's own rate fits one of its pairs for free.
-        earned = 1 - 1 / np.maximum(self.sizes * (self.sizes - 1) / 2, 1)
-        explained = self.summed(self.inside * np.minimum(density, 1) * earned)
-        outside = np.maximum(mass - self.inside, 0)
-        spread = outside**2 * second
-        pairs = self.summed(spread) ** 2 - self.summed(spread**2)
-        explained += pairs / np.maximum(self.summed(outside), _TINY) ** 2
-        return np.maximum(1 - explained / self.summed(mass), _LEAST_DISPERSION)
-
-
-def block_gain(inside: Floats, mass: Floats, scope: Ints) -> Floats:
-    """Return the block model's log-likelihood above that of one community, in each scope.
-
-    The background is free to put edges inside communities, but is credited with none of them. This
-    lower bound makes a leaky split cost more than a clean one, and noise seldom passes it.
+    The dispersion is the residual variance over the mean: 1 − density, without weights.
     """
-    total, outside = np.bincount(scope, mass), np.bincount(scope, np.maximum(mass - inside, 0))
-    shared = (xlogy(total, total) - xlogy(outside, outside)) / 2
-    return np.bincount(scope, community_terms(inside, mass)) + shared
+    blocks, scope_of = np.zeros((len(inside), 6)), np.zeros(len(inside), np.int32)
+    for node in range(len(labels)):
+        label, strength = np.uint32(labels[node]), mass[node] / unit
+        lean = skew[node] / unit if len(skew) else 0.0
+        scope_of[label] = scopes[node]
+        blocks[label, 0] += 1
+        blocks[label, 1] += strength
+        blocks[label, 2] += lean
+        blocks[label, 3] += strength * strength - lean * lean
+        blocks[label, 4] += strength * strength
+        blocks[label, 5] += strength * strength * strength * strength
+    totals, fit = np.zeros(count, _TOTALS), np.empty((5, count))
+    for block in range(len(inside)):
+        if blocks[block, 0]:
+            _add_block(totals[scope_of[block]], blocks, block, inside[block] / unit)
+
+    for scope in range(count):
+        total = totals[scope]
+        n, k, volume = max(total.nodes, 1), max(total.count, 1), max(total.volume, _TINY)
+        leaving = max(total.leaving, _TINY)
+        # Between communities, edges follow the weight that leaves each, or else just the degrees.
+        by_leaving = total.outer + _log_rate(leaving, leaving**2 - total.leaving_pairs)
+        by_degrees = _log_rate(leaving, volume**2 - total.pairs)
+        outer = max(by_leaving, by_degrees) if k > 1 else 0.0
+        fit[0, scope] = total.inner + outer - _log_rate(volume, volume**2 - total.loops)
+        fit[1, scope] = total.cost + lgamma(n) - lgamma(k) - lgamma(n - k + 1) + lgamma(n + 1)
+        explained = total.explained + (total.spread**2 - total.own_spread) / leaving**2
+        fit[2, scope] = max(1 - explained / volume, _LEAST_DISPERSION)
+        fit[3, scope], fit[4, scope] = 1 - total.leaving / volume, total.pairs / volume**2
+    return fit
+
+
+@step
+def _add_block(total: Any, blocks: Floats, label: int, inside: float) -> None:
+    """Add one community to the totals of its scope. Pairs are weighted by their strengths."""
+    size, volume, lean = blocks[label, 0], max(blocks[label, 1], _TINY), blocks[label, 2]
+    inside = min(max(inside, 0.0), volume)
+    leaving, pairs = volume - inside, volume**2 - lean**2
+    total.nodes += size
+    total.count += 1
+    total.volume += volume
+    total.leaving += leaving
+    total.pairs += pairs
+    total.leaving_pairs += leaving**2 - lean**2
+    total.loops += blocks[label, 3]
+    total.inner += _log_rate(inside, pairs - blocks[label, 3])
+    total.outer += _log_rate(leaving + lean, volume + lean) + _log_rate(
+        leaving - lean, volume - lean
+    )
+    total.cost += log1p(inside) / 2 - lgamma(size + 1)
+
+    second, fourth = blocks[label, 4] / volume**2, blocks[label, 5] / volume**4
+    density = inside * (second**2 - fourth) / max(1 - second, 1e-6) ** 2
+    # A community's own rate fits one of its pairs for free.
+    total.explained += inside * min(density, 1.0) * (1 - 1 / max(size * (size - 1) / 2, 1.0))
+    total.spread += leaving**2 * second
+    total.own_spread += (leaving**2 * second) ** 2
+
+
+@step
+def _log_rate(ends: float, pairs: float) -> float:
+    """Return the log-likelihood of edges with so many ends, at their own rate among the pairs."""
+    return ends * log(ends / pairs) / 2 if ends > 1e-9 and pairs > _TINY else 0.0
 
 
 def community_terms(inside: Floats, mass: Floats) -> Floats:
@@ -163,8 +196,16 @@ def community_terms(inside: Floats, mass: Floats) -> Floats:
 
 def log_mean(a: Any, b: Any) -> Any:
     """Return (a − b) / (ln a − ln b), for positive numbers."""
-    gap = np.log(a / b)
-    return b * np.where(gap == 0, 1, np.expm1(gap) / np.where(gap == 0, 1, gap))
+    gap = np.log(a / b) + 1e-30
+    return b * np.expm1(gap) / gap
+
+
+def inner_shares(groups: QuotientGraph) -> tuple[float, float]:
+    """Return the share of the weight that is inside the groups, and that which chance would put."""
+    pairs = groups.mass**2 - (groups.skew**2 if len(groups.skew) else 0)
+    loops = (pairs / groups.sizes).sum()
+    total = groups.total + _TINY
+    return groups.inside.sum() / total, (pairs.sum() - loops) / max(total**2 - loops, _TINY)
 
 
 def fitted_resolution(groups: QuotientGraph) -> float:
@@ -172,7 +213,6 @@ def fitted_resolution(groups: QuotientGraph) -> float:
 
     That is the logarithmic mean of the inner and the outer rate (Newman 2016).
     """
-    total = groups.mass.sum() + _TINY
-    inside, expected = groups.inside.sum() / total, np.square(groups.mass / total).sum()
+    inside, expected = inner_shares(groups)
     inner, outer = inside / (expected + _TINY), (1 - inside) / (1 - expected + _TINY)
-    return float(log_mean(max(inner, 1.0), np.clip(outer, 1 / (total + 1), 1.0)))
+    return float(log_mean(max(inner, 1.0), np.clip(outer, 1 / (groups.total + 1), 1.0)))

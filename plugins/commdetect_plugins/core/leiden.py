@@ -1,142 +1,151 @@
-"""A graph whose nodes may stand for groups, and the Louvain and Leiden searches on it."""
+"""The Louvain and Leiden searches. They use every thread, and find the same with any number."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
-from scipy.sparse import csr_array
 
-from commdetect import Graph
-
-from .kernels import (
-    Csr,
-    Floats,
-    Ints,
-    arrays,
-    compact,
-    connected_parts,
-    contract,
-    move_nodes,
-    room_for,
-    tally,
-    weight_inside,
-)
-from .modularity import modularity
+from .arrays import Flags, Floats, Ints
+from .grouping import compact
+from .moving import Masses, Moves, Rules, make_moves, refine, sweep, totals_of, wake
+from .quotient import QuotientGraph
 
 STEP = 2**0.5
 """The ratio between neighbouring resolutions."""
-
-# Below this resolution, only communities that almost no edge joins remain apart.
 LOWEST_RESOLUTION = 1 / 16
+"""Below this, only communities that almost no edge joins remain apart."""
+ROUGH = 0.05
+"""A tolerance for searches that a later one improves on."""
 
-_FEW = 0.05
+# A sweep over this many entries goes in rounds, whose moves are chosen side by side.
+_ENTRIES_A_ROUND, _FEWEST_ROUNDS, _MOST_ROUNDS = 100_000, 3, 16
+# Some gains, such as those along a path whose weights rise, travel only one node a sweep.
+_MOST_SWEEPS = 40
+_NO_LIMIT = 2**31 - 1
 
 
 @dataclass(frozen=True)
-class QuotientGraph:
-    """Edges between groups of nodes. Negative weights repel."""
+class Search:
+    """Maximises modularity at one resolution."""
 
-    edges: Csr
-    mass: Floats
-    """The positive weight at each group's nodes."""
-    inside: Floats
-    """Twice the weight inside each group."""
+    resolution: float
+    rng: Generator
+    tolerance: float = 0.0
+    """Nodes stop moving once a sweep moves no more than this share of them."""
+    keep_count: bool = False
+    """No community is founded or emptied. They may then come apart."""
+    largest: int = _NO_LIMIT
+    """No move makes a community larger than this."""
 
-    @classmethod
-    def of(cls, graph: Graph) -> QuotientGraph:
-        mass = np.asarray(graph.attraction.sum(axis=1), dtype=np.float64)
-        return cls(arrays(graph.adjacency), mass, np.zeros(graph.n_nodes))
-
-    @property
-    def size(self) -> int:
-        return len(self.mass)
-
-    @property
-    def matrix(self) -> csr_array:
-        return csr_array(self.edges[::-1], shape=(self.size, self.size))
-
-    def singletons(self) -> Ints:
-        return np.arange(self.size, dtype=np.int32)
-
-    def price(self, resolution: float) -> float:
-        return resolution / (float(self.mass.sum()) or 1.0)
-
-    def modularity(self, labels: Ints, resolution: float = 1.0) -> float:
-        inside = weight_inside(self.edges, labels, int(labels.max()) + 1).sum() + self.inside.sum()
-        return modularity(inside, np.bincount(labels, self.mass), self.mass.sum(), resolution)
-
-    def contracted(self, labels: Ints) -> QuotientGraph:
-        """Return the network of the communities; ``labels`` run from 0 without gaps."""
-        count = int(labels.max()) + 1
-        edges, inside = contract(self.edges, labels, count, room_for(self.edges))
-        inside += np.bincount(labels, self.inside, count)
-        return QuotientGraph(
-            edges, np.asarray(np.bincount(labels, self.mass, count), np.float64), inside
-        )
-
-    def moved(
-        self,
-        labels: Ints,
-        resolution: float,
-        rng: Generator,
-        keep_count: bool = False,
-        rough: bool = False,
-    ) -> Ints:
-        """Return the labels after moving single nodes until none gains, or if ``rough``, few do."""
-        labels, waiting = labels.copy(), np.ones(self.size, dtype=bool)
-        order, price, table = self.shuffled(rng), self.price(resolution), tally(labels, self.mass)
-        few = _FEW * self.size if rough else 0
-        while (
-            move_nodes(self.edges, self.mass, price, order, labels, table, waiting, keep_count)
-            > few
-        ):
-            pass
+    def moved(self, graph: QuotientGraph, start: Ints | None = None) -> Ints:
+        """Return the labels after moving single nodes, from ``start`` or from each on its own."""
+        labels = graph.singletons() if start is None else start.copy()
+        totals = totals_of(graph.masses, labels, graph.size)
+        rules = graph.price(self.resolution), self.largest, self.keep_count
+        waiting, (stretches, width) = np.ones(graph.size, dtype=bool), self._stretches(graph)
+        sweeps = _Sweeps(graph, rules, stretches, width, labels, totals, waiting)
+        for _ in range(_MOST_SWEEPS):
+            moved = sweeps.run()
+            if len(moved) <= self.tolerance * graph.size:
+                break
+            sweeps.wake(moved)
         compact(labels)
         return labels
 
-    def shuffled(self, rng: Generator) -> Ints:
-        """Return the nodes in stretches of random order; a full shuffle would defeat the cache."""
-        width = max(1, int(self.size**0.5) // 4)
-        stretches = rng.permutation(np.arange(0, self.size, width, dtype=np.int32))
-        order = (stretches[:, None] + np.arange(width, dtype=np.int32)).ravel()
-        return order[order < self.size]
+    def louvain(self, graph: QuotientGraph) -> list[Ints]:
+        """Return the nested labels after each pass of Louvain, finest first."""
+        passes: list[Ints] = []
+        while True:
+            merged = self.moved(graph)
+            if merged.max() + 1 == graph.size:
+                return passes or [merged]
+            passes.append(merged[passes[-1]] if passes else merged)
+            graph = graph.contracted(merged)
+
+    def leiden(self, graph: QuotientGraph, start: Ints | None = None) -> Ints:
+        """Return connected communities, after one iteration of Leiden."""
+        labels, steps = start, []
+        while True:
+            labels = self.moved(graph, labels)
+            parts = self._refined(graph, labels)
+            count = compact(parts)
+            if count == graph.size:
+                break
+            carried = np.empty(count, dtype=np.int32)
+            carried[parts] = labels
+            steps.append(parts)
+            graph, labels = graph.contracted(parts), carried
+        found = labels if self.keep_count else parts
+        for parts in reversed(steps):
+            found = found.take(parts)
+        return found
+
+    def _refined(self, graph: QuotientGraph, labels: Ints) -> Ints:
+        parts, (stretches, width) = graph.singletons(), self._stretches(graph)
+        totals = graph.mass.copy(), graph.skew.copy(), graph.sizes.copy()
+        inputs = graph.edges, graph.masses, graph.price(self.resolution), stretches, width, labels
+        graph.context.map(
+            lambda share: refine(*inputs, share[:2], parts, totals, np.zeros(graph.size)),
+            graph.shares_of(labels, int(labels.max()) + 1),
+        )
+        return parts
+
+    def _stretches(self, graph: QuotientGraph) -> tuple[Ints, int]:
+        """Shuffle stretches of nodes: on a large graph, a full shuffle would defeat the cache."""
+        width = min(1 + graph.size // 4096, 256)
+        stretches = np.arange(0, graph.size, width, dtype=np.int32)
+        self.rng.shuffle(stretches)
+        return stretches, width
 
 
-def louvain(
-    network: QuotientGraph, resolution: float, rng: Generator, rough: bool = False
-) -> list[Ints]:
-    """Return the nested labels after each pass of Louvain, finest first."""
-    passes: list[Ints] = []
-    while True:
-        merged = network.moved(network.singletons(), resolution, rng, rough=rough)
-        if merged.max() + 1 == network.size:
-            return passes or [merged]
-        passes.append(merged[passes[-1]] if passes else merged)
-        network = network.contracted(merged)
+@dataclass
+class _Sweeps:
+    """The state of local moving."""
+
+    graph: QuotientGraph
+    rules: Rules
+    stretches: Ints
+    width: int
+    labels: Ints
+    totals: Masses
+    waiting: Flags
+
+    def __post_init__(self) -> None:
+        self.links = [np.zeros(self.graph.size) for _ in range(self.graph.threads)]
+
+    def run(self) -> Ints:
+        """Give each waiting node a turn, and return those that moved."""
+        graph = self.graph
+        entries = graph.entries * int(np.count_nonzero(self.waiting)) // graph.size
+        rounds = min(entries // _ENTRIES_A_ROUND, _MOST_ROUNDS)
+        if rounds < _FEWEST_ROUNDS:
+            return self._sweep(True, (self.stretches, self.links[0]))[0]
+        graph.context.progress("Moving nodes", 0, None)
+        state, moved = (graph.masses, self.rules, self.labels, self.totals, self.waiting), []
+        for stretches in _split(self.stretches, rounds):
+            shares = zip(_split(stretches, graph.threads), self.links, strict=True)
+            chosen = graph.context.map(partial(self._sweep, False), shares)
+            moved += [make_moves(moves, *state) for moves in chosen]
+        return np.concatenate(moved)
+
+    def wake(self, moved: Ints) -> None:
+        graph = self.graph
+        if 3 * len(moved) > graph.size:
+            self.waiting[:] = True
+        else:
+            graph.context.map(
+                lambda nodes: wake(graph.edges, nodes, self.labels, self.waiting),
+                _split(moved, 1 + (graph.threads - 1) * (50 * len(moved) > graph.size)),
+            )
+
+    def _sweep(self, at_once: bool, share: tuple[Ints, Floats]) -> Moves:
+        (stretches, link), graph = share, self.graph
+        state = self.labels, self.totals, self.waiting, link
+        return sweep(graph.edges, graph.masses, self.rules, stretches, self.width, *state, at_once)
 
 
-def leiden(
-    network: QuotientGraph,
-    resolution: float,
-    rng: Generator,
-    start: Ints | None = None,
-    keep_count: bool = False,
-) -> Ints:
-    """Return the labels after one iteration of Leiden, from ``start`` or from single nodes.
-
-    Communities are connected, unless ``keep_count`` holds their number at that of ``start``.
-    """
-    group = network.singletons()
-    labels = group if start is None else start
-    while True:
-        labels = network.moved(labels, resolution, rng, keep_count)
-        price, order = network.price(resolution), network.shuffled(rng)
-        parts = connected_parts(network.edges, network.mass, price, order, labels)
-        count = compact(parts)
-        if count == network.size:
-            return labels[group] if keep_count else group
-        carried = np.empty(count, dtype=np.int32)
-        carried[parts] = labels
-        network, group, labels = network.contracted(parts), parts[group], carried
+def _split(items: Ints, count: int) -> list[Ints]:
+    return [items[len(items) * at // count : len(items) * (at + 1) // count] for at in range(count)]

@@ -12,13 +12,17 @@ from scipy.sparse import csr_array
 Sums = NDArray[Any]
 
 
-def modularity(inside: Sums, mass: Sums, total: float, resolution: float = 1.0) -> float:
-    """Return ``Σ_c inside_c / total − resolution (mass_c / total)²``.
+def modularity(
+    inside: Sums, mass: Sums, total: float, resolution: float = 1.0, skew: Sums | float = 0.0
+) -> float:
+    """Return ``Σ_c inside_c / total − resolution (mass_c² − skew_c²) / total²``.
 
-    ``inside`` and ``total`` count each edge from both of its ends.
+    ``inside`` and ``total`` count each edge from both of its ends. ``skew`` is the weight of the
+    arcs out of a community less that of the arcs in.
     """
     total = total or 1.0
-    return float(inside.sum() / total - resolution * np.square(mass / total).sum())
+    by_chance = np.square(mass / total).sum() - np.square(skew / total).sum()
+    return float(inside.sum() / total - resolution * by_chance)
 
 
 def signed_modularity(weights: csr_array, belonging: csr_array, resolution: float = 1.0) -> float:

@@ -15,7 +15,8 @@ from commdetect import Context, Factors, Graph, Layer, indicator, shares, strong
 from .algebra import cross, inverse, scaled
 from .descent import Trace
 from .evidence import BlockModelEvidence
-from .kernels import compact
+from .grouping import compact
+from .quotient import QuotientGraph
 
 # Two columns in which every node passes the 60% rule have a cosine of 0.88 or more.
 _TWIN_COSINE = 0.88
@@ -33,7 +34,7 @@ def finished(
     layers = [replace(layer, scores=_without_twins(layer.scores)) for layer in layers]
     best = start.best
     if best is None and not context.ranks and len(layers) > 1:
-        block_model = BlockModelEvidence(graph)
+        block_model = BlockModelEvidence(QuotientGraph.of(graph, context))
         best = max(
             range(len(layers)), key=lambda depth: (_merit(block_model, layers[depth]), depth)
         )
@@ -61,4 +62,4 @@ def _merit(block_model: BlockModelEvidence, layer: Layer) -> tuple[bool, float]:
     """
     labels = strongest(shares(layer.strengths)) + 1
     compact(labels)
-    return block_model.network.modularity(labels) >= -1e-9, block_model(labels, 1.0).evidence
+    return block_model.graph.modularity(labels) >= -1e-9, block_model(labels).evidence[0]

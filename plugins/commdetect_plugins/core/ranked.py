@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from operator import itemgetter
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -11,90 +10,119 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import xlogy
 
-from commdetect import Context
-
-from .evidence import block_gain, community_terms, fitted_resolution
-from .kernels import Ints
-from .leiden import LOWEST_RESOLUTION, STEP, QuotientGraph, leiden, louvain
+from .arrays import Ints
+from .evidence import community_terms, fitted_resolution, inner_shares
+from .grouping import compact
+from .leiden import LOWEST_RESOLUTION, ROUGH, STEP, Search
+from .quotient import QuotientGraph
 
 # Polishing stops once a round adds less than this share to the likelihood.
 _TOLERANCE = 0.005
+# A small graph gets up to this many attempts. A larger one gets as many as fit in these entries.
+_MOST_ATTEMPTS, _ENTRIES_POLISHED = 8, 2_000_000
+
+Partition = tuple[Ints, QuotientGraph]
+"""Labels, and the graph of their communities."""
 
 
-def with_ranks(network: QuotientGraph, ranks: tuple[int, ...], rng: Generator) -> list[Ints]:
+def with_ranks(graph: QuotientGraph, ranks: tuple[int, ...], rng: Generator) -> list[Ints]:
     """Return nested labels with exactly these numbers of communities, finest first."""
-    start = next(_starts(network, ranks[0], rng, several=False))
-    return with_coarser(*_reduced(network, start, ranks[0], rng, thorough=False), ranks[1:], rng)
+    start = next(_starts(graph, ranks[0], rng, several=False))
+    return with_coarser(*_polished(graph, _merged(graph, start, ranks[0]), rng, 1), ranks[1:], rng)
 
 
-def best_with_ranks(network: QuotientGraph, ranks: tuple[int, ...], context: Context) -> list[Ints]:
-    """Like :func:`with_ranks`, but the best of two series of starts at many resolutions."""
-    context.progress(f"Searching for {ranks[0]:,} communities", 0, None)
-    series = context.map(lambda rng: list(_starts(network, ranks[0], rng)), context.rng.spawn(2))
-    starts = [start for one in series for start in one]
+def best_with_ranks(
+    graph: QuotientGraph, found: Sequence[Ints], ranks: tuple[int, ...], rng: Generator
+) -> list[Ints]:
+    """Like :func:`with_ranks`, but the best that can be made of partitions that are known already.
 
-    def attempt(task: tuple[Ints, Generator]) -> tuple[float, Ints]:
-        labels, groups = _reduced(network, task[0], ranks[0], task[1])
-        return _walk_saving(groups), labels
-
-    attempts = context.map(attempt, zip(starts, context.rng.spawn(len(starts)), strict=True))
-    _, labels = max(attempts, key=itemgetter(0))
-    return with_coarser(labels, network.contracted(labels), ranks[1:], context.rng)
+    Each of ``found`` has a row for each of several partitions at one scale, from fine to coarse.
+    """
+    rank, attempts = ranks[0], min(max(_ENTRIES_POLISHED // graph.entries, 1), _MOST_ATTEMPTS)
+    graph.context.progress(f"Searching for {rank:,} communities", 0, None)
+    enough = [kept for rows in found if (kept := _with_at_least(rank, rows))]
+    # Tiny components add to the count at every scale, so the scale goes by the larger communities.
+    enough.sort(key=lambda rows: abs(np.log(_effective_count(graph, rows[0]) / rank / STEP)))
+    starts = [rows[turn] for turn in range(2) for rows in enough[:4] if turn < len(rows)]
+    starts = starts[: max(attempts, 2)] or [next(_starts(graph, rank, rng))]
+    merged = graph.shared_out(lambda start: _merged(graph, start, rank), starts)
+    merged.sort(key=lambda partition: -_merit(partition[1]))
+    tasks = zip(merged[:attempts], rng.spawn(attempts), strict=False)
+    polished = graph.shared_out(lambda task: _polished(graph, *task, attempts), tasks)
+    return with_coarser(*max(polished, key=lambda own: _merit(own[1])), ranks[1:], rng)
 
 
 def with_coarser(
     labels: Ints, groups: QuotientGraph, ranks: tuple[int, ...], rng: Generator
 ) -> list[Ints]:
-    """Return ``labels``, whose network is ``groups``, and their unions at each rank."""
+    """Return ``labels``, whose communities make up ``groups``, and their unions at each rank."""
     levels = [labels]
     for rank in ranks:
-        attempts = [_reduced(groups, start, rank, rng) for start in _starts(groups, rank, rng)]
-        merged, groups = max(attempts, key=lambda attempt: _walk_saving(attempt[1]))
+        attempts = [
+            _polished(groups, _merged(groups, start, rank), rng, _MOST_ATTEMPTS)
+            for start in _starts(groups, rank, rng)
+        ]
+        merged, groups = max(attempts, key=lambda attempt: _merit(attempt[1]))
         levels.append(merged[levels[-1]])
     return levels
 
 
+def _with_at_least(rank: int, rows: Ints) -> list[Ints]:
+    return [labels for labels in rows[:2].copy() if compact(labels) >= rank]
+
+
+def _effective_count(graph: QuotientGraph, labels: Ints) -> float:
+    shares = np.bincount(labels, graph.mass) / graph.total
+    return float(np.exp(-xlogy(shares, shares).sum()))
+
+
 def _starts(
-    network: QuotientGraph, rank: int, rng: Generator, several: bool = True
+    graph: QuotientGraph, rank: int, rng: Generator, several: bool = True
 ) -> Iterator[Ints]:
     """Yield partitions with at least ``rank`` communities."""
-    if rank in (1, network.size):
-        yield np.minimum(network.singletons(), rank - 1)
+    if rank in (1, graph.size):
+        yield np.minimum(graph.singletons(), rank - 1)
         return
     # This many even communities, with most of their edges inside, have about this resolution.
     resolution = rank / np.log1p(rank) * (2 if several else 1)
-    while (labels := louvain(network, resolution, rng)[-1]).max() + 1 < rank:
+    while (labels := Search(resolution, rng).louvain(graph)[-1]).max() + 1 < rank:
         resolution *= 2
         if resolution > rank * 2**20:
-            labels = network.singletons()
+            labels = graph.singletons()
             break
     yield labels
     while several and resolution >= LOWEST_RESOLUTION:
         resolution /= STEP
-        before, labels = labels, leiden(network, resolution, rng, labels)
+        before, labels = labels, Search(resolution, rng).leiden(graph, labels)
         if labels.max() + 1 < rank:
             return
         if labels.max() != before.max():
             yield labels
 
 
-def _reduced(
-    network: QuotientGraph, labels: Ints, rank: int, rng: Generator, thorough: bool = True
-) -> tuple[Ints, QuotientGraph]:
-    """Merge down to ``rank`` communities, then move nodes and parts between them while it pays."""
-    groups = network.contracted(labels)
-    leftovers = None
+def _merged(graph: QuotientGraph, labels: Ints, rank: int) -> Partition:
+    """Merge communities, the cheapest first, until there are ``rank``."""
+    groups, leftovers = graph.contracted(labels), None
+    parents = groups.singletons()
     while groups.size > rank:
-        merged, leftovers = _cheapest_merges(groups, max(1, (groups.size - rank) // 4), leftovers)
-        labels, groups = merged[labels], groups.contracted(merged)
-    while True:
-        moved = leiden(network, fitted_resolution(groups), rng, labels, keep_count=True)
-        moved_groups = network.contracted(moved)
+        merged, leftovers = _cheapest_merges(groups, max(1, (groups.size - rank) // 3), leftovers)
+        parents, groups = merged[parents], groups.contracted(merged)
+    return parents.take(labels), groups
+
+
+def _polished(graph: QuotientGraph, start: Partition, rng: Generator, rounds: int) -> Partition:
+    """Move nodes and parts between the communities, for as long as that pays."""
+    labels, groups = start
+    for _ in range(rounds):
+        search = Search(fitted_resolution(groups), rng, ROUGH / 10, keep_count=True)
+        moved = search.leiden(graph, labels)
+        moved_groups = graph.contracted(moved)
         improvement = _likelihood(moved_groups) - _likelihood(groups)
         if improvement > 0:
             labels, groups = moved, moved_groups
-        if not thorough or improvement <= _TOLERANCE * abs(_likelihood(groups)) + 1e-9:
-            return labels, groups
+        if improvement <= _TOLERANCE * abs(_likelihood(groups)) + 1e-9:
+            break
+    return labels, groups
 
 
 def _cheapest_merges(
@@ -141,13 +169,17 @@ def _cheapest_merges(
 
 def _likelihood(groups: QuotientGraph) -> float:
     """Return the block model's log-likelihood above that of one community."""
-    return float(block_gain(groups.inside, groups.mass, np.zeros(groups.size, dtype=np.int32))[0])
+    leaving = np.maximum(groups.mass - groups.inside, 0)
+    between = max(leaving.sum() - leaving @ leaving / (leaving.sum() or 1.0), 1e-12)
+    shared = xlogy(groups.total, groups.total) - leaving.sum() * np.log(between)
+    # No node is paired with itself, which matters where communities are small.
+    own = groups.mass**2 / groups.sizes
+    shared += groups.total * np.log1p(-own.sum() / (groups.total**2 + 1e-12))
+    shared -= groups.inside.clip(0) @ np.log1p(-1 / np.maximum(groups.sizes, 2))
+    return float(community_terms(groups.inside, groups.mass).sum() + shared / 2)
 
 
-def _walk_saving(groups: QuotientGraph) -> float:
-    """Return minus the map equation's code length, without the part that no partition changes."""
-    exits = np.maximum(groups.mass - groups.inside, 0)
-    visits = groups.mass + exits
-    return float(
-        (2 * xlogy(exits, exits) - xlogy(visits, visits)).sum() - xlogy(exits.sum(), exits.sum())
-    )
+def _merit(groups: QuotientGraph) -> float:
+    """Weigh the likelihood by the modularity, without which a lopsided cut could win."""
+    inside, by_chance = inner_shares(groups)
+    return max(_likelihood(groups), 1e-9) * (inside - by_chance)

@@ -12,8 +12,8 @@ from scipy.sparse import csr_array
 from commdetect import Context, Factors, Graph, Layer, require_memory, shares
 
 from ..core.algebra import dense, inner, inverse, row_chunks, serial_blas, square, with_loops
+from ..core.arrays import Floats
 from ..core.descent import Descent, Trace
-from ..core.kernels import Floats
 from ..core.outcome import finished
 
 if TYPE_CHECKING:

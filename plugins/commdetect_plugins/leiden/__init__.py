@@ -12,8 +12,8 @@ from commdetect import Initializer, hookimpl
 if TYPE_CHECKING:
     from commdetect import Context, Factors, Graph
 
-    from ..core.kernels import Ints
-    from ..core.leiden import QuotientGraph
+    from ..core.arrays import Ints
+    from ..core.quotient import QuotientGraph
 
 
 class LouvainStart(Initializer):
@@ -28,18 +28,18 @@ class LouvainStart(Initializer):
     def initialize(self, graph: Graph, context: Context) -> Factors:
         from commdetect import Factors
 
-        from ..core.leiden import QuotientGraph
+        from ..core.quotient import QuotientGraph
         from ..core.ranked import with_ranks
 
-        network = QuotientGraph.of(graph)
+        network = QuotientGraph.of(graph, context)
         if context.ranks:
             return Factors.from_labels(*with_ranks(network, context.ranks, context.rng))
         return replace(Factors.from_labels(*self._search(network, context)), searched=True)
 
     def _search(self, network: QuotientGraph, context: Context) -> list[Ints]:
-        from ..core.leiden import louvain
+        from ..core.leiden import Search
 
-        return louvain(network, self.resolution, context.rng)
+        return Search(self.resolution, context.rng).louvain(network)
 
 
 class LeidenStart(LouvainStart):
@@ -48,10 +48,10 @@ class LeidenStart(LouvainStart):
     name = "leiden"
 
     def _search(self, network: QuotientGraph, context: Context) -> list[Ints]:
-        from ..core.leiden import leiden
+        from ..core.leiden import Search
 
-        first = leiden(network, self.resolution, context.rng)
-        return [leiden(network, self.resolution, context.rng, first)]
+        search = Search(self.resolution, context.rng)
+        return [search.leiden(network, search.leiden(network))]
 
 
 @hookimpl

@@ -14,9 +14,9 @@ from scipy.sparse import csr_array, triu
 from commdetect import Context, Graph, Layer, indicator, shares
 
 from ..core.algebra import column_norms, cross, hardened, inverse, like, scaled
-from ..core.kernels import arrays
-from ..core.leiden import QuotientGraph
+from ..core.arrays import edges_of
 from ..core.modularity import modularity
+from ..core.quotient import QuotientGraph
 from ..core.ranked import with_ranks
 
 
@@ -46,7 +46,8 @@ def groupings(
 def _regrouped(between: csr_array, rank: int, context: Context) -> csr_array:
     edges = triu(between, 1, format="csr")
     mass, inside = between.maximum(0).sum(axis=1), between.diagonal().clip(0)
-    network = QuotientGraph(arrays(edges + edges.T), mass, inside)
+    sizes = np.ones(len(mass), dtype=np.int32)
+    network = QuotientGraph(edges_of(edges + edges.T), mass, inside, sizes, mass.sum())
     return indicator(with_ranks(network, (rank,), context.rng)[0], rank)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from ..core.kernels import Csr, Floats
+from ..core.arrays import Csr, Floats
 
 ADMISSION = 0.1
 """A sparse row takes a new entry only if it reaches this share of the row's largest."""

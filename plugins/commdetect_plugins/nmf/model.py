@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, issparse
 from commdetect import Context
 
 from ..core.algebra import cross, gain_bound, inner, shifted, square
-from ..core.kernels import arrays
+from ..core.arrays import arrays
 from .kernels import sampled_product
 from .solvers import Block, Solver, penalty
 

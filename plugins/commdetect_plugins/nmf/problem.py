@@ -21,7 +21,7 @@ from ..core.algebra import (
     square,
     with_loops,
 )
-from ..core.kernels import Floats
+from ..core.arrays import Floats
 
 # Beyond these, a row's few non-zero entries cost less than BLAS on all of them.
 _MOST_DENSE_RANK = 64

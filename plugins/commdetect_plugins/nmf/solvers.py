@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, issparse, vstack
 from commdetect import Context
 
 from ..core.algebra import entries, inner, row_chunks
-from ..core.kernels import Floats, arrays
+from ..core.arrays import Floats, arrays
 from .kernels import shrink_all, sweep_dense, sweep_sparse
 
 _FPGM_STEPS = 10

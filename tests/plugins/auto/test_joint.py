@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 import commdetect
 from commdetect import Features, detect
 from commdetect_plugins.auto.views.kernels import WIDTH, Beliefs, Rates, sweep
-from commdetect_plugins.core.kernels import arrays
+from commdetect_plugins.core.arrays import arrays
 from support import shared
 
 GROUPS = np.arange(200) % 4

@@ -6,10 +6,10 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from commdetect import Context, as_graph, shares
+from commdetect import as_graph, shares
 from commdetect_plugins.auto.poisson import kernels
 from commdetect_plugins.auto.poisson.model import Model, soft_rows
-from commdetect_plugins.core.leiden import QuotientGraph
+from commdetect_plugins.core.quotient import QuotientGraph
 
 RANK = 4
 
@@ -54,11 +54,16 @@ def test_a_sweep_gives_each_node_its_posterior(noisy_graph):
         np.testing.assert_allclose(prior.volume, network.mass @ held, rtol=1e-6)
         nodes, home = np.array([node], dtype=np.int32), np.zeros(48, dtype=np.int32)
         rows, work = model.rows, kernels.Scratch.of(RANK, 48)
-        kernels.sweep(network.edges, network.mass, nodes, home, prior, rows, work)
+        drafts = kernels.Rows.empty(1)
+        kernels.sweep(network.edges, network.mass, nodes, home, prior, rows, drafts, work, True)
+        np.testing.assert_allclose(prior.volume, kernels.volumes(rows.held, network.mass, RANK))
 
         weights = noisy_graph.adjacency[[node]].toarray()[0]
         chance, share, alone = posterior(weights, held.toarray(), network.mass, node, prior)
         kept = chance >= 0.05
+        if kept.sum() == 1:
+            assert rows.sole[node] == kept.argmax()
+            continue
         np.testing.assert_allclose(dense(rows, rows.score)[node], chance * alone * kept, atol=1e-3)
         np.testing.assert_allclose(dense(rows, rows.held["share"])[node], share * kept, atol=1e-4)
         overlapping += np.count_nonzero(chance > 0.5) > 1
@@ -73,8 +78,7 @@ def test_the_inlined_logarithm_is_accurate(x):
 def test_the_factor_holds_what_the_background_leaves(noisy_graph):
     network = QuotientGraph.of(noisy_graph)
     model = Model.of(network, np.repeat(np.arange(RANK, dtype=np.int32), 12), RANK)
-    nesting = np.zeros(48, dtype=np.int32), np.zeros(RANK, dtype=np.int32)
-    model.fit(network, 1.0, nesting, Context(), max_iter=50, tol=0)
+    model.fit(network, 1.0, False, max_iter=50, tol=0)
     held = dense(model.rows, model.rows.held["share"]) * network.mass[:, None]
     # With all of its shares, column c gives a total weight of (1 − μ) K_c.
     whole = held * np.sqrt((1 - model.mixing) / held.sum(axis=0))
@@ -86,10 +90,9 @@ def test_sweeps_mend_a_spoilt_start_and_lower_the_loss():
     network = QuotientGraph.of(as_graph(nx.planted_partition_graph(RANK, 40, 0.3, 0.03, seed=1)))
     truth = np.repeat(np.arange(RANK, dtype=np.int32), 40)
     spoilt = np.where(np.arange(160) % 5 < 2, np.arange(160) // 5 % RANK, truth).astype(np.int32)
-    nesting = np.zeros(160, dtype=np.int32), np.zeros(RANK, dtype=np.int32)
     mended, right = (Model.of(network, labels, RANK) for labels in (spoilt, truth))
     for model in (mended, right):
-        model.fit(network, 1.0, nesting, Context(), max_iter=50, tol=0)
+        model.fit(network, 1.0, False, max_iter=50, tol=0)
     assert mended.primary.tolist() == truth.tolist()
     assert mended.loss[0] > right.loss[-1] + 0.2 * abs(right.loss[-1])
     assert mended.loss[-1] == pytest.approx(right.loss[-1], rel=0.1)

@@ -1,132 +1,144 @@
-"""The local-moving kernels and the evidence, against dense numpy."""
+"""The searches and the kernels that group nodes, against dense numpy."""
+
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components
-from scipy.special import xlogy
 
 import commdetect
-from commdetect_plugins.core import kernels
-from commdetect_plugins.core.evidence import BlockModelEvidence, fitted_resolution, weight_unit
-from commdetect_plugins.core.leiden import QuotientGraph, leiden, louvain
+from commdetect import Context
+from commdetect_plugins.core import grouping, moving
+from commdetect_plugins.core.connectivity import mended
+from commdetect_plugins.core.leiden import Search
+from commdetect_plugins.core.quotient import QuotientGraph
 from commdetect_plugins.core.ranked import best_with_ranks, with_ranks
 
 LABELS = np.repeat(np.arange(4, dtype=np.int32), 12)
-
-
-def quality(graph, labels, resolution):
-    dense = graph.adjacency.toarray()
-    mass = dense.clip(0).sum(axis=1)
-    return ((dense - resolution * np.outer(mass, mass) / mass.sum()) * same(labels)).sum()
 
 
 def same(labels):
     return labels[:, None] == labels
 
 
-def test_contraction_sums_the_blocks(noisy_graph):
+def quality(network, labels, resolution):
+    skew = network.skew if len(network.skew) else np.zeros(network.size)
+    by_chance = (np.outer(network.mass, network.mass) - np.outer(skew, skew)) / network.total
+    return ((network.matrix.toarray() - resolution * by_chance) * same(labels)).sum()
+
+
+@pytest.fixture
+def network(noisy_graph):
+    return QuotientGraph.of(noisy_graph)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def test_contraction_sums_the_blocks(noisy_graph, network):
     members = np.eye(4)[LABELS]
     blocks = members.T @ noisy_graph.adjacency.toarray() @ members
-    network = QuotientGraph.of(noisy_graph)
     groups = network.contracted(LABELS)
-    np.testing.assert_allclose(groups.matrix.toarray() + np.diag(groups.inside), blocks)
-    np.testing.assert_allclose(kernels.weight_inside(network.edges, LABELS, 4), np.diag(blocks))
+    np.testing.assert_allclose(groups.matrix.toarray() + np.diag(groups.inside), blocks, rtol=1e-5)
+    np.testing.assert_allclose(network.weight_inside(LABELS), np.diag(blocks), rtol=1e-5)
+    assert groups.sizes.tolist() == [12] * 4
 
 
-def test_inner_edges_are_those_within_kept_communities(noisy_graph):
-    network, kept = QuotientGraph.of(noisy_graph), LABELS != 2
-    inner = QuotientGraph(
-        kernels.inner_edges(network.edges, LABELS, kept, kernels.room_for(network.edges)),
-        network.mass,
-        network.inside,
-    )
-    expected = noisy_graph.adjacency.toarray() * same(LABELS) * kept
+def test_inner_edges_are_those_within_kept_communities(network):
+    inner = network.within(np.where(LABELS == 2, -1, LABELS))
+    expected = network.matrix.toarray() * same(LABELS) * (LABELS != 2)
     np.testing.assert_array_equal(inner.matrix.toarray(), expected)
+    np.testing.assert_allclose(inner.mass, expected.clip(0).sum(axis=1))
+
+
+def test_copies_lie_side_by_side(network):
+    expected = np.kron(np.eye(3), network.matrix.toarray())
+    np.testing.assert_array_equal(network.repeated(3).matrix.toarray(), expected)
 
 
 def test_compact_numbers_by_first_appearance():
     labels = np.array([7, 2, 7, 9, 2], dtype=np.int32)
-    assert kernels.compact(labels) == 3
+    assert grouping.compact(labels) == 3
     assert labels.tolist() == [0, 1, 0, 2, 1]
 
 
+def test_shared_pairs_are_counted_in_each_community(rng):
+    others = rng.integers(3, size=48, dtype=np.int32)
+    expected = np.bincount(LABELS, np.triu(same(LABELS) & same(others), 1).sum(axis=1))
+    np.testing.assert_array_equal(grouping.shared_pairs(LABELS, others), expected)
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+@pytest.mark.parametrize("is_directed", [False, True])
 @pytest.mark.parametrize("resolution", [0.5, 1, 3])
-def test_a_node_makes_the_best_of_all_moves(noisy_graph, resolution):
-    network = QuotientGraph.of(noisy_graph)
-    start = np.random.default_rng(0).integers(6, size=48).astype(np.int32)
+def test_a_node_makes_the_best_of_all_moves(network, rng, resolution, is_directed, at_once):
+    if is_directed:
+        network = replace(network, skew=network.mass * rng.uniform(-1, 1, 48))
+    start, rules = rng.integers(6, size=48, dtype=np.int32), (network.price(resolution), 48, False)
     for node in range(48):
         labels, order = start.copy(), np.array([node], dtype=np.int32)
-        price, waiting = network.price(resolution), np.ones(48, dtype=bool)
-        table = kernels.tally(labels, network.mass)
-        kernels.move_nodes(network.edges, network.mass, price, order, labels, table, waiting, False)
+        state = labels, moving.totals_of(network.masses, labels, 48), np.ones(48, dtype=bool)
+        inputs = network.edges, network.masses, rules, order, 1
+        moves = moving.sweep(*inputs, *state, np.zeros(48), at_once)
+        if not at_once:
+            moving.make_moves(moves, network.masses, rules, *state)
         options = [np.where(np.arange(48) == node, label, start) for label in range(7)]
-        best = max(quality(noisy_graph, option, resolution) for option in options)
-        assert quality(noisy_graph, labels, resolution) == pytest.approx(best)
+        best = max(quality(network, option, resolution) for option in options)
+        assert quality(network, labels, resolution) == pytest.approx(best)
 
 
-def test_parts_are_connected_and_stay_inside_their_community(noisy_graph):
-    network, rng = QuotientGraph.of(noisy_graph), np.random.default_rng(0)
-    order = network.shuffled(rng)
-    parts = kernels.connected_parts(network.edges, network.mass, network.price(1), order, LABELS)
-    assert not (same(parts) & ~same(LABELS)).any()
-    pieces, _ = connected_components(noisy_graph.attraction.toarray() * same(parts))
-    assert pieces == len(set(parts)) < 30
+def test_leiden_gives_connected_communities_from_any_start(network, rng):
+    labels = Search(1, rng).leiden(network, rng.integers(3, size=48, dtype=np.int32))
+    pieces, _ = connected_components((network.matrix.toarray() > 0) * same(labels))
+    assert pieces == len(set(labels)) < 10
 
 
-def test_searches_reach_the_known_optimum_of_the_karate_club():
-    graph = commdetect.as_graph(nx.karate_club_graph(), weight=None)
-    network, rngs = QuotientGraph.of(graph), np.random.default_rng(0).spawn(10)
-    found = [leiden(network, 1, rng, louvain(network, 1, rng)[-1]) for rng in rngs]
-    assert max(quality(graph, labels, 1) for labels in found) / 156 == pytest.approx(0.4198, 1e-3)
+def test_searches_reach_the_known_optimum_of_the_karate_club(rng):
+    network = QuotientGraph.of(commdetect.as_graph(nx.karate_club_graph(), weight=None))
+    search = Search(1, rng)
+    found = [search.leiden(network, search.louvain(network)[-1]) for _ in range(10)]
+    assert max(map(network.modularity, found)) == pytest.approx(0.4198, 1e-3)
 
 
-@pytest.mark.parametrize("thorough", [False, True])
+def test_every_step_shares_its_work_and_any_number_of_threads_finds_the_same():
+    graph = commdetect.as_graph(commdetect.load_dataset("planted-overlap", nodes=20_000).graph)
+    found = []
+    for n_jobs in (1, 2, 8):
+        shares = []
+
+        class Counting(Context):
+            def map(self, function, items, shares=shares):
+                shares.append(len(items := list(items)))
+                return super().map(function, items)
+
+        network = QuotientGraph.of(graph, Counting(n_jobs=n_jobs))
+        search = Search(1, np.random.default_rng(0))
+        labels = search.moved(network)
+        for step in (search.moved, search._refined, QuotientGraph.contracted):
+            shares.clear()
+            step(network, labels)
+            assert max(shares) == n_jobs
+        found.append(search.leiden(network).tolist())
+    assert found[0] == found[1] == found[2]
+
+
+def test_stray_pieces_join_a_neighbour_or_stand_alone():
+    graph = nx.ring_of_cliques(4, 5)
+    graph.add_edge(0, 20)
+    labels = np.array([0] * 5 + [1] * 5 + [0] * 5 + [2] * 5 + [1], dtype=np.int32)
+    found = mended(QuotientGraph.of(commdetect.as_graph(graph)), labels, 1.0)
+    assert found.tolist() == [0] * 5 + [1] * 5 + [3] * 5 + [2] * 5 + [0]
+
+
+@pytest.mark.parametrize("known", [None, [], [np.array([LABELS, np.arange(48) // 4], np.int32)]])
 @pytest.mark.parametrize("ranks", [(1,), (4,), (48,), (47, 9, 2)])
-def test_ranks_are_met_exactly_and_nest(noisy_graph, ranks, thorough):
-    network, context = QuotientGraph.of(noisy_graph), commdetect.Context()
-    search = (best_with_ranks, context) if thorough else (with_ranks, context.rng)
-    levels = search[0](network, ranks, search[1])
+def test_ranks_are_met_exactly_and_nest(network, rng, ranks, known):
+    if known is None:
+        levels = with_ranks(network, ranks, rng)
+    else:
+        levels = best_with_ranks(network, known, ranks, rng)
     assert tuple(len(set(labels)) for labels in levels) == ranks
     assert not (same(levels[0]) & ~same(levels[-1])).any()
-
-
-def test_the_gain_is_the_block_models_log_likelihood_ratio():
-    graph = commdetect.as_graph(nx.planted_partition_graph(4, 250, 0.02, 0.002, seed=1))
-    labels = np.repeat(np.arange(4, dtype=np.int32), 250)
-    dense, members = graph.adjacency.toarray(), np.eye(4)[labels]
-    blocks, degree = members.T @ dense @ members, dense.sum(axis=1)
-    outside = blocks.sum(axis=1) - np.diag(blocks)
-    rates = np.where(np.eye(4), blocks, np.outer(outside, outside) / outside.sum())
-    share = members * (degree / blocks.sum(axis=1)[labels])[:, None]
-    ratio = share @ rates @ share.T / (np.outer(degree, degree) / degree.sum() + 1e-300)
-    # So sparse a graph is all but Poisson: its dispersion is within 2% of 1.
-    assert BlockModelEvidence(graph)(labels, 1).gain == pytest.approx(
-        xlogy(dense, ratio).sum() / 2, rel=0.02
-    )
-
-
-def test_scopes_are_judged_like_separate_graphs():
-    halves = [nx.barbell_graph(5, 0), nx.ring_of_cliques(2, 7)]
-    own = [np.repeat(np.arange(2, dtype=np.int32), len(half) // 2) for half in halves]
-    scopes = np.repeat(np.arange(2, dtype=np.int32), [10, 14])
-    block_model = BlockModelEvidence(commdetect.as_graph(nx.disjoint_union(*halves)), scopes)
-    gain, cost = block_model.by_scope(np.concatenate([own[0], own[1] + 2]))
-    alone = [
-        BlockModelEvidence(commdetect.as_graph(h))(labels, 1)
-        for h, labels in zip(halves, own, strict=True)
-    ]
-    np.testing.assert_allclose(gain, [candidate.gain for candidate in alone])
-    np.testing.assert_allclose(cost, [candidate.cost for candidate in alone])
-
-
-def test_fitted_resolution_is_the_logarithmic_mean_of_the_rates():
-    network = QuotientGraph.of(commdetect.as_graph(nx.barbell_graph(5, 0)))
-    groups = network.contracted(np.repeat(np.arange(2, dtype=np.int32), 5))
-    inner, outer = 40 / 21, 2 / 21
-    assert fitted_resolution(groups) == pytest.approx((inner - outer) / np.log(inner / outer))
-
-
-def test_uneven_weights_count_for_fewer_edges():
-    graph = commdetect.Graph.from_edges([0, 1, 2], [0, 1], [1, 2], [1.0, 3.0])
-    assert weight_unit(graph) == pytest.approx(10 / 4)

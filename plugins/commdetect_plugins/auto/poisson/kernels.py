@@ -14,11 +14,10 @@ any candidate.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from ...core.kernels import Csr, Floats, Ints
-from ...core.memory import lean_njit, prefetch
+from ...core.arrays import Edges, Floats, Ints
+from ...core.compiling import kernel, prefetch, step
 
 WIDTH = 8
 """The most communities that one node can be in."""
@@ -36,7 +35,11 @@ _NEVER = -1e300
 MEMBERSHIP = np.dtype([("community", np.int32), ("share", np.float32)])
 """A community and the expected share of the node's edges in it. Eight fill a cache line."""
 
-_step = lean_njit(fastmath=True, error_model="numpy", forceinline=True)
+SEVERAL = -2
+"""In ``Rows.sole``, marks a node with more than one membership."""
+_UNCHANGED = -3
+
+_step = step(fastmath=True)
 
 
 class Rows(NamedTuple):
@@ -51,6 +54,13 @@ class Rows(NamedTuple):
     """
     score: NDArray[np.float32]
     """The probability of membership times the log-likelihood that the community alone would add."""
+    sole: Ints
+    """The community of a node with one membership, as most are; -1 with none; else SEVERAL."""
+
+    @classmethod
+    def empty(cls, count: int) -> "Rows":
+        held, score = np.empty((count, WIDTH), MEMBERSHIP), np.empty((count, WIDTH), np.float32)
+        return cls(held, np.empty(held.shape, bool), score, np.empty(count, np.int32))
 
 
 class Prior(NamedTuple):
@@ -71,10 +81,14 @@ class Prior(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Room for one node's work. An entry is one membership of one neighbour."""
+    """Room for one node's work. An entry is one membership of one neighbour.
+
+    All the neighbours that are in one and the same community alone count as a single edge.
+    """
 
     slot_of: Ints  # By community: its slot among the node's candidates, or -1.
-    candidate: Any  # By slot, like the next five.
+    candidate: Any  # By slot, like the next six.
+    sole_edge: Ints
     affinity: Floats
     pull: Floats
     chance: Floats
@@ -97,6 +111,7 @@ class Scratch(NamedTuple):
         return cls(
             slot_of=np.full(rank, -1, dtype=np.int32),
             candidate=np.empty(rank, dtype=np.uint32),
+            sole_edge=np.empty(rank, dtype=np.int32),
             affinity=np.empty(rank),
             pull=np.empty(rank),
             chance=np.empty(rank),
@@ -114,11 +129,19 @@ class Scratch(NamedTuple):
         )
 
 
-@_step
+@kernel(fastmath=True, _nrt=False)
 def sweep(
-    edges: Csr, mass: Floats, nodes: Ints, home: Ints, prior: Prior, rows: Rows, work: Scratch
+    edges: Edges,
+    mass: Floats,
+    nodes: Ints,
+    home: Ints,
+    prior: Prior,
+    rows: Rows,
+    drafts: Rows,
+    work: Scratch,
+    at_once: bool,
 ) -> tuple[float, float, float]:
-    """Replace the row of each of ``nodes`` by its posterior, one after another.
+    """Write the posterior of each of ``nodes`` to ``drafts``, and adopt it ``at_once`` or not.
 
     A node's main community must be a child of its ``home``. Returns the weight that the background
     explains, the summed log-evidence, and the summed share of memberships that changed.
@@ -127,46 +150,94 @@ def sweep(
     background = evidence = changed = 0.0
     for turn in range(len(nodes)):
         node, following = nodes[turn], nodes[min(turn + 1, len(nodes) - 1)]
-        for at in range(starts[following], starts[following + 1]):
-            prefetch(rows.held, neighbours[at])
-        entries, slots = _gather(edges, node, mass[node], rows.held, prior, work)
-        degree = starts[node + 1] - starts[node]
+        for at in range(np.uint32(starts[following]), np.uint32(starts[following + 1])):
+            prefetch(rows.sole, neighbours[at])
+        degree, entries, slots = _gather(edges, node, mass[node], rows, prior, work)
         tried, top, unexplained = _grow_sets(degree, entries, slots, home[node], prior, work)
-        if tried:
-            evidence += top + np.log(_average(tried, slots, top, prior, work))
-            background += unexplained * prior.unit
-            changed += _write(node, slots, home[node], prior, work, rows)
+        drafts.sole[turn] = _UNCHANGED
+        if not tried:
+            continue
+        evidence += top + _log(_average(tried, slots, top, prior, work))
+        background += unexplained * prior.unit
+        if not _is_settled(rows.sole[node], slots, work):
+            changed += _change(rows.held, node, slots, work)
+            _write(drafts, turn, rows.held[node, 0].community, slots, home[node], prior, work)
+            if at_once:
+                _adopt(rows, node, mass[node], prior.volume, drafts, turn)
     return background, evidence, changed
+
+
+@kernel
+def adopt(rows: Rows, nodes: Ints, mass: Floats, volume: Floats, drafts: Rows) -> None:
+    """Give the nodes the rows that :func:`sweep` drafted."""
+    for turn in range(len(nodes)):
+        if drafts.sole[turn] != _UNCHANGED:
+            _adopt(rows, nodes[turn], mass[nodes[turn]], volume, drafts, turn)
+
+
+@_step
+def _adopt(rows: Rows, node: int, mass: float, volume: Floats, drafts: Rows, turn: int) -> None:
+    """Keep the volumes up to date too, or each move would make the next more attractive."""
+    rows.sole[node] = drafts.sole[turn]
+    for place in range(WIDTH):
+        old, new = rows.held[node, place], drafts.held[turn, place]
+        if old.community < 0 and new.community < 0:
+            break
+        if old.community >= 0:
+            volume[old.community] -= old.share * mass
+        if new.community >= 0:
+            volume[new.community] += new.share * mass
+        old.community, old.share = new.community, new.share
+        rows.member[node, place] = drafts.member[turn, place]
+        rows.score[node, place] = drafts.score[turn, place]
+
+
+@_step
+def _slot(community: int, slots: int, work: Scratch) -> tuple[int, int]:
+    """Return a community's place among the candidates, and how many there are now."""
+    if work.slot_of[community] >= 0:
+        return work.slot_of[community], slots
+    work.slot_of[community], work.candidate[slots], work.sole_edge[slots] = slots, community, -1
+    return slots, slots + 1
 
 
 @_step
 def _gather(
-    edges: Csr, node: int, mass: float, held: Any, prior: Prior, work: Scratch
-) -> tuple[int, int]:
-    """List the entries and the candidates, and return how many there are of each."""
+    edges: Edges, node: int, mass: float, rows: Rows, prior: Prior, work: Scratch
+) -> tuple[int, int, int]:
+    """List the edges, the entries and the candidates, and return how many there are of each."""
     starts, neighbours, weights = edges
-    first, entries, slots = starts[node], 0, 0
-    for edge in range(starts[node + 1] - first):
-        other = np.uint32(neighbours[first + edge])
-        work.explained[edge], work.weight[edge] = 0, weights[first + edge] / prior.unit
-        for place in range(WIDTH):
-            if held[other, place].community < 0:
-                break
-            community = np.uint32(held[other, place].community)
-            is_new = work.slot_of[community] < 0
-            work.slot_of[community] = slot = slots if is_new else work.slot_of[community]
-            work.candidate[slot] = community
-            slots += is_new
-            work.entry_edge[entries], work.entry_slot[entries] = edge, slot
-            work.entry_rate[entries] = held[other, place].share
+    held, stride, degree, entries, slots = rows.held, len(weights) > 1, 0, 0, 0
+    for at in range(np.uint32(starts[node]), np.uint32(starts[node + 1])):
+        other, weight = np.uint32(neighbours[at]), weights[np.uint32(at * stride)] / prior.unit
+        if rows.sole[other] >= 0:
+            slot, slots = _slot(np.uint32(rows.sole[other]), slots, work)
+            if work.sole_edge[np.uint32(slot)] >= 0:
+                work.weight[np.uint32(work.sole_edge[np.uint32(slot)])] += weight
+                continue
+            work.sole_edge[slot] = degree
+            work.entry_edge[entries], work.entry_slot[entries] = degree, slot
+            work.entry_rate[entries] = 1
             entries += 1
+        else:
+            for place in range(WIDTH):
+                if held[other, place].community < 0:
+                    break
+                slot, slots = _slot(np.uint32(held[other, place].community), slots, work)
+                work.entry_edge[entries], work.entry_slot[entries] = degree, slot
+                work.entry_rate[entries] = held[other, place].share
+                entries += 1
+        work.explained[degree], work.weight[degree] = 0, weight
+        degree += 1
 
     # Each candidate's mass is taken as if the node were wholly in it.
     for x in range(slots):
         work.affinity[x] = prior.volume[work.candidate[x]] + mass
     for place in range(WIDTH):
         own = held[node, place]
-        if own.community >= 0 and work.slot_of[own.community] >= 0:
+        if own.community < 0:
+            break
+        if work.slot_of[own.community] >= 0:
             work.affinity[work.slot_of[own.community]] -= own.share * mass
     for x in range(slots):
         work.affinity[x] = prior.odds / max(work.affinity[x], 1e-9)
@@ -175,7 +246,7 @@ def _gather(
         work.entry_rate[e] *= work.affinity[work.entry_slot[e]]
         gain = work.weight[work.entry_edge[e]] * _log(1 + work.entry_rate[e])
         work.pull[work.entry_slot[e]] += gain
-    return entries, slots
+    return degree, entries, slots
 
 
 @_step
@@ -262,19 +333,36 @@ def _average(tried: int, slots: int, top: float, prior: Prior, work: Scratch) ->
 
 
 @_step
-def _write(node: int, slots: int, home: int, prior: Prior, work: Scratch, rows: Rows) -> float:
-    """Store the likely memberships, strongest first, and return the share that changed."""
-    changed, main = 1.0, rows.held[node, 0].community
+def _is_settled(sole: int, slots: int, work: Scratch) -> bool:
+    """Say whether a node with one membership is sure of it, and of no other."""
+    is_settled = sole >= 0
+    for x in range(slots):
+        is_settled &= (work.chance[x] >= _LEAST_CHANCE) == (work.candidate[x] == sole)
+    return is_settled
+
+
+@_step
+def _change(held: Any, node: int, slots: int, work: Scratch) -> float:
+    """Return the share of a node's memberships that its posterior moves."""
+    changed = 1.0
     for place in range(WIDTH):
-        old = rows.held[node, place]
+        old = held[node, place]
         if old.community < 0:
             break
         for x in range(slots):
             changed -= min(old.share, work.share[x]) * (work.candidate[x] == old.community)
+    return changed
+
+
+@_step
+def _write(
+    rows: Rows, row: int, main: int, slots: int, home: int, prior: Prior, work: Scratch
+) -> None:
+    """Store the likely memberships, strongest first."""
     for place in range(WIDTH):
-        rows.held[node, place].community = -1
+        rows.held[row, place].community = -1
     for place in range(WIDTH):
-        best, strongest = -1, 0.0
+        best, strongest = -1, -1.0
         for x in range(slots):
             strength, fits = work.chance[x] * work.pull[x], work.chance[x] >= _LEAST_CHANCE
             if place == 0:
@@ -284,12 +372,14 @@ def _write(node: int, slots: int, home: int, prior: Prior, work: Scratch, rows: 
                 best, strongest = x, strength
         if best < 0:
             break
-        rows.held[node, place].community = work.candidate[best]
-        rows.held[node, place].share = work.share[best]
-        rows.member[node, place] = place == 0 or (work.helps[place] and work.chance[best] > 0.5)
-        rows.score[node, place] = work.chance[best] * work.pull[best]
+        rows.held[row, place].community = work.candidate[best]
+        rows.held[row, place].share = work.share[best]
+        rows.member[row, place] = place == 0 or (work.helps[place] and work.chance[best] > 0.5)
+        rows.score[row, place] = work.chance[best] * work.pull[best]
         work.chance[best] = 0
-    return changed
+    rows.sole[row] = SEVERAL
+    if rows.held[row, 1].community < 0:
+        rows.sole[row], rows.held[row, 0].share = rows.held[row, 0].community, 1
 
 
 @_step
@@ -302,7 +392,7 @@ def _log(x: float) -> float:
     return exponent * np.log(2.0) + 2 * z * (1 + z * z * (1 / 3 + z * z * (1 / 5 + z * z / 7)))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def volumes(held: Any, mass: Floats, rank: int) -> Floats:
     """Return the mass of each community."""
     volume = np.zeros(rank)
@@ -312,3 +402,33 @@ def volumes(held: Any, mass: Floats, rank: int) -> Floats:
                 break
             volume[held[node, place].community] += held[node, place].share * mass[node]
     return volume
+
+
+@kernel
+def entries_of(rows: Rows, lead: float) -> tuple[Ints, Ints, Floats, Floats]:
+    """Return the memberships as CSR: row starts, communities, scores, and the members' shares.
+
+    No score exceeds ``lead`` times that of the node's main community.
+    """
+    n, held = len(rows.sole), rows.held
+    starts = np.zeros(n + 1, np.int32)
+    for node in range(n):
+        count = 0
+        while count < WIDTH and held[node, count].community >= 0:
+            count += 1
+        starts[node + 1] = starts[node] + count
+    communities, scores, shares = (
+        np.empty(starts[n], np.int32),
+        np.empty(starts[n]),
+        np.empty(starts[n]),
+    )
+    for node in range(n):
+        count, top = starts[node + 1] - starts[node], max(rows.score[node, 0], 1e-12)
+        for place in range(count):
+            at = starts[node]
+            for other in range(count):
+                at += held[node, other].community < held[node, place].community
+            communities[at] = held[node, place].community
+            scores[at] = min(max(rows.score[node, place], 1e-12), lead * top) if place else top
+            shares[at] = max(held[node, place].share, 1e-12) * rows.member[node, place]
+    return starts, communities, scores, shares

@@ -2,22 +2,36 @@
 
 from __future__ import annotations
 
+from collections import deque
 from dataclasses import dataclass, field
-from itertools import pairwise
-from typing import Any, TypedDict
+from functools import partial
+from typing import TypedDict
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from commdetect import Context, Layer, Matrix, shares
+from commdetect import Layer, Matrix, shares
 
-from ...core.kernels import Floats, Ints, weight_inside
-from ...core.leiden import QuotientGraph
-from .kernels import MEMBERSHIP, WIDTH, Prior, Rows, Scratch, sweep, volumes
+from ...core.arrays import Flags, Floats, Ints, sums
+from ...core.moving import wake
+from ...core.quotient import QuotientGraph
+from ..weights import Weighting
+from .kernels import (
+    MEMBERSHIP,
+    SEVERAL,
+    WIDTH,
+    Prior,
+    Rows,
+    Scratch,
+    adopt,
+    entries_of,
+    sweep,
+    volumes,
+)
 
-# Nodes are swept in this many blocks whatever the number of threads, so the answer is the same.
-_BLOCKS = 2
+# More nodes than this are swept in rounds of fixed blocks, which threads share. A node then sees
+# the new rows of earlier rounds only, so the answer is the same with any number of threads.
+_NODES_A_BLOCK, _MOST_ROUNDS = 2048, 8
 # Before any evidence, k memberships have a chance in proportion to 1 / k². This counts as one node.
 # A thinner tail would never let a hub join all of its cliques.
 _SIZES_AT_FIRST = np.arange(1, WIDTH + 1) ** -2.0 / (np.arange(1, WIDTH + 1) ** -2.0).sum()
@@ -39,6 +53,7 @@ class State(TypedDict):
     priors: list[Priors]
     drift: float
     """The share of the weight that has changed since the last full search."""
+    weights: Weighting
 
 
 @dataclass
@@ -53,7 +68,7 @@ class Model:
     """π, the share of nodes with one membership, with two, and so on."""
     loss: list[float] = field(default_factory=list)
     converged: bool = True
-    stale: NDArray[np.bool_] | None = None
+    stale: Flags | None = None
     """The only nodes to refit, under the priors as they are. None stands for all."""
 
     def __post_init__(self) -> None:
@@ -69,28 +84,48 @@ class Model:
         """Start from one community a node; a node with label -1 starts in none."""
         known = np.where(labels >= 0, labels, rank).astype(np.int32)
         total = network.mass.sum() + 1e-12
-        inside = weight_inside(network.edges, known, rank + 1)[:rank].sum() / total
-        expected = np.square(np.bincount(known, network.mass) / total).sum()
+        inside = network.weight_inside(known)[:rank].sum() / total
+        expected = np.square(sums(known, network.mass) / total).sum()
         mixing = float(np.clip((1 - inside) / (1 - expected + 1e-9), 1e-3, 0.95))
         return cls(hard_rows(labels), rank, mixing)
 
     @classmethod
     def resumed(
-        cls, earlier: Layer, labels: Ints, rank: int, changed: NDArray[np.bool_], priors: Priors
+        cls,
+        network: QuotientGraph,
+        earlier: Layer,
+        labels: Ints,
+        rank: int,
+        changed: Flags,
+        priors: Priors,
     ) -> Model:
-        """Start from an earlier layer. Only nodes with other edges or a new label are refitted."""
+        """Start from an earlier layer. Only nodes at other edges or new labels are refitted."""
         rows = soft_rows(shares(earlier.strengths), earlier.factor)
         model = cls(rows, rank, priors["mixing"], np.array(priors["sizes"]))
         relabelled = model.primary != labels
         model.reset(labels, relabelled)
         model.count_members()
         model.stale = changed | relabelled
+        wake(network.edges, network.singletons()[relabelled], labels, model.stale)
         return model
 
-    def reset(self, labels: Ints, chosen: NDArray[np.bool_]) -> None:
+    def reset(self, labels: Ints, chosen: Flags) -> None:
         """Put the chosen nodes in the community of their label, and no other."""
         for part, fresh in zip(self.rows, hard_rows(labels[chosen]), strict=True):
             part[chosen] = fresh
+
+    def relabel(self, labels: Ints, network: QuotientGraph, unit: float) -> None:
+        """Give the nodes these main communities, and refit those for which that is a change."""
+        moved = labels != self.primary
+        if moved.any():
+            self.rank = max(self.rank, int(labels.max()) + 1)
+            self.reset(labels, moved)
+            self.count_members()
+            Sweeper(network, self, pinned=True).sweep(network.singletons()[moved], unit)
+
+    @property
+    def priors(self) -> Priors:
+        return Priors(mixing=float(self.mixing), sizes=self.sizes.tolist())
 
     @property
     def primary(self) -> Ints:
@@ -102,45 +137,20 @@ class Model:
         return Prior(volume, self.log_popularity, np.log(self.sizes), odds, unit, parent)
 
     def fit(
-        self,
-        network: QuotientGraph,
-        unit: float,
-        nesting: tuple[Ints, Ints],
-        context: Context,
-        max_iter: int,
-        tol: float,
+        self, network: QuotientGraph, unit: float, pinned: bool, max_iter: int, tol: float
     ) -> None:
-        """Sweep until the fit settles. ``nesting`` is each node's home and each column's parent."""
-        home, parent = nesting
-        degree = int(np.diff(network.edges[0]).max())
+        """Sweep until the fit settles. If ``pinned``, every node keeps its main community."""
         nodes = network.singletons() if self.stale is None else network.singletons()[self.stale]
-        total = network.mass[nodes].sum()
-        cuts = np.linspace(0, network.size, _BLOCKS + 1).astype(int)
-        blocks = [slice(*ends) for ends in pairwise(cuts)]
-
-        def swept(block: slice) -> tuple[Floats, Floats]:
-            # A block sees its own updates at once, and the others' only after the sweep.
-            own, work = rows._replace(held=rows.held.copy()), Scratch.of(self.rank, degree)
-            turns = nodes[slice(*np.searchsorted(nodes, [block.start, block.stop]))]
-            sums = sweep(network.edges, network.mass, turns, home, prior, own, work)
-            return own.held[block], np.append(sums, work.sizes)
-
+        total, sweeper = network.mass[nodes].sum(), Sweeper(network, self, pinned)
         for step in range(max_iter):
-            context.progress("Fitting memberships", step, None)
-            prior = self.prior(network.mass, unit, parent)
-            rows = Rows(self.rows.held, self.rows.member.copy(), self.rows.score.copy())
-            held, sums = zip(*context.map(swept, blocks), strict=True)
-            background, evidence, changed, *sizes = np.sum(sums, axis=0)
-            loss = -evidence - np.log(self.mixing) * total / unit
-            if step and loss >= self.loss[-1]:
-                return
-            self.loss.append(loss)
-            self.rows = rows._replace(held=np.concatenate(held))
+            network.context.progress("Fitting memberships", step, None)
+            background, evidence, changed, *sizes = sweeper.sweep(nodes, unit)
+            self.loss.append(loss := -evidence - np.log(self.mixing) * total / unit)
             overlap = 1 - self.sizes[0]
             if self.stale is None:
                 self.sizes = (sizes + _SIZES_AT_FIRST) / (sum(sizes) + 1)
                 self.mixing = (background + unit) / (total + 2 * unit)
-            if 1 - self.sizes[0] < overlap / 2:
+            if 1 - self.sizes[0] < overlap / 2 and changed:
                 continue  # This sweep still assumed far more overlap than there is.
             if changed <= tol * network.size or (step and self.loss[-2] - loss <= tol * abs(loss)):
                 return
@@ -153,26 +163,58 @@ class Model:
         """
         if volume is None:
             volume = volumes(self.rows.held, mass, self.rank)
-        used = np.flatnonzero(self.rows.held["community"] >= 0)
-        nodes, is_main, shape = used // WIDTH, used % WIDTH == 0, (len(mass), self.rank)
-        held: Any = self.rows.held.ravel()[used]
-        member, score = self.rows.member.ravel()[used], self.rows.score.ravel()[used]
-        community = held["community"].copy()
-        score = np.maximum(score, 1e-12)
-        lead = np.maximum(self.rows.score[nodes, 0], 1e-12)
-        score = np.where(is_main, score, np.minimum(score, LEAD * lead))
-        scale = np.sqrt((1 - self.mixing) / np.maximum(volume, 1e-12))
-        strength = np.maximum(mass[nodes] * held["share"] * scale[community], 1e-12)
-        factor = _by_rows(strength[member], nodes[member], community[member], shape)
-        return Layer(factor, _by_rows(score, nodes, community, shape))
+        starts, communities, scores, held = entries_of(self.rows, LEAD)
+        scale, shape = (
+            np.sqrt((1 - self.mixing) / np.maximum(volume, 1e-12)),
+            (len(mass), self.rank),
+        )
+        held *= np.repeat(np.maximum(mass, 1e-12), np.diff(starts)) * scale.take(communities)
+        factor = csr_array((held, communities, starts), shape, copy=True)
+        factor.eliminate_zeros()
+        return Layer(factor, csr_array((scores, communities, starts), shape))
+
+
+class Sweeper:
+    """Replaces the rows of a model's nodes by their posteriors."""
+
+    def __init__(self, network: QuotientGraph, model: Model, pinned: bool) -> None:
+        self.network, self.model = network, model
+        self.home = model.primary if pinned else np.zeros(network.size, dtype=np.int32)
+        self.parent = np.arange(model.rank, dtype=np.int32) * np.int32(pinned)
+        degree = int(np.diff(network.edges[0]).max())
+        self.scratch = deque(Scratch.of(model.rank, degree) for _ in range(network.context.n_jobs))
+
+    def sweep(self, nodes: Ints, unit: float) -> Floats:
+        """Return the sums that the kernel does, and the nodes with each number of memberships."""
+        rows, prior = self.model.rows, self.model.prior(self.network.mass, unit, self.parent)
+        blocks = [nodes[at : at + _NODES_A_BLOCK] for at in range(0, len(nodes), _NODES_A_BLOCK)]
+        if len(blocks) < _MOST_ROUNDS:
+            return self._sweep(prior, True, nodes)[1]
+        total = np.zeros(3 + WIDTH)
+        for turn in range(_MOST_ROUNDS):
+            own = blocks[turn::_MOST_ROUNDS]
+            found = self.network.context.map(partial(self._sweep, prior, False), own)
+            for block, (drafts, summed) in zip(own, found, strict=True):
+                adopt(rows, block, self.network.mass, prior.volume, drafts)
+                total += summed
+        return total
+
+    def _sweep(self, prior: Prior, at_once: bool, nodes: Ints) -> tuple[Rows, Floats]:
+        network, drafts, work = self.network, Rows.empty(len(nodes)), self.scratch.pop()
+        work.sizes[:] = 0
+        inputs = network.edges, network.mass, nodes, self.home, prior, self.model.rows
+        summed = np.append(sweep(*inputs, drafts, work, at_once), work.sizes)
+        self.scratch.append(work)
+        return drafts, summed
 
 
 def hard_rows(labels: Ints) -> Rows:
     """Return rows with one certain membership each, or none where the label is -1."""
-    held = np.zeros((len(labels), WIDTH), dtype=MEMBERSHIP)
-    held["community"] = -1
+    held = np.empty((len(labels), WIDTH), dtype=MEMBERSHIP)
+    held.view(np.int64).fill(np.array((-1, 0), dtype=MEMBERSHIP).view(np.int64))
     held["community"][:, 0], held["share"][:, 0] = labels, 1
-    return Rows(held, np.ones(held.shape, dtype=bool), np.ones(held.shape, dtype=np.float32))
+    member, score = np.ones(held.shape, dtype=bool), np.ones(held.shape, dtype=np.float32)
+    return Rows(held, member, score, labels.astype(np.int32))
 
 
 def soft_rows(memberships: csr_array, factor: Matrix) -> Rows:
@@ -187,11 +229,6 @@ def soft_rows(memberships: csr_array, factor: Matrix) -> Rows:
     rows.held["share"][at] = rows.score[at] = memberships.data[entries]
     if len(entries):
         rows.member[at] = (factor[at[0], memberships.indices[entries]] > 0) | (at[1] == 0)
+    first, second = rows.held["community"][:, :2].T
+    rows.sole[:] = np.where(second < 0, first, SEVERAL)
     return rows
-
-
-def _by_rows(values: Any, rows: Any, columns: Ints, shape: tuple[int, int]) -> csr_array:
-    starts = np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=shape[0]))], dtype=np.int32)
-    matrix = csr_array((values.astype(np.float64), columns, starts), shape=shape)
-    matrix.sort_indices()
-    return matrix

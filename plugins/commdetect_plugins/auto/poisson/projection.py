@@ -7,38 +7,39 @@ from scipy.sparse import csr_array
 
 from commdetect import Layer, Level, Result, indicator, shares
 
+from ...core.arrays import edges_of
 from ...core.evidence import BlockModelEvidence
-from ...core.kernels import arrays
-from .kernels import Rows, Scratch, sweep
-from .model import Model, hard_rows, soft_rows
+from ...core.quotient import QuotientGraph
+from ..weights import new_weights, reweighted
+from .kernels import Rows, Scratch, adopt, sweep
+from .model import Model, State, hard_rows, soft_rows
 
 
 def project(result: Result, level: Level, new: csr_array) -> Layer | None:
     """Return each new node's posterior, given its neighbours' fitted memberships."""
     if not result.graph.n_edges:
         return None
-    graph, rank = result.graph.unit_scaled(), level.factor.shape[1]
-    priors = result.state["priors"]
-    learned = priors[min(result.levels.index(level), len(priors) - 1)]
-    # The model was fitted to weights of mean magnitude 1.
-    new = new / np.abs(result.graph.adjacency.data).max() * np.abs(graph.adjacency.data).max()
-    block_model = BlockModelEvidence(graph)
-    unit, old_mass, new_mass = (
-        block_model.noise,
-        block_model.network.mass,
-        new.maximum(0).sum(axis=1),
-    )
+    state: State = result.state
+    learned = state["priors"][min(result.levels.index(level), len(state["priors"]) - 1)]
+    scaled = new_weights(new.data, result.graph.adjacency.data, state["weights"])
+    new = csr_array((scaled, new.indices, new.indptr), new.shape)
+    graph, rank = reweighted(result.graph.unit_scaled(), state["weights"]), level.factor.shape[1]
+    network = QuotientGraph.of(graph)
+    unit, old_mass = BlockModelEvidence(network).noise, network.mass
+    new_mass = new.maximum(0).sum(axis=1)
     fitted = soft_rows(shares(level.memberships @ indicator(level.columns, rank)), level.factor)
     model = Model(fitted, rank, learned["mixing"], np.array(learned["sizes"]))
     prior = model.prior(old_mass, unit, np.zeros(rank, dtype=np.int32))
 
     n, count = graph.n_nodes, new.shape[0]
     blank = hard_rows(np.full(count, -1, dtype=np.int32))
-    rows = Rows(*(np.vstack(parts) for parts in zip(fitted, blank, strict=True)))
-    starts, neighbours, weights = arrays(new)
+    rows = Rows(*(np.concatenate(parts) for parts in zip(fitted, blank, strict=True)))
+    starts, neighbours, weights = edges_of(new)
     edges = np.concatenate([np.zeros(n, dtype=np.int32), starts]), neighbours, weights
     nodes, home = np.arange(n, n + count, dtype=np.int32), np.zeros(n + count, dtype=np.int32)
     work = Scratch.of(rank, int(np.diff(starts).max(initial=0)))
-    sweep(edges, np.concatenate([old_mass, new_mass]), nodes, home, prior, rows, work)
-    model.rows = Rows(rows.held[n:], rows.member[n:], rows.score[n:])
+    mass, drafts = np.concatenate([old_mass, new_mass]), Rows.empty(count)
+    sweep(edges, mass, nodes, home, prior, rows, drafts, work, False)
+    adopt(rows, nodes, mass, prior.volume.copy(), drafts)
+    model.rows = Rows._make(part[n:] for part in rows)
     return model.layer(new_mass, prior.volume)

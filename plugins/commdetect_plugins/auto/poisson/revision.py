@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from commdetect import Context, Factors, StaleStart, indicator, strongest
 
-from ...core.kernels import Ints, compact
-from ...core.leiden import QuotientGraph, leiden
+from ...core.arrays import Flags, Ints
+from ...core.grouping import compact
+from ...core.leiden import Search
+from ...core.quotient import QuotientGraph
+from ..resizing import split_loose
 
 # A community whose edges changed by more than this share may have split, merged or dissolved.
 _DISTURBED = 0.1
@@ -34,10 +36,27 @@ def revised(network: QuotientGraph, labels: Ints, start: Factors, context: Conte
         with_old_nodes = np.unique(updated[labels >= 0])
         if not len(with_old_nodes) == updated.max() + 1 == context.ranks[0]:
             raise StaleStart
-    return updated
+        return updated
+    # Many small changes can pull a community apart, so each one that changed at all is tested.
+    is_changed = np.bincount(updated, start.changed) > 0
+    parts = split_loose(network, updated, context.rng, is_changed)
+    return _numbered_like(parts, updated)
 
 
-def _loose_nodes(network: QuotientGraph, labels: Ints, start: Factors) -> NDArray[np.bool_]:
+def _numbered_like(parts: Ints, labels: Ints) -> Ints:
+    """Give each community's label to one of its parts, and the next free labels to the others."""
+    is_new = parts != labels
+    if not is_new.any():
+        return labels
+    heir = np.empty(labels.max() + 1, dtype=np.int32)
+    heir[labels] = parts
+    is_new &= parts != heir[labels]
+    numbered = labels.copy()
+    numbered[is_new] = len(heir) + np.unique(parts[is_new], return_inverse=True)[1]
+    return numbered
+
+
+def _loose_nodes(network: QuotientGraph, labels: Ints, start: Factors) -> Flags:
     """Mark the new nodes, and those of disturbed communities."""
     changed = np.zeros(network.size) if start.changed is None else start.changed
     disturbed = np.bincount(labels + 1, changed) > _DISTURBED * np.bincount(
@@ -49,7 +68,7 @@ def _loose_nodes(network: QuotientGraph, labels: Ints, start: Factors) -> NDArra
 def _regrouped(
     network: QuotientGraph,
     labels: Ints,
-    loose: NDArray[np.bool_],
+    loose: Flags,
     resolution: float,
     rng: Generator,
 ) -> Ints:
@@ -59,7 +78,7 @@ def _regrouped(
     rank = int(labels.max()) + 1
     groups = np.where(loose, rank + network.singletons(), labels).astype(np.int32)
     compact(groups)
-    found = leiden(network.contracted(groups), resolution, rng)[groups]
+    found = Search(resolution, rng).leiden(network.contracted(groups))[groups]
 
     kept = np.where(loose, -1, labels)
     number = strongest((indicator(found).T @ indicator(kept, rank)).tocsr())

@@ -15,7 +15,7 @@ from scipy.sparse import vstack
 
 from commdetect import Context, Views, indicator
 
-from ...core.kernels import Floats, Ints, arrays
+from ...core.arrays import Floats, Ints, arrays
 from .kernels import WIDTH, Beliefs, Rates, sweep
 from .relations import Relation, quotient
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from ...core.kernels import Csr, Floats, Ints
+from ...core.arrays import Csr, Floats, Ints
 
 WIDTH = 3
 _LEAST_BELIEF = 1e-3

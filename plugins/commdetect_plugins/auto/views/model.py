@@ -10,7 +10,7 @@ import pandas as pd
 
 from commdetect import Context, Factors, Graph, Layer, Views, indicator, shares, strongest
 
-from ...core.kernels import Floats, Ints
+from ...core.arrays import Floats, Ints
 from ..multiscale import multiscale
 from ..poisson import hierarchy
 from .blockmodel import BlockModel
@@ -37,7 +37,7 @@ def initialize(data: Views, context: Context) -> Factors:
     table = weigh(data, layers, context)
     weights = table["weight"].to_numpy()
     graph = weighted_sum(layers, weights).unit_scaled()
-    start = multiscale(graph, context)
+    start = multiscale(graph, context, "raw")
     levels, best = [_main(layer) for layer in start.layers], start.best or 0
     scales = Scales(data, layers, weights, graph, context)
     if context.ranks:
@@ -65,7 +65,7 @@ def factorize(data: Views, start: Factors, context: Context, max_iter: int, tol:
     weights = table["weight"].to_numpy()
     graph = weighted_sum(layers, weights).unit_scaled()
     if not is_weighed:
-        start = hierarchy.factorize(graph, start, context, max_iter, tol)
+        start = hierarchy.factorize(graph, start, context, max_iter, tol, "raw")
         context = replace(context, warm=False)
     if not (relations := relations_of(layers)):
         return replace(start, details={"views": table}, state=None)
@@ -83,7 +83,7 @@ def factorize(data: Views, start: Factors, context: Context, max_iter: int, tol:
 
     levels = [*start.layers[:best], Layer(indicator(labels, rank)), *start.layers[best + 1 :]]
     start = replace(start, layers=levels, best=best)
-    fitted = hierarchy.factorize(graph, start, context, max_iter, tol, pinned=True)
+    fitted = hierarchy.factorize(graph, start, context, max_iter, tol, "raw", pinned=True)
     return _described(fitted if context.ranks else _without_repeats(fitted, best), model, table)
 
 

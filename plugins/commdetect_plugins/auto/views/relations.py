@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 
 from commdetect import Graph, Views
 
+from ...core.arrays import Floats
 from ...core.evidence import weight_unit
-from ...core.kernels import Floats
 
 # A row's ties to its nearest rows all rest on one observation, so they count as only this many.
 _EDGES_A_ROW = 4
@@ -31,7 +31,7 @@ def counted_layers(data: Views) -> list[Graph]:
     layers = []
     for view in data.views:
         layer = data.layer(view)
-        unit = weight_unit(layer)
+        unit = weight_unit(layer.adjacency.data)
         if not view.is_graph and layer.n_edges:
             unit = layer.adjacency.sum() / view.present.sum() / _EDGES_A_ROW
         layers.append(graph_with(layer, layer.adjacency / unit))

@@ -11,9 +11,10 @@ from scipy.special import xlogy
 
 from commdetect import Context, Graph, View, Views, indicator, shares, strongest
 
-from ...core.kernels import Floats, Ints
-from ...core.leiden import QuotientGraph, leiden
+from ...core.arrays import Floats, Ints
+from ...core.leiden import Search
 from ...core.modularity import signed_modularity
+from ...core.quotient import QuotientGraph
 from .relations import relations_of
 from .weighing import NEGLIGIBLE
 
@@ -82,7 +83,8 @@ class Scales:
 
         def run(rng: Generator) -> tuple[float, Ints]:
             self.context.progress("Comparing scales", 0, None)
-            labels = leiden(network, resolution, rng, leiden(network, resolution, rng))
+            search = Search(resolution, rng)
+            labels = search.leiden(network, search.leiden(network))
             return network.modularity(labels, resolution), labels
 
         tries = int(np.clip(_MANY_EDGES / (4 * self.graph.n_edges + 1), 1, _TRIES))

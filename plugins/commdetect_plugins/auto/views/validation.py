@@ -15,11 +15,12 @@ from scipy.sparse import csr_array
 
 from commdetect import Context, Graph
 
-from ...core.kernels import Floats, Ints
-from ...core.leiden import QuotientGraph, leiden
+from ...core.arrays import Floats, Ints
+from ...core.leiden import Search
+from ...core.quotient import QuotientGraph
 from .relations import graph_with, quotient, relations_of, weighted_sum
 
-Search = Callable[[Graph, Generator], Ints]
+Finder = Callable[[Graph, Generator], Ints]
 
 _FOLDS = 10
 # Further folds are tested only until about this many edges have been searched.
@@ -55,7 +56,7 @@ class Evidence:
         )
 
 
-def held_out(layers: Sequence[Graph], weights: Floats, search: Search, context: Context) -> Floats:
+def held_out(layers: Sequence[Graph], weights: Floats, search: Finder, context: Context) -> Floats:
     """Tally each fold's pairs of nodes against the communities that all other pairs give."""
     # The product of two nodes' keys hashes the pair, alike in both directions and in every view.
     keys = context.rng.integers(2**64, size=layers[0].n_nodes, dtype=np.uint64) | np.uint64(1)
@@ -95,7 +96,7 @@ def tally(layers: Sequence[Graph], labels: Ints, wholes: Sequence[Graph] = ()) -
 
 
 def communities(graph: Graph, rng: Generator) -> Ints:
-    return leiden(QuotientGraph.of(graph), 1.0, rng)
+    return Search(1.0, rng).leiden(QuotientGraph.of(graph))
 
 
 def halves(graph: Graph, rng: Generator) -> Ints:

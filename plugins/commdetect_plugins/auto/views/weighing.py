@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from commdetect import Context, Graph, View, Views
 
-from ...core.kernels import Floats
+from ...core.arrays import Floats
 from .relations import counted_layers, quotient, weighted_sum
 from .validation import Evidence, communities, halves, held_out, tally
 

@@ -1,7 +1,8 @@
-"""Aids for kernels on large graphs, where most of the time goes to waiting for memory."""
+"""How kernels are compiled, and an aid for large graphs, where they mostly wait for memory."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from llvmlite import ir
 from numba import njit, types
@@ -26,5 +27,14 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
 prefetch: Any = intrinsic(_prefetch)
 """``prefetch(array, index)`` starts loading ``array[index]``. Any index is safe."""
 
-lean_njit: Any = partial(njit, cache=True, nogil=True, _nrt=False)
-"""For steps of a hot loop that allocate nothing: numba then counts no references to arrays."""
+_compiler: Any = partial(cast(Any, njit), error_model="numpy", no_cfunc_wrapper=True)
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile a function that threads can run side by side, and cache it on disk."""
+    return _compiler(function, cache=True, nogil=True, **options)
+
+
+def step(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile a kernel's step that allocates nothing: it is inlined, with no reference counts."""
+    return _compiler(function, forceinline=True, _nrt=False, **options)

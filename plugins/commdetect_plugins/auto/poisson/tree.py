@@ -1,0 +1,86 @@
+"""Makes the other levels' labels nest strictly with those of the recommended one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from commdetect import indicator, strongest
+
+from ...core.arrays import Ints
+from ...core.connectivity import mended
+from ...core.evidence import fitted_resolution
+from ...core.grouping import connected_pieces
+from ...core.quotient import QuotientGraph
+
+
+@dataclass(frozen=True)
+class Tree:
+    """The recommended level. Without ranks, a level that would repeat its neighbour is dropped."""
+
+    network: QuotientGraph
+    primary: Ints
+    rank: int
+    is_connected: bool
+    """Whether every community must be connected."""
+
+    def finer(self, levels: Sequence[Ints]) -> list[tuple[int, Ints]]:
+        """Return the depth and the nested labels of each level that stays, finest first."""
+        nested, homes = [], self.primary
+        for depth, labels in reversed(list(enumerate(levels))):
+            labels = self._nested_in(labels, homes)
+            if self.network.context.ranks or _count(labels) > _count(homes):
+                nested.append((depth, homes := labels))
+        return nested[::-1]
+
+    def coarser(self, levels: Sequence[Ints]) -> list[csr_array]:
+        """Return for each level that stays the matrix of recommended communities × their unions."""
+        if not levels:
+            return []
+        ranks, groupings = self.network.context.ranks, []
+        is_used = np.bincount(self.primary + 1, minlength=self.rank + 1)[1:] > 0
+        unions = np.where(is_used, np.arange(self.rank, dtype=np.int32), -1)
+        groups = self.network.contracted(self.primary) if self.is_connected else None
+        for depth, labels in enumerate(levels, -len(levels)):
+            fine = np.append(unions, -1).take(self.primary)
+            parents = _majority(fine, max(self.rank, unions.max() + 1), labels)
+            merged = np.where(is_used, parents[unions], -1)
+            if ranks:
+                groupings.append(indicator(unions := merged, ranks[depth]))
+                continue
+            merged = np.where(is_used & (merged < 0), labels.max() + 1 + unions, merged)
+            if groups is not None:
+                merged[: groups.size] = connected_pieces(groups.edges, merged[: groups.size])
+            merged[is_used] = np.unique(merged[is_used], return_inverse=True)[1]
+            merged[~is_used] = -1
+            if _count(merged) < _count(unions):
+                groupings.append(indicator(unions := merged))
+        return groupings
+
+    def _nested_in(self, labels: Ints, homes: Ints) -> Ints:
+        """Return labels that each lie within one home."""
+        rank, n_homes = int(labels.max()) + 1, int(homes.max()) + 1
+        if self.is_connected:
+            known = np.where(labels < 0, rank, labels).astype(np.int32)
+            resolution = fitted_resolution(self.network.contracted(known))
+            return mended(self.network, labels, resolution, homes)
+        parent = np.append(_majority(labels, rank, homes), -1)
+        child = _majority(homes, n_homes, np.where(parent[labels] == homes, labels, -1))
+        childless = np.flatnonzero(child < 0)
+        child[childless] = rank + np.arange(len(childless))
+        strayed = parent[labels] != homes
+        return np.where(homes < 0, -1, np.where(strayed, child[homes], labels)).astype(np.int32)
+
+
+def _majority(fine: Ints, rank: int, coarse: Ints) -> Ints:
+    """Return the coarse label of most of each fine community's nodes, or -1 if they have none."""
+    known = (fine >= 0) & (coarse >= 0)
+    votes = np.ones(known.sum()), (fine[known], coarse[known])
+    return strongest(csr_array(votes, shape=(rank, max(int(coarse.max()), 0) + 1)))
+
+
+def _count(labels: Ints) -> int:
+    return int(np.count_nonzero(np.bincount(labels + 1)[1:]))

@@ -1,0 +1,39 @@
+"""The array types for which the kernels are compiled."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int32]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Csr = tuple[Ints, Ints, Floats]
+Edges = tuple[Ints, Ints, NDArray[np.float32]]
+"""A graph's row starts, neighbours and weights. One weight alone stands for that of every edge."""
+
+_LEAST_WEIGHT = 1e-30
+
+
+def arrays(matrix: Any) -> Csr:
+    """Return a CSR matrix's row starts, columns and values."""
+    return (
+        matrix.indptr.astype(np.int32, copy=False),
+        matrix.indices.astype(np.int32, copy=False),
+        matrix.data.astype(np.float64, copy=False),
+    )
+
+
+def edges_of(matrix: Any, is_weighted: bool = True) -> Edges:
+    """Return a CSR matrix in the narrow form that the searches read."""
+    starts, neighbours, weights = arrays(matrix)
+    narrow = (weights if is_weighted else weights[:1]).astype(np.float32)
+    # An edge that is negligible beside the others is still an edge.
+    faint = np.flatnonzero(np.abs(narrow) < _LEAST_WEIGHT)
+    narrow[faint] = np.copysign(_LEAST_WEIGHT, weights[faint])
+    return starts, neighbours, narrow
+
+
+def sums(labels: Ints, values: Any, count: int = 0) -> Floats:
+    """Return the sum of the values under each label."""
+    return np.bincount(labels, values, count).astype(np.float64, copy=False)

@@ -1,0 +1,154 @@
+"""Kernels that group nodes and edges by their labels. Each takes one pass."""
+
+import numpy as np
+
+from .arrays import Edges, Floats, Ints
+from .compiling import kernel, prefetch, step
+
+
+@kernel
+def compact(labels: Ints) -> int:
+    """Renumber labels from 0 in order of first appearance, in place, and return their count."""
+    number, count = np.full(len(labels) and labels.max() + 1, -1, np.int32), 0
+    for node in range(len(labels)):
+        label = np.uint32(labels[node])
+        is_new = number[label] < 0
+        labels[node] = number[label] = count if is_new else number[label]
+        count += is_new
+    return count
+
+
+@kernel
+def members_of(labels: Ints, count: int) -> tuple[Ints, Ints]:
+    """Return the nodes in the order of their labels, and where each label's nodes start."""
+    starts, members = np.zeros(count + 2, np.int32), np.empty(len(labels), np.int32)
+    for label in labels:
+        starts[np.uint32(label + 2)] += 1
+    for label in range(count):
+        starts[label + 2] += starts[label + 1]
+    for node in range(len(labels)):
+        place = np.uint32(labels[node] + 1)
+        members[np.uint32(starts[place])] = node
+        starts[place] += 1
+    return members, starts[:-1]
+
+
+@step
+def _fetch_rows(edges: Edges, nodes: Ints, turn: int, labels: Ints) -> None:
+    """Prefetch, for nodes ever nearer to their turn: the row's start, its edges, their labels."""
+    starts, neighbours, weights = edges
+    if turn + 12 < len(nodes):
+        prefetch(starts, nodes[turn + 12])
+        near = starts[np.uint32(nodes[turn + 6])]
+        prefetch(neighbours, near)
+        prefetch(neighbours, near + 16)
+        prefetch(weights, near * (len(weights) > 1))
+        following = np.uint32(nodes[turn + 2])
+        for at in range(np.uint32(starts[following]), np.uint32(starts[following + 1])):
+            prefetch(labels, neighbours[at])
+
+
+@kernel
+def contract(
+    edges: Edges, labels: Ints, members: Ints, firsts: Ints, chosen: tuple[int, int], room: Edges
+) -> tuple[int, Floats]:
+    """Write the rows of the ``chosen`` range of communities into ``room``.
+
+    Returns the number of entries, and twice the weight inside each of those communities.
+    """
+    starts, neighbours, weights = edges
+    new_ends, new_neighbours, new_weights = room
+    inside, link = np.zeros(chosen[1] - chosen[0]), np.zeros(len(firsts) - 1)
+    filled, stride = np.uint32(0), len(weights) > 1
+    for community in range(chosen[0], chosen[1]):
+        seen = filled
+        for turn in range(firsts[community], firsts[community + 1]):
+            _fetch_rows(edges, members, turn, labels)
+            node = np.uint32(members[turn])
+            for at in range(np.uint32(starts[node]), np.uint32(starts[node + 1])):
+                other = np.uint32(labels[np.uint32(neighbours[at])])
+                new_neighbours[seen] = other
+                seen = np.uint32(seen + (link[other] == 0))
+                link[other] += weights[np.uint32(at * stride)]
+        inside[community - chosen[0]], link[community] = link[community], 0
+        for at in range(filled, seen):
+            other = np.uint32(new_neighbours[at])
+            new_neighbours[filled], new_weights[filled] = other, link[other]
+            filled = np.uint32(filled + (link[other] != 0))
+            link[other] = 0
+        new_ends[community - chosen[0]] = filled
+    return int(filled), inside
+
+
+@kernel
+def weight_at_home(edges: Edges, labels: Ints, floor: float) -> Floats:
+    """Return each node's weight to its own community, counting no edge as less than ``floor``."""
+    starts, neighbours, weights = edges
+    at_home, stride = np.empty(len(labels)), len(weights) > 1
+    for node in range(len(labels)):
+        own = 0.0
+        for at in range(np.uint32(starts[node]), np.uint32(starts[node + 1])):
+            is_inside = labels[np.uint32(neighbours[at])] == labels[node]
+            own += max(weights[np.uint32(at * stride)], floor) * is_inside
+        at_home[node] = own
+    return at_home
+
+
+@kernel
+def inner_edges(edges: Edges, labels: Ints, room: Edges) -> int:
+    """Write the edges that stay inside a community into ``room``, and return their number.
+
+    A negative label is no community.
+    """
+    starts, neighbours, weights = edges
+    new_ends, new_neighbours, new_weights = room
+    filled, stride = np.uint32(0), len(weights) > 1
+    for node in range(len(labels)):
+        if labels[node] >= 0:
+            for at in range(np.uint32(starts[node]), np.uint32(starts[node + 1])):
+                new_neighbours[filled] = neighbours[at]
+                new_weights[np.uint32(filled * stride)] = weights[np.uint32(at * stride)]
+                filled = np.uint32(filled + (labels[np.uint32(neighbours[at])] == labels[node]))
+        new_ends[node] = filled
+    return int(filled)
+
+
+@kernel
+def connected_pieces(edges: Edges, labels: Ints) -> Ints:
+    """Return labels for the pieces of each community that its positive edges hold together."""
+    starts, neighbours, weights = edges
+    pieces, queue = np.full(len(labels), -1, np.int32), np.empty(len(labels), np.int32)
+    count, turn, queued, stride = 0, 0, 0, len(weights) > 1
+    for root in range(len(labels)):
+        if pieces[root] >= 0:
+            continue
+        pieces[root], queue[queued] = count, root
+        queued += 1
+        while turn < queued:
+            _fetch_rows(edges, queue[:queued], turn, pieces)
+            node = np.uint32(queue[turn])
+            for at in range(np.uint32(starts[node]), np.uint32(starts[node + 1])):
+                other = np.uint32(neighbours[at])
+                if pieces[other] < 0 and labels[other] == labels[root] and weights[at * stride] > 0:
+                    pieces[other], queue[queued] = count, other
+                    queued += 1
+            turn += 1
+        count += 1
+    return pieces
+
+
+@kernel
+def shared_pairs(first: Ints, second: Ints) -> Floats:
+    """Count, in each of the first communities, the pairs of nodes that share a second one too."""
+    members, starts = members_of(first, first.max() + 1)
+    pairs, seen = np.zeros(len(starts) - 1), np.zeros(second.max() + 1, np.int32)
+    for label in range(len(pairs)):
+        count = 0
+        for turn in range(starts[label], starts[label + 1]):
+            other = members[turn] = np.uint32(second[np.uint32(members[turn])])
+            count += seen[other]
+            seen[other] += 1
+        for turn in range(starts[label], starts[label + 1]):
+            seen[np.uint32(members[turn])] = 0
+        pairs[label] = count
+    return pairs

@@ -43,7 +43,8 @@ def _draft(path: FilePath) -> Iterator[tuple[Path, Path]]:
         if target.exists() and not os.access(target, os.W_OK):
             raise FileError(f"Cannot write {path}: it is read-only. Choose another name.")
         draft = target.with_name(f".{secrets.token_hex(4)}.part{target.suffix}")
-        draft.touch(exist_ok=False)
+        # If the process is killed, the draft of a private file must not stay behind for all.
+        draft.touch(0o600 if target.exists() else 0o666, exist_ok=False)
         try:
             yield draft, target
         finally:

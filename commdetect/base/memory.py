@@ -2,11 +2,44 @@
 
 import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 
 from .errors import GraphError
+
+_CGROUPS, _OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+# For each version of cgroups: the limit, the use, and the part of that which is only cache.
+_CGROUP_FILES = {
+    "": ("memory.max", "memory.current", "inactive_file"),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+}
+
+
+def available_memory() -> int:
+    """Return the bytes that this process may still take: within a container's and ``ulimit -v``."""
+    room = [psutil.virtual_memory().available, *_room_in_cgroups()]
+    if hasattr(psutil, "RLIMIT_AS"):
+        process = psutil.Process()
+        if (limit := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+            room.append(limit - process.memory_info().vms)
+    return max(0, min(room))
+
+
+def _room_in_cgroups() -> Iterator[int]:
+    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else []:
+        _, controller, own = line.split(":", 2)
+        if controller not in _CGROUP_FILES:
+            continue
+        limit_file, use_file, cache = _CGROUP_FILES[controller]
+        # A batch system limits the job, which is some way above the process's own group.
+        for group in Path(own[1:]), *Path(own[1:]).parents:
+            folder = _CGROUPS / controller / group
+            with suppress(OSError, ValueError):  # Without a limit, the file is missing or "max".
+                limit, used = (int((folder / name).read_text()) for name in (limit_file, use_file))
+                counts = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
+                yield limit - used + int(counts.get(cache, 0))
 
 
 def require_memory(size: float, purpose: str, alternative: str) -> None:
@@ -21,7 +54,7 @@ def require_memory(size: float, purpose: str, alternative: str) -> None:
     alternative
         A sentence on what the user can do instead.
     """
-    available = psutil.virtual_memory().available
+    available = available_memory()
     if size > available:
         raise GraphError(
             f"{purpose} needs about {size / 1e9:,.1f} GB of memory, and "

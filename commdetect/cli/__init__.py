@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import io
 import logging
 import os
@@ -69,7 +70,12 @@ def main(args: Sequence[str] | None = None) -> int:
         status = 1
     except KeyboardInterrupt:
         status = 130
-    except BrokenPipeError:
+    except OSError as error:
+        # Files report their own failures, so these come from standard output.
+        if error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        if error.errno != errno.EPIPE:
+            say(f"Error: Cannot write the output: {error.strerror}.")
         # Python flushes once more as it exits, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from ..resampling import Stability
 
 _MOST_BRIDGES = 5
-_LISTS = ("items", "exclude", "missing_codes", "reverse_keyed")
+_LISTS = ("items", "exclude", "missing_codes", "scale", "reverse_keyed")
 _PYTHON_OPTION = re.compile(rf"\b({'|'.join(_LISTS)}|missing|gamma|n)=(?:\[(.*?)\](?=[ .]))?")
 
 
@@ -58,6 +58,10 @@ class NetworkOptions:
     missing_codes: Annotated[
         str | None,
         panel_option("Network", "X,X", "Values that mean no answer: 99,refused; or none."),
+    ] = None
+    scale: Annotated[
+        str | None,
+        panel_option("Network", "WORDS", "Answers in words, lowest first: no,some,much."),
     ] = None
     items: Annotated[
         str | None, panel_option("Network", "NAMES", "The only columns to use: a,b,c.")
@@ -179,7 +183,8 @@ def _names(text: str, columns: Container[str] = ()) -> list[str]:
 
 def _as_flag(option: re.Match[str]) -> str:
     values = "" if option[2] is None else option[2] or "none"
-    return f"--{option[1].replace('_', '-')} {values}"
+    flag = f"--{option[1].replace('_', '-')}"
+    return flag if option[1] == "scale" and not values else f"{flag} {values}"
 
 
 def _findings(items: DataFrame, stability: Stability | None) -> Iterator[str]:

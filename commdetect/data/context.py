@@ -14,10 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..base.errors import OptionError
+from ..base.memory import available_memory
 from ..base.progress import Report, silent
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
+# Under ulimit -v, a thread takes about this much for its stack and its own heap.
+_BYTES_A_JOB = 2**27
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,4 +109,4 @@ def count_jobs(n_jobs: int | None) -> int:
         return int(n_jobs)
     from joblib import cpu_count  # It knows the limits of a container.
 
-    return max(1, cpu_count() + 1 + int(n_jobs or -1))
+    return max(1, min(cpu_count() + 1 + int(n_jobs or -1), available_memory() // _BYTES_A_JOB))

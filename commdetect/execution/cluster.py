@@ -6,12 +6,13 @@ import threading
 import time
 import uuid
 import warnings
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from ..base.errors import CommdetectError, OptionError, PluginError
+from .environment import Versions, mismatch, version_reader
 from .local import WorkerPool
 from .tasks import Outcome, Parcel, Task
 
@@ -29,10 +30,13 @@ def run_on_cluster(
 ) -> Generator[tuple[int, Outcome], None, None]:
     session = uuid.uuid4().hex
     with _connected(scheduler) as client:
-        futures = _submit(client, tasks, session, timeout)
+        ours = version_reader()()
+        for address, theirs in client.run(version_reader()).items():
+            _require_match(address, ours, theirs)
+        futures = _submit(client, tasks, session, timeout, ours)
         try:
             for future in distributed.as_completed(futures, loop=client.loop):
-                yield futures[future], _outcome(future)
+                yield futures[future], _outcome(future, ours)
         finally:
             with suppress(OSError, RuntimeError, CancelledError):
                 if client.status == "running":
@@ -61,8 +65,35 @@ def _connected(scheduler: Any) -> Iterator[distributed.Client]:
         yield client
 
 
+def _require_match(address: str, ours: Versions, theirs: Versions) -> None:
+    if problem := mismatch(address, ours, theirs):
+        raise OptionError(problem)
+
+
+def _checking_runner(ours: Versions) -> Callable[..., Any]:
+    """A worker may join later, so each checks itself before it imports commdetect."""
+    versions = version_reader()
+
+    def run(item: bytes, parcel: Any, session: str, timeout: float | None) -> Any:
+        worker = distributed.get_worker()
+        if getattr(worker, "commdetect_session", None) != session:
+            theirs = versions()
+            if "commdetect" not in theirs or any(theirs.get(k, v) != v for k, v in ours.items()):
+                return worker.address, theirs
+            worker.commdetect_session = session  # type: ignore[attr-defined]
+        from commdetect.execution.cluster import _run
+
+        return _run(item, parcel, session, timeout)
+
+    return run
+
+
 def _submit(
-    client: distributed.Client, tasks: list[Task], session: str, timeout: float | None
+    client: distributed.Client,
+    tasks: list[Task],
+    session: str,
+    timeout: float | None,
+    ours: Versions,
 ) -> dict[distributed.Future, int]:
     positions: dict[str, list[int]] = {}
     for position, task in enumerate(tasks):
@@ -72,9 +103,11 @@ def _submit(
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             # Unlike scattered data, a task's result outlives the workers that hold it.
-            parcel = client.submit(Parcel, *tasks[members[0]].parcel, key=f"parcel-{key}")
+            parcel = client.submit(
+                lambda *parts: parts, *tasks[members[0]].parcel, key=f"parcel-{key}"
+            )
         submitted = client.map(
-            _run,
+            _checking_runner(ours),
             [tasks[position].item for position in members],
             key=[f"commdetect-{session}-{position}" for position in members],
             priority=-order,
@@ -86,13 +119,16 @@ def _submit(
     return futures
 
 
-def _outcome(future: distributed.Future) -> Outcome:
+def _outcome(future: distributed.Future, ours: Versions) -> Outcome:
     try:
-        return future.result()
+        outcome: Outcome = future.result()
     except distributed.KilledWorker:
         return Outcome("crashed", error=PluginError("Each Dask worker that took it died."))
     except CancelledError as error:
         raise CommdetectError(f"The Dask cluster gave up the work: {error}") from error
+    if isinstance(outcome, tuple):
+        _require_match(outcome[0], ours, outcome[1])
+    return outcome
 
 
 # What follows runs on the cluster.
@@ -100,14 +136,16 @@ _pools: dict[str, WorkerPool] = {}
 _pools_lock = threading.RLock()
 
 
-def _run(item: bytes, parcel: Parcel, session: str, timeout: float | None) -> Outcome:
+def _run(
+    item: bytes, parcel: tuple[str, list[str], bytes], session: str, timeout: float | None
+) -> Outcome:
     with _pools_lock:
         if session not in _pools:
             _pools[session] = WorkerPool()
             watched = session, distributed.get_worker()
             threading.Thread(target=_close_when_abandoned, args=watched, daemon=True).start()
         pool = _pools[session]
-    return pool.run(Task(parcel, item), timeout)
+    return pool.run(Task(Parcel(*parcel), item), timeout)
 
 
 def _close_pool(session: str) -> None:

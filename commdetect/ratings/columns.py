@@ -11,6 +11,8 @@ import pandas as pd
 
 from ..base.errors import GraphError, OptionError, first_few, suggest
 from ..data.convert import require_distinct
+from ..data.tabular.numbers import MISSING
+from .codes import refuse_missing_codes
 from .polychoric import MOST_CATEGORIES
 
 _ID_NAME = re.compile(
@@ -18,9 +20,11 @@ _ID_NAME = re.compile(
     r"(subject|participant|respondent|patient|person|case|record)[\W_]?(id|no|nr|number)?)"
     r"|.*[a-z]I[dD]"
 )
-# What survey software and codebooks write for "no answer".
-_USUAL_CODES = (-9999, -999, -99, -98, -88, -77, -9, -8, -7, -1, 9, 77, 88, 97, 98, 99, 999, 9999)
-_STRAY_SPANS = 3
+_TIME_WORDS = {"date", "time", "timestamp", "datetime", "duration"}
+# Excel's days from 2000 to 2040, dates as 20240131, and Unix times.
+_TIME_RANGES = ((36_526, 51_136), (19_000_101, 20_991_231), (9e8, 3e9), (9e11, 3e12))
+_QUALTRICS_RECORDS = ("Status", "Progress", "Finished", "LocationLatitude", "LocationLongitude")
+_HIGHEST_RATING = 100
 _MOST_LISTED = 12
 
 
@@ -72,14 +76,18 @@ def item_columns(
         else:
             columns[name] = answers
     is_short = [column.nunique() <= MOST_CATEGORIES for column in columns.values()]
+    among_ratings = 2 * sum(is_short) > len(is_short)
     for name in [] if chosen else list(columns):
-        if _is_identifier(name, columns[name], among_ratings=2 * sum(is_short) > len(is_short)):
+        if among_ratings and _is_record(name, columns[name], table):
+            left_out[name] = "a date, time or other record of the survey"
+        elif _is_identifier(name, columns[name], among_ratings=among_ratings):
             left_out[name] = "an identifier"
+        if name in left_out:
             del columns[name]
 
     items = pd.DataFrame(columns)
     if missing_codes is None:
-        _refuse_missing_codes(items)
+        refuse_missing_codes(items)
     return items, left_out
 
 
@@ -102,7 +110,7 @@ def _numbers(name: Hashable, column: pd.Series) -> pd.Series | None:
     raise GraphError(
         f"Item {name!r} has the answer {value!r} for person {unread.index[0] + 1}, which is not a "
         f"finite number. Correct it, pass missing_codes=[{value!r}] if it means no answer, or "
-        f"pass exclude=[{name!r}]."
+        f"pass exclude=[{name!r}]. If it is a step of the scale, give its place in scale=."
     )
 
 
@@ -116,28 +124,26 @@ def _is_identifier(name: Hashable, column: pd.Series, *, among_ratings: bool) ->
     return many and values.is_unique and (among_ratings or values.is_monotonic_increasing)
 
 
-def _refuse_missing_codes(items: pd.DataFrame) -> None:
-    """Stop at a value such as 99 on a scale of 1 to 5, which would swamp every correlation."""
-    below_top = items.where(items < items.max())
-    span = below_top.max() - below_top.min()
-    # A typing slip, or a row of totals, is as harmful as a code.
-    is_stray = (items > below_top.max() + _STRAY_SPANS * span) & (span > 0)
-    is_code = items.isin(_USUAL_CODES) | (is_stray & (below_top.nunique() <= MOST_CATEGORIES))
-    plain = items.mask(is_code)
-    is_short = plain.nunique() <= MOST_CATEGORIES
-    for name in items.columns[is_code.any()]:
-        # A rare symptom need not use its whole scale, so short scales are judged together.
-        scale = plain.loc[:, is_short] if is_short[name] else plain[[name]]
-        low, high = scale.min(axis=None), scale.max(axis=None)
-        if not low < high:
-            continue  # Yes and no may be written as 1 and −1.
-        margin = 2 if is_short[name] else max(2, 0.9 * (high - low))
-        codes = items[name][is_code[name]]
-        outside = codes[(codes <= low - margin) | (codes >= high + margin)]
-        if len(outside):
-            code = outside.iloc[0]
-            raise GraphError(
-                f"Item {name!r} has the value {code:g}, far outside the other answers ({low:g} to "
-                f"{high:g}). Correct it, pass missing_codes=[{code:g}] if it means no answer, or "
-                "missing_codes=[] if it is a real one."
-            )
+def _is_record(name: Hashable, column: pd.Series, table: pd.DataFrame) -> bool:
+    """Say whether numbers among ratings tell when and where a person answered."""
+    if name in _QUALTRICS_RECORDS and "ResponseId" in table:
+        return True
+    low, high = column.min(), column.max()
+    is_named = not _TIME_WORDS.isdisjoint(re.findall(r"[a-z]+", str(name).lower()))
+    is_dated = any(first <= low and high <= last for first, last in _TIME_RANGES)
+    return is_dated or (is_named and high > _HIGHEST_RATING)
+
+
+def ranked(table: pd.DataFrame, scale: Any) -> pd.DataFrame:
+    """Turn the words of a scale into 1, 2, 3 and so on, whatever their case."""
+    if isinstance(scale, str) or not pd.api.types.is_list_like(scale) or len(scale) < 2:
+        raise OptionError(f"scale={scale!r} must list the answers' words, from lowest to highest.")
+    ranks: dict[str, float] = dict.fromkeys(MISSING, np.nan)
+    ranks |= {str(word).strip().casefold(): rank for rank, word in enumerate(scale, 1)}
+    return (
+        table.astype(object)
+        .map(
+            lambda cell: ranks.get(cell.strip().casefold(), cell) if isinstance(cell, str) else cell
+        )
+        .infer_objects()
+    )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -14,7 +14,7 @@ import pandas as pd
 from ..base.errors import GraphError, OptionError, suggest
 from ..data.attributes import REVERSE_KEYED
 from ..results.level import counted
-from .columns import as_table, listed, named
+from .columns import as_table, listed, named, ranked
 from .keying import find_reverse_keyed
 from .lasso import Square, ebic_lasso, partial_correlations
 from .matrix import GivenMatrix, as_square, is_correlation_matrix, positive_definite, read_matrix
@@ -34,6 +34,7 @@ def partial_correlation_network(
     regularize: bool = True,
     missing: str = "listwise",
     missing_codes: Iterable[float | str] | None = None,
+    scale: Sequence[str] | None = None,
     items: Iterable[Hashable] | None = None,
     exclude: Iterable[Hashable] = (),
     reverse_keyed: Iterable[Hashable] | None = None,
@@ -61,8 +62,10 @@ def partial_correlation_network(
         "listwise" uses the people who answered everything; "pairwise" uses, for each
         correlation, those who answered both items.
     missing_codes
-        Values that mean no answer, such as 99. By default a usual code that lies far outside the
-        scale is an error; an empty list takes every number as an answer.
+        Values that mean no answer, such as 99. By default a value that lies outside the scale is
+        an error; an empty list takes every number as an answer.
+    scale
+        For answers in words, those words from the lowest to the highest.
     items, exclude
         The only columns to use, and columns to leave out.
     reverse_keyed
@@ -83,6 +86,7 @@ def partial_correlation_network(
         regularize=regularize,
         missing=missing,
         missing_codes=missing_codes,
+        scale=scale,
         items=items,
         exclude=exclude,
         reverse_keyed=reverse_keyed,
@@ -160,6 +164,7 @@ def _read(
     missing: str,
     n: float | None = None,
     missing_codes: Any = None,
+    scale: Any = None,
     items: Any = None,
     exclude: Any = (),
 ) -> Survey | GivenMatrix:
@@ -175,6 +180,7 @@ def _read(
                 "if 500 people are behind it."
             )
         columns = table[wanted(table.columns.tolist())]
+        columns = columns if scale is None else ranked(columns, scale)
         return read_survey(columns, correlation, missing, missing_codes, chosen=items is not None)
     square = as_square(table)
     if square is None:

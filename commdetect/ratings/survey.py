@@ -134,7 +134,8 @@ def _without_redundant(answers: pd.DataFrame, left_out: dict[Hashable, str]) -> 
         raise GraphError(
             f"A network needs 2 or more items, but the table has {len(kept)}. "
             + (f"Left out: {reasons}. " if reasons else "")
-            + "Give each item a column, with its answers as numbers."
+            + "Give each item a column. For answers in words, list those from the lowest to the "
+            "highest in scale=."
         )
     return answers[kept]
 

@@ -107,3 +107,20 @@ def test_a_graph_goes_to_each_worker_once(cluster):
     assert map_tasks(pow, 2, range(5), scheduler=client) == [1, 2, 4, 8, 16]
     children = client.run(lambda dask_worker: dask_worker.monitor.proc.children() == [])
     assert all(children.values())
+
+
+def test_a_worker_with_other_packages_is_refused_before_and_after_the_start(cluster, tmp_path):
+    client, _ = cluster
+    (tmp_path / "scipy-0.1.dist-info").mkdir()  # The workers look in their own folder first.
+    (tmp_path / "scipy-0.1.dist-info/METADATA").write_text("Name: scipy\nVersion: 0.1\n")
+    with pytest.raises(commdetect.OptionError, match=r"has scipy 0\.1 \(here "):
+        compare("karate", "louvain", scheduler=client, quiet=True)
+
+    client.run = lambda *_, **__: {}  # As if the workers had joined after the first check.
+    with pytest.raises(commdetect.OptionError, match=r"has scipy 0\.1 \(here "):
+        compare("karate", "louvain", scheduler=client, quiet=True)
+    del client.run
+
+    client.run(lambda: sys.modules.update(commdetect=None))
+    with pytest.raises(commdetect.OptionError, match="has no commdetect"):
+        compare("karate", "louvain", scheduler=client, timeout=1, quiet=True)

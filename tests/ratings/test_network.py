@@ -101,6 +101,30 @@ class TestMissingAnswers:
         assert network_of(np.sign(ratings - 2.5)).graph["people_used"] == 300
         assert network_of(ratings.replace(5, 9), missing_codes=[]).graph["people_used"] == 300
 
+    @pytest.mark.parametrize("code", [8, 7, 6, 0])
+    def test_a_code_just_outside_the_scale_is_refused(self, ratings, code):
+        is_coded = np.random.default_rng(0).random(ratings.shape) < 0.03
+        with pytest.raises(GraphError, match=rf"the value {code}, .*\(1 to 5\)"):
+            network_of(ratings.mask(is_coded, code))
+
+    def test_a_masked_answer_is_missing(self, gappy):
+        masked = np.ma.masked_equal(gappy.fillna(0).to_numpy(int), 0)
+        assert network_of(masked).graph["people_used"] == len(gappy.dropna())
+
+    def test_answers_in_words(self, ratings):
+        scale = ["Never", "Rarely", "Sometimes", "Often", "Always"]
+        worded = ratings.map(lambda answer: scale[int(answer) - 1].upper())
+        with pytest.raises(GraphError, match="scale="):
+            network_of(worded)
+        assert same(network_of(worded, scale=scale), network_of(ratings))
+
+    def test_when_and_where_people_answered_is_no_item(self, ratings):
+        days = np.arange(300) % 40
+        table = ratings.assign(
+            visit=45352 + days, Duration=90 + days, ResponseId="x", Status=days % 2
+        )
+        assert list(network_of(table)) == list(ratings)
+
     def test_too_few_complete_rows(self, ratings):
         gappy = ratings.mask(np.arange(300)[:, None] % 12 == np.arange(12))
         with pytest.raises(GraphError, match=r"leave 0 of 300 people.*pairwise"):

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import random
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import json
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from commdetect import Context, Factors, Graph
 
-_IGRAPH_GENERATOR = threading.Lock()
+_INFOMAP = [sys.executable, "-P", str(Path(__file__).with_name("infomap_process.py"))]
 
 
 def louvain(graph: Graph, resolution: float, context: Context) -> Factors:
@@ -60,29 +60,33 @@ def leiden(graphs: list[Graph], resolution: float, n_iterations: int, context: C
 
 
 def infomap(graph: Graph, trials: int, context: Context) -> Factors:
-    network = _numbered(graph).to_igraph()
-    shortest, labels = np.inf, []
-    for done in range(trials):
-        context.progress("Infomap", done, trials)
-        with _seeded_igraph(context.seed()):
-            found = network.community_infomap(edge_weights="weight", trials=1)
-        if found.codelength < shortest:
-            shortest, labels = found.codelength, found.membership
+    sources, targets, weights = graph.edges()
+    request = {
+        "path": list(map(str, sys.path)),
+        "n_nodes": graph.n_nodes,
+        "ends": np.column_stack([sources, targets]).tolist(),
+        "weights": weights.tolist(),
+        "directed": False,
+        "seeds": [context.seed() for _ in range(trials)],
+    }
+    found = []
+    with subprocess.Popen(_INFOMAP, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdin is not None
+        assert process.stdout is not None
+        try:
+            process.stdin.write(json.dumps(request).encode())
+            process.stdin.close()
+            context.progress("Infomap", 0, trials)
+            for line in process.stdout:
+                found.append(json.loads(line))
+                context.progress("Infomap", len(found), trials)
+        finally:
+            process.kill()
+    if len(found) < trials:
+        raise RuntimeError("igraph's process ended early.")
+    shortest, labels = min(found, key=lambda trial: trial[0])
     return replace(Factors.from_labels(labels), details={"codelength": shortest})
 
 
 def _numbered(graph: Graph) -> Graph:
     return replace(graph, nodes=list(range(graph.n_nodes)))
-
-
-@contextmanager
-def _seeded_igraph(seed: int) -> Iterator[None]:
-    """Lend igraph a private generator, then hand back its default, the ``random`` module."""
-    import igraph
-
-    with _IGRAPH_GENERATOR:
-        igraph.set_random_number_generator(random.Random(seed))
-        try:
-            yield
-        finally:
-            igraph.set_random_number_generator(random)

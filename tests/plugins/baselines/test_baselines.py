@@ -55,17 +55,16 @@ def test_infomap_keeps_its_best_trial():
     assert many <= one
 
 
-def test_infomap_leaves_igraph_drawing_from_the_random_module():
-    def draw():
-        random.seed(1)
+def test_infomap_leaves_alone_a_generator_that_igraph_was_given():
+    def draw(between):
+        igraph.set_random_number_generator(random.Random(1))
+        between()
         return igraph.Graph.Erdos_Renyi(20, m=30).get_edgelist()
 
-    state = random.getstate()
-    before = draw()
-    detect(GRAPH, "infomap", trials=1)
-    after = draw()
-    random.setstate(state)
-    assert after == before
+    try:
+        assert draw(lambda: detect(GRAPH, "infomap", trials=1)) == draw(lambda: None)
+    finally:
+        igraph.set_random_number_generator(random)
 
 
 @pytest.mark.parametrize("method", ["louvain", "leiden"])

@@ -1,0 +1,101 @@
+"""Stops at a value that means "no answer" but would pass for one."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..base.errors import GraphError
+from .polychoric import MOST_CATEGORIES
+
+# What survey software and codebooks write for "no answer".
+_USUAL_CODES = (-9999, -999, -99, -98, -88, -77, -9, -8, -7, -1, 9, 77, 88, 97, 98, 99, 999, 9999)
+_STRAY_SPANS = 3
+_LEAST_CODES, _MOST_CODED = 3, 0.25
+_STANDARD_ERRORS = 4
+
+
+def refuse_missing_codes(items: pd.DataFrame) -> None:
+    _refuse_far_values(items)
+    ratings = items[[x for x in items if items[x].nunique() <= MOST_CATEGORIES]]
+    cells = ratings.to_numpy(np.float64)
+    values, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
+    if len(values) < 3 or (values % 1).any():
+        return
+    scale = _unbroken_scale(values, counts)
+    for end, beside in (-1, -2), (0, 1):
+        if not _LEAST_CODES <= counts[end] <= _MOST_CODED * counts.sum():
+            continue
+        code = values[end]
+        is_apart = scale is not None and code not in scale
+        if is_apart or _is_unrelated(ratings, code, values[beside]):
+            others = np.setdiff1d(values if scale is None else scale, code)
+            name = (ratings == code).sum().idxmax()
+            how = "outside" if is_apart else "which people choose regardless of"
+            raise _refusal(name, code, how, others[0], others[-1])
+
+
+def _unbroken_scale(values: NDArray[np.float64], counts: NDArray[np.intp]) -> Any:
+    """Return the run of whole numbers that holds most of the answers, or None if none does."""
+    runs = np.cumsum(np.diff(values, prepend=values[0]) > 1)
+    sizes = np.bincount(runs, counts)
+    scale = values[runs == sizes.argmax()]
+    return scale if len(scale) > 1 and sizes.max() >= (1 - _MOST_CODED) * counts.sum() else None
+
+
+def _is_unrelated(ratings: pd.DataFrame, code: float, beside: float) -> bool:
+    """Say whether people who give an extreme value are average, as with 6 for "don't know".
+
+    On a true scale, their other answers predict at least as much as for the value ``beside``.
+    """
+    answers = ratings.mask(ratings == code)
+    scores = ((answers - answers.mean()) / answers.std()).fillna(0).to_numpy()
+    weights = scores.T @ scores / len(scores)
+    np.fill_diagonal(weights, 0)
+    # A person's own answers must not count towards the weights that predict them.
+    own = scores * ((scores**2).sum(axis=1, keepdims=True) - scores**2) / len(scores)
+    predicted = (scores @ weights - own) * np.sign(code - beside)
+    is_code = (ratings == code).to_numpy()
+    # Only the items that have the value: a column for sex has its own scale.
+    is_beside = (ratings == beside).to_numpy() & is_code.any(axis=0)
+    if not is_beside.any():
+        return False
+    at_code, at_beside = predicted[is_code], predicted[is_beside]
+    n_people = min(is_code.any(axis=1).sum(), is_beside.any(axis=1).sum())
+    shortfall = at_beside.mean() - at_code.mean()
+    is_clear = shortfall > _STANDARD_ERRORS * predicted.std() / np.sqrt(n_people)
+    return bool(is_clear and at_code.mean() < at_beside.mean() / 3)
+
+
+def _refusal(name: Hashable, code: float, how: str, low: float, high: float) -> GraphError:
+    return GraphError(
+        f"Item {name!r} has the value {code:g}, {how} the other answers ({low:g} to {high:g}). "
+        f"Correct it, pass missing_codes=[{code:g}] if it means no answer, or missing_codes=[] if "
+        "it is a real one."
+    )
+
+
+def _refuse_far_values(items: pd.DataFrame) -> None:
+    """Stop at a value such as 99 on a scale of 1 to 5, which would swamp every correlation."""
+    below_top = items.where(items < items.max())
+    span = below_top.max() - below_top.min()
+    # A typing slip, or a row of totals, is as harmful as a code.
+    is_stray = (items > below_top.max() + _STRAY_SPANS * span) & (span > 0)
+    is_code = items.isin(_USUAL_CODES) | (is_stray & (below_top.nunique() <= MOST_CATEGORIES))
+    plain = items.mask(is_code)
+    is_short = plain.nunique() <= MOST_CATEGORIES
+    for name in items.columns[is_code.any()]:
+        # A rare symptom need not use its whole scale, so short scales are judged together.
+        scale = plain.loc[:, is_short] if is_short[name] else plain[[name]]
+        low, high = scale.min(axis=None), scale.max(axis=None)
+        if not low < high:
+            continue  # Yes and no may be written as 1 and −1.
+        margin = 2 if is_short[name] else max(2, 0.9 * (high - low))
+        codes = items[name][is_code[name]]
+        outside = codes[(codes <= low - margin) | (codes >= high + margin)]
+        if len(outside):
+            raise _refusal(name, outside.iloc[0], "far outside", low, high)

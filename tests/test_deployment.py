@@ -1,0 +1,66 @@
+"""The limits of a container, a shared machine and a full disk."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from commdetect import GraphError, require_memory
+from commdetect.base import memory
+from commdetect.base.atomic import replacing
+from commdetect.data.context import count_jobs
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="These limits are those of Linux.")
+MB = 10**6
+
+
+@pytest.mark.parametrize(
+    ("own", "folder", "names"),
+    [
+        ("0::/job/step", "job", ("memory.max", "memory.current", "inactive_file")),
+        (
+            "3:cpu:/\n4:memory:/docker/abc",
+            "memory",
+            ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+        ),
+    ],
+)
+def test_the_memory_limit_of_a_container(own, folder, names, tmp_path, monkeypatch):
+    (group := tmp_path / folder).mkdir()
+    (group / names[0]).write_text(f"{300 * MB}\n")
+    (group / names[1]).write_text(f"{200 * MB}\n")
+    (group / "memory.stat").write_text(f"anon 5\n{names[2]} {50 * MB}\n")
+    (tmp_path / "own").write_text(own)
+    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "own")
+    assert memory.available_memory() == 150 * MB
+    assert count_jobs(None) == 1
+    with pytest.raises(GraphError, match=r"needs about 0\.2 GB"):
+        require_memory(200 * MB, "This", "")
+
+
+def test_a_limit_on_the_address_space():
+    script = (
+        "import psutil, resource; from commdetect.base.memory import available_memory\n"
+        f"limit = psutil.Process().memory_info().vms + {100 * MB}\n"
+        "resource.setrlimit(resource.RLIMIT_AS, (limit, limit)); print(available_memory())"
+    )
+    assert 50 * MB < int(subprocess.check_output([sys.executable, "-c", script])) <= 100 * MB
+
+
+def test_the_draft_of_a_private_file_is_private(tmp_path):
+    (target := tmp_path / "found.csv").touch(0o640)
+    with replacing(target) as draft:
+        assert draft.stat().st_mode & 0o777 == 0o600
+    assert target.stat().st_mode & 0o777 == 0o640
+
+
+def test_a_full_standard_output():
+    command = [sys.executable, "-m", "commdetect", "plugins"]
+    with Path("/dev/full").open("w") as full:
+        run = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (run.returncode, run.stderr) == (
+        1,
+        "Error: Cannot write the output: No space left on device.\n",
+    )

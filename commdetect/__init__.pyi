@@ -30,6 +30,7 @@ from .detection.evaluation import evaluate as evaluate
 from .detection.given import from_labels as from_labels
 from .detection.pipeline import detect as detect
 from .detection.prediction import Prediction as Prediction
+from .detection.tracking import track as track
 from .files.reading import read_graph as read_graph
 from .files.reading import read_table as read_table
 from .files.reading import read_truth as read_truth
@@ -55,5 +56,6 @@ from .resampling import Stability as Stability
 from .resampling import stability as stability
 from .results.level import Level as Level
 from .results.result import Result as Result
+from .results.timeline import Timeline as Timeline
 from .results.traits import Trait as Trait
 from .results.truth import Truth as Truth

@@ -16,13 +16,15 @@ from typing import Annotated
 import typer
 
 from ..base.errors import CommdetectError
-from . import compare, datasets, detect, evaluate, network, plugins, report, summary
+from . import compare, datasets, detect, evaluate, network, plugins, report, summary, track
 from .common import say, typed_command
 from .parsing import add_command
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 add_command(app, detect.detect)
 add_command(app, summary.summary)
+add_command(app, track.track)
+add_command(app, track.changes)
 add_command(app, compare.compare)
 add_command(app, evaluate.evaluate)
 add_command(app, network.network)

@@ -227,6 +227,16 @@ def check_outputs(
         taken.add(Path(path).resolve())
 
 
+def load_result(path: str) -> Result:
+    from ..files.storage import load
+    from ..results.result import Result
+
+    loaded = load(path)
+    if not isinstance(loaded, Result):
+        raise FileError(f"{path} holds a timeline, not one result. Use: commdetect report {path}")
+    return loaded
+
+
 def is_file(source: str) -> bool:
     """Say whether a graph argument is a file or a pipe, and so not a data set's name."""
     return source == STANDARD_STREAM or (Path(source).exists() and not Path(source).is_dir())

@@ -16,6 +16,7 @@ from .common import (
     LevelOption,
     Outputs,
     RunOptions,
+    load_result,
     load_sample,
     say,
 )
@@ -43,7 +44,7 @@ def detect(
     from ..data.alignment import as_data
 
     outputs.check(graph, start, given)
-    earlier = None if start is None else commdetect.load(start)
+    earlier = None if start is None else load_result(start)
     data = load_sample(graph, reading, options).graph
     settings = run.given() | reading.for_detect(graph) | options
     if given is None:

@@ -19,6 +19,7 @@ from .common import (
     LevelOption,
     RunOptions,
     is_file,
+    load_result,
     load_sample,
     panel_option,
     printable,
@@ -64,7 +65,7 @@ class TruthFile:
                 raise OptionError(f"--truth-{next(iter(given))} needs a file. Add --truth FILE.")
             return None
         if _is_result(source):
-            groups: Any = commdetect.load(source)
+            groups: Any = load_result(source)
             if not set(groups.nodes).isdisjoint(nodes):
                 return groups
             groups = groups.communities
@@ -105,7 +106,7 @@ def evaluate(
         if unused:
             name = next(iter(unused))
             raise OptionError(f"{subject} is a finished result, so --{name} would do nothing.")
-        result = commdetect.load(subject)
+        result = load_result(subject)
         truth = known.load(result.nodes, reading)
     else:
         sample, left = load_sample(subject, reading, options), reading.for_detect(subject)

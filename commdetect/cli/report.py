@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,14 +22,16 @@ def report(
         str | None, typer.Option(metavar="TEXT", help="The data's name. By default RESULT's.")
     ] = None,
 ) -> None:
-    """Write a saved result as one self-contained HTML page."""
+    """Write a saved result or timeline as one self-contained HTML page."""
     from ..files.storage import load
 
     loaded = load(result)
     page = out or result.with_suffix(".html")
     check_outputs([page], [result])
 
-    from ..reporting import write_report
+    from ..reporting import write_report, write_timeline_report
+    from ..results.timeline import Timeline
 
-    write_report(loaded, page, title=title or result.stem)
+    write: Any = write_timeline_report if isinstance(loaded, Timeline) else write_report
+    write(loaded, page, title=title or result.stem)
     say(f"Wrote {page}")

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-import commdetect
-
 from ..base.errors import FileError, OptionError
 from .common import (
     STANDARD_STREAM,
@@ -18,6 +16,7 @@ from .common import (
     TableFile,
     check_outputs,
     literal,
+    load_result,
     panel_option,
     say,
 )
@@ -66,7 +65,7 @@ def summary(
     check_outputs([to_file, save], [result, attributes, names])
     if reading.header is not None:
         raise OptionError("These tables always have a header. Leave --header out.")
-    loaded = commdetect.load(result)
+    loaded = load_result(result)
     if attributes is not None:
         table = _attributes(attributes, loaded, reading)
         loaded = replace(loaded, data=replace(loaded.data, attributes=table))
@@ -87,7 +86,7 @@ def _attributes(path: str, result: Result, reading: TableFile) -> Any:
     from ..results.traits import attribute_table
 
     table = read_keyed_table(path, **reading.given())
-    return attribute_table(table, list(map(str, result.nodes)))
+    return attribute_table(table, result.nodes)
 
 
 def _names(path: str, result: Result, level: int | None, reading: TableFile) -> dict[Any, str]:

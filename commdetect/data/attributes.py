@@ -108,6 +108,15 @@ def joined(nodes: list[Hashable], table: Any) -> tuple[list[Hashable], Columns]:
     return [*nodes, *extra], {str(name): column.tolist() for name, column in table.items()}
 
 
+def attributes_for(nodes: list[Hashable], table: DataFrame) -> DataFrame:
+    """Return the table with row i for ``nodes[i]``. Rows of other nodes are dropped."""
+    import pandas as pd
+
+    if table.index.tolist() == nodes and not any(names.plain(str(x)) in names.NODES for x in table):
+        return table.reset_index(drop=True)
+    return pd.DataFrame(joined(nodes, table)[1]).iloc[: len(nodes)]
+
+
 def _split_off_labels(table: DataFrame, nodes: Mapping[str, int]) -> tuple[Any, DataFrame]:
     """Take the index or column with most of the nodes, from those made for labels if possible."""
     index: list[tuple[Any, list[Any]]] = [(table.index, [])]

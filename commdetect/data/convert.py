@@ -92,6 +92,10 @@ def edge_table(graph: Any, weight: str | None, layer: str | None = None) -> Edge
     ends, of_nodes, of_edges = read(graph, nodes, weight)
     table = EdgeTable(nodes, ends, directed=graph.is_directed(), of_nodes=of_nodes)
     table.notes = _notes(graph)
+    if is_instance(graph, "networkx", "Graph") and isinstance(
+        graph.graph.get("estimated_with"), dict
+    ):
+        table.estimated_with = graph.graph["estimated_with"]
     name = weight_attribute(of_edges, weight)
     if name is not None:
         table.weights = _numbers(of_edges[name], nodes, ends)

@@ -37,6 +37,7 @@ class EdgeTable:
     """The nodes' attributes, which may declare sides and reverse-keyed nodes too."""
     notes: list[str] = field(default_factory=list)
     """What the result should record."""
+    estimated_with: dict[str, Any] | None = None
     remarks: list[str] = field(default_factory=list)
     """How a file was understood."""
 
@@ -102,7 +103,13 @@ class EdgeTable:
         graph = Graph.from_edges(self.nodes, sources, targets, weights, directed=directed)
         sides, attributes, reverse_keyed = self._node_facts
         notes = (*self.notes, *graph.notes)
-        graph = replace(graph, notes=notes, sides=sides, attributes=attributes)
+        graph = replace(
+            graph,
+            notes=notes,
+            sides=sides,
+            attributes=attributes,
+            estimated_with=self.estimated_with,
+        )
         if reverse_keyed is None or (self.weights is None and len(self.ends)):
             return graph
         return graph.with_signs_flipped(reverse_keyed & present)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 # Scaled weights keep this many bits, so that w and 1000 w give the very same numbers.
 _WEIGHT_BITS = 32
 _LEAST_WEIGHT = 1e-60
+_FLIPPED = "The edges of reverse-keyed items had their signs flipped."
 
 Selection: TypeAlias = NDArray[np.bool_] | NDArray[np.integer]
 
@@ -49,6 +50,8 @@ class Graph:
     """What else is known of the nodes. Row i is ``nodes[i]``."""
     reverse_keyed: NDArray[np.bool_] | None = None
     """For a questionnaire's items, marks those whose edges had their signs flipped."""
+    estimated_with: Mapping[str, Any] | None = None
+    """For a network from ratings, the options of :func:`partial_correlation_network`."""
 
     @classmethod
     def from_edges(
@@ -197,12 +200,14 @@ class Graph:
         if not reverse_keyed.any():
             return replace(self, reverse_keyed=reverse_keyed ^ earlier)
         signs = diags_array(np.where(reverse_keyed, -1.0, 1.0))
+        # The notes of an estimated network name its reverse-keyed items already.
+        note = _FLIPPED if self.estimated_with else flipped_note(self.nodes, reverse_keyed)
         return replace(
             self,
             adjacency=canonical(signs @ self.adjacency @ signs),
             arcs=None if self.arcs is None else canonical(signs @ self.arcs @ signs),
             reverse_keyed=reverse_keyed ^ earlier,
-            notes=(*self.notes, flipped_note(self.nodes, reverse_keyed)),
+            notes=(*self.notes, note),
         )
 
     def unit_scaled(self) -> Graph:

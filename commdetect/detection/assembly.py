@@ -54,10 +54,14 @@ def assemble(
         loadings=layer.loadings,
         relative_error=layer.relative_error,
     )
-    is_main = np.bincount(primary, minlength=len(columns)) > 0
-    is_used = np.bincount(cover.indices, minlength=len(columns)) > 0
-    order = np.concatenate([np.flatnonzero(is_main), np.flatnonzero(is_used & ~is_main)])
-    return renumbered(level, order)
+    return renumbered(level, in_use(primary, cover))
+
+
+def in_use(primary: NDArray[np.int32], cover: csr_array) -> NDArray[np.intp]:
+    """Return the communities that are some node's main one, then the others that have members."""
+    is_main = np.bincount(primary, minlength=cover.shape[1]) > 0
+    is_used = np.bincount(cover.indices, minlength=cover.shape[1]) > 0
+    return np.concatenate([np.flatnonzero(is_main), np.flatnonzero(is_used & ~is_main)])
 
 
 def renumbered(level: Level, order: NDArray[np.integer]) -> Level:

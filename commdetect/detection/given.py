@@ -16,16 +16,20 @@ from ..base.rows import canonical, shares, strongest
 from ..data.alignment import as_data
 from ..data.graph import Graph
 from ..data.kinds import is_instance
-from ..data.tabular.names import DEFAULT_WEIGHT
+from ..data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
 from ..data.views import Views
 from ..results.level import Level, counted
 from ..results.result import GIVEN, Result
 from ..results.truth import Truth
-from .assembly import assemble
+from .assembly import assemble, in_use
 
 
 def from_labels(
-    graph: Any, labels: Any, *, weight: str | None = DEFAULT_WEIGHT, layer: str | None = None
+    graph: Any,
+    labels: Any,
+    *,
+    weight: str | None = DEFAULT_WEIGHT,
+    layer: str | None = DEFAULT_LAYER,
 ) -> Result:
     """Make a Result of any partition or cover, to score, summarize, draw or continue from.
 
@@ -61,7 +65,11 @@ def from_labels(
             len(left_out), "node has no label and stands", "nodes have no label and stand"
         )
         notes += (f"{who} alone: {first_few(left_out, 5)}.",)
-    options = {"ranks": None, "weight": weight, "layer": layer}
+    options = {
+        "ranks": None,
+        "weight": weight and str(weight),
+        "layer": None if layer is DEFAULT_LAYER else layer,
+    }
     return Result(data, [level], 0, GIVEN, options, 0, [], converged=True, notes=notes)
 
 
@@ -78,9 +86,7 @@ def _level_of(data: Graph | Views, known: Truth) -> Level:
     # Assembly would drop empty communities and number guests last. Doing so here keeps the ids.
     order = np.argsort(ids)
     strengths = canonical(strengths[:, order])
-    is_main = np.bincount(strongest(strengths), minlength=len(ids)) > 0
-    is_used = np.bincount(strengths.indices, minlength=len(ids)) > 0
-    kept = np.concatenate([np.flatnonzero(is_main), np.flatnonzero(is_used & ~is_main)])
+    kept = in_use(strongest(strengths), strengths)
     strengths = canonical(strengths[:, kept])
     level = assemble(data, np.arange(data.n_nodes), Layer(strengths), shares(strengths), strengths)
     names = {} if numbered else dict(enumerate(map(str, labels)))

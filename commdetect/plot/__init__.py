@@ -5,6 +5,7 @@ Each function takes the result and, if you have one, an ``ax`` to draw on, and r
 
 from .alluvial import hierarchy
 from .colours import community_colours
+from .flows import timeline
 from .heatmaps import adjacency, memberships, view_loadings
 from .loss import convergence
 from .networks import network
@@ -16,5 +17,6 @@ __all__ = [
     "hierarchy",
     "memberships",
     "network",
+    "timeline",
     "view_loadings",
 ]

@@ -1,4 +1,4 @@
-"""The hierarchy figure."""
+"""Alluvial diagrams, and the hierarchy figure."""
 
 from __future__ import annotations
 
@@ -23,13 +23,25 @@ _GAPS = 0.16
 
 
 @dataclass(frozen=True)
-class _Column:
+class Column:
     bar_of_node: Indices
     heights: Floats
     tops: Floats
     colours: list[str]
     names: list[str]
     gap: float
+    node_height: float
+
+    @classmethod
+    def stacked(
+        cls, bar_of_node: Indices, most: int, colours: list[str], names: list[str]
+    ) -> Column:
+        """Stack the bars around height 0, with a height of 1 for ``most`` nodes."""
+        heights = np.bincount(bar_of_node, minlength=len(names)) / most
+        gap = min(_GAPS / max(len(heights), 1), 0.03)
+        ends = np.cumsum(heights + gap * (heights > 0)) - gap
+        tops = ends - heights - ends.max(initial=0) / 2
+        return cls(bar_of_node, heights, tops, colours, names, gap, 1 / most)
 
 
 def hierarchy(result: Result, ax: Axes | None = None) -> Axes:
@@ -56,8 +68,25 @@ def hierarchy(result: Result, ax: Axes | None = None) -> Axes:
     columns = _columns(result)
     half_width = _BAR_WIDTH * max(len(columns) - 1, 1) ** 0.5 / 2
 
+    everyone = np.arange(len(result.nodes))
     for x, (fine, coarse) in enumerate(pairwise(columns)):
-        ax.add_collection(_ribbons(fine, coarse, x + half_width, x + 1 - half_width))
+        ax.add_collection(ribbons(fine, coarse, everyone, x + half_width, x + 1 - half_width))
+    draw_bars(ax, columns, half_width)
+
+    titles = [
+        f"Level {depth}\n{counted(level.n_communities, 'community', 'communities')}"
+        for depth, level in enumerate(result.levels)
+    ]
+    frameless(ax)
+    ax.set_xticks(range(len(columns)), titles)
+    ax.get_xticklabels()[result.best_index].set_fontweight("bold")
+    ax.set_xlim(-7 * half_width, len(columns) - 1 + 7 * half_width)
+    if any("" in column.names for column in columns):
+        remark(ax, [f"Grey bars gather the communities beyond a level's {_MAX_NAMED} largest."])
+    return ax
+
+
+def draw_bars(ax: Axes, columns: list[Column], half_width: float) -> None:
     line = (SMALL - 1) / (72 * inches(ax)[1]) * (1 + _GAPS)
     for x, column in enumerate(columns):
         ax.bar(x, column.heights, 2 * half_width, column.tops, color=column.colours, linewidth=0)
@@ -76,23 +105,12 @@ def hierarchy(result: Result, ax: Axes | None = None) -> Axes:
                     **BACKED,
                     **LITERAL,
                 )
-
-    titles = [
-        f"Level {depth}\n{counted(level.n_communities, 'community', 'communities')}"
-        for depth, level in enumerate(result.levels)
-    ]
-    frameless(ax)
-    ax.set_xticks(range(len(columns)), titles)
-    ax.get_xticklabels()[result.best_index].set_fontweight("bold")
-    reach, margin = 0.01 - min(column.tops.min() for column in columns), 7 * half_width
-    ax.set(xlim=(-margin, len(columns) - 1 + margin), ylim=(reach, -reach), yticks=[])
-    if any("" in column.names for column in columns):
-        remark(ax, [f"Grey bars gather the communities beyond a level's {_MAX_NAMED} largest."])
-    return ax
+    reach = 0.01 - min(column.tops.min(initial=0) for column in columns)
+    ax.set(ylim=(reach, -reach), yticks=[])
 
 
-def _columns(result: Result) -> list[_Column]:
-    columns: list[_Column] = []
+def _columns(result: Result) -> list[Column]:
+    columns: list[Column] = []
     bars = np.zeros(0, dtype=np.int64)
     each_level = zip(
         result.levels, community_places(result), community_colours(result), strict=True
@@ -103,27 +121,27 @@ def _columns(result: Result) -> list[_Column]:
         keys = (bars[level.parents] if level.parents else 0) * (len(sizes) + 1)
         keys += np.where(named, places, len(sizes))
         _, firsts, bars = np.unique(keys, return_index=True, return_inverse=True)
-        heights = np.bincount(bars, sizes) / len(level.nodes)
-        gap = min(_GAPS / len(heights), 0.03)
-        tops = np.cumsum(heights + gap * (heights > 0)) - heights - gap
-        column = _Column(
+        column = Column.stacked(
             bars[level.primary],
-            heights,
-            tops - (tops[-1] + heights[-1]) / 2,
+            len(level.nodes),
             [colours[first] if named[first] else NEUTRAL for first in firsts],
             [
                 short(f"{first} {titles[first]}".strip(), 20) if named[first] else ""
                 for first in firsts
             ],
-            gap,
         )
         columns.insert(0, column)
     return columns
 
 
-def _ribbons(fine: _Column, coarse: _Column, left: float, right: float) -> PolyCollection:
+def ribbons(
+    fine: Column, coarse: Column, rows: Indices, left: float, right: float
+) -> PolyCollection:
+    """Join two columns. ``rows`` has the place in the first of each node of the second, or -1."""
     flows = np.zeros((len(fine.heights), len(coarse.heights)))
-    np.add.at(flows, (fine.bar_of_node, coarse.bar_of_node), 1 / len(fine.bar_of_node))
+    np.add.at(
+        flows, (fine.bar_of_node[rows[rows >= 0]], coarse.bar_of_node[rows >= 0]), fine.node_height
+    )
     starts = fine.tops[:, None] + np.cumsum(flows, axis=1) - flows
     stops = coarse.tops + np.cumsum(flows, axis=0) - flows
 
@@ -135,6 +153,6 @@ def _ribbons(fine: _Column, coarse: _Column, left: float, right: float) -> PolyC
         lower = upper + flows[source, target]
         shapes.append(np.column_stack([np.r_[xs, xs[::-1]], np.r_[upper, lower[::-1]]]))
         colours.append(fine.colours[source])
-    ribbons = PolyCollection(shapes, facecolors=colours, linewidths=0, alpha=0.45, gid="flows")
-    ribbons.set_rasterized(len(shapes) > 150)  # As paths they would bloat a vector file.
-    return ribbons
+    drawn = PolyCollection(shapes, facecolors=colours, linewidths=0, alpha=0.45, gid="flows")
+    drawn.set_rasterized(len(shapes) > 150)  # As paths they would bloat a vector file.
+    return drawn

@@ -34,11 +34,10 @@ def community_colours(result: Result) -> list[list[str]]:
     result
         What :func:`commdetect.detect` returned.
     """
-    shades = np.array([[_toned(hue, tone) for tone in _TONES] for hue in PALETTE])
     colours = []
     for level, hues in zip(result.levels, _hues(result), strict=True):
         sizes = sizes_of(level)
-        chosen = shades[hues, rank_within(hues, sizes) % len(_TONES)]
+        chosen = SHADES[hues, rank_within(hues, sizes) % len(_TONES)]
         colours.append(np.where((level.columns < 0) & (sizes == 1), NEUTRAL, chosen).tolist())
     return colours
 
@@ -67,3 +66,6 @@ def _toned(colour: str, tone: float) -> str:
     goal = 255 if tone > 0 else 0
     channels = bytes.fromhex(colour[1:])
     return "#" + bytes(round(value + (goal - value) * abs(tone)) for value in channels).hex()
+
+
+SHADES = np.array([[_toned(hue, tone) for tone in _TONES] for hue in PALETTE])

@@ -27,6 +27,12 @@ class Sample:
     """Further known levels, each coarser than the last."""
     ratings: Any = None
     """The people × items DataFrame that the graph was estimated from, if there is one."""
+    series: Sequence[Any] = ()
+    """For data over time, a graph for each step, of which ``graph`` is the first."""
+    truths: Sequence[list[set[Hashable]]] = ()
+    """The known communities at each step."""
+    events: Sequence[tuple[int, str]] = ()
+    """The step and kind of each known event."""
 
 
 def load_dataset(name: Any, **options: Any) -> Sample:

@@ -119,6 +119,10 @@ def estimate(
             f"gamma={gamma!r} must be a number from 0 up, usually 0 to 0.5. For no "
             "regularization, pass regularize=False."
         )
+    options = {"correlation": correlation, "gamma": gamma, "regularize": regularize}
+    options |= {"missing": missing, "reverse_keyed": reverse_keyed, **selection}
+    options = {name: _plain(value) for name, value in options.items()}
+    selection, reverse_keyed = {name: options[name] for name in selection}, options["reverse_keyed"]
     source = _read(as_table(ratings), correlation, missing, **selection)
     observed = source.correlations()
     correlations = positive_definite(observed)
@@ -134,6 +138,7 @@ def estimate(
     nx.set_node_attributes(network, {item: item in keyed for item in network}, REVERSE_KEYED)
     network.graph.update(
         source.facts,
+        estimated_with=options,
         n=source.n,
         gamma=float(gamma) if regularize else None,
         penalty=penalty,
@@ -143,6 +148,14 @@ def estimate(
     )
     network.graph["notes"] = [*source.notes, *repairs, *_describe(network)]
     return Estimate(network, source)
+
+
+def _plain(option: Any) -> Any:
+    """Return an option as built-in types, which can be saved and written as code."""
+    if hasattr(option, "tolist"):
+        return option.tolist()
+    is_several = isinstance(option, Iterable) and not isinstance(option, str)
+    return list(map(_plain, option)) if is_several and not isinstance(option, tuple) else option
 
 
 def fit(correlations: Square, n: float, gamma: float | None) -> tuple[Square, float]:

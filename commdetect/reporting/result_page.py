@@ -11,6 +11,7 @@ import numpy as np
 from .. import plot
 from ..base.atomic import FilePath, require_writable
 from ..base.errors import OptionError
+from ..data.graph import Graph
 from ..plot.order import require_result
 from ..plot.scene import about_views, is_large
 from ..resampling import Stability
@@ -87,7 +88,7 @@ def write_report(
         remarks=[*result.notes, *about_views(result)],
         large=is_large(result),
         levels=levels,
-        keyed=result.graph.reverse_keyed is not None,
+        keyed=result.graph.reverse_keyed is not None and result.graph.reverse_keyed.any(),
         omissions=about_omissions(result),
         most_bridges=MOST_BRIDGES,
         figures=_shared_figures(result),
@@ -143,6 +144,9 @@ def _call(result: Result) -> str:
         reading = {name: result.options[name] for name in ("weight", "layer")}
         return _spelt("from_labels", "data, labels", reading)
     settings = {"method": result.method, "seed": result.seed, **result.options}
+    if isinstance(result.data, Graph) and (estimated := result.data.estimated_with):
+        network = _spelt("partial_correlation_network", "data", estimated)
+        return _spelt("detect", network.replace("\n", "\n    "), settings)
     return _spelt("detect", "data", settings)
 
 

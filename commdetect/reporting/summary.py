@@ -49,7 +49,7 @@ def describe_level(result: Result, depth: int) -> list[str]:
             what = f"{what} lies" if result.graph.is_weighted else "edges lie"
             sentences.append(f"{inside / total:.0%} of the {what} inside a community.")
     sentences += _carriers(result, depth)
-    if isolated := int(np.count_nonzero(result.data.isolated)):
+    if isolated := int(np.count_nonzero(result.data.isolated & (sizes[level.primary] == 1))):
         alone = counted(isolated, "node has no edge and stands", "nodes have no edge and stand")
         sentences.append(f"{alone} alone.")
     if len(result.levels) > 1:

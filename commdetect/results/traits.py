@@ -11,8 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ..base.errors import OptionError
+from ..base.errors import GraphError, OptionError
 from ..base.text import short
+from ..data.attributes import attributes_for
 
 _FALSE_DISCOVERIES = 0.05
 # In a large graph any difference is significant, but a smaller one describes nothing.
@@ -61,18 +62,10 @@ def attribute_table(given: Any, nodes: list[Hashable]) -> pd.DataFrame:
             f"attributes cannot be a {type(given).__name__}. Pass a DataFrame or Series indexed "
             "by node, a dict from node to value, or names of the graph's own attributes."
         )
-    if "node" in given.columns:
-        given = given.set_index("node")
-    if given.index.has_duplicates:
-        twice = given.index[given.index.duplicated()].tolist()[0]
-        raise OptionError(f"The attributes have several rows for node {twice!r}. Keep one.")
-    rows = given.index.get_indexer(pd.Index(nodes, tupleize_cols=False))
-    if nodes and (rows < 0).all():
-        raise OptionError(
-            f"No row of the attributes is a node: their index has {given.index[:3].tolist()}, and "
-            f"the graph has {nodes[:3]}. Index them by the same labels, with set_index."
-        )
-    return given.reset_index(drop=True).reindex(rows).reset_index(drop=True)
+    try:
+        return attributes_for(nodes, given)
+    except GraphError as error:
+        raise OptionError(str(error).replace("nodes=", "the attributes")) from None
 
 
 def find_traits(cover: csr_array, table: pd.DataFrame) -> list[tuple[Trait, ...]]:

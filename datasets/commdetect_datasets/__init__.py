@@ -5,7 +5,7 @@ from commdetect import Dataset, hookimpl
 from .classic import Florentine, Karate, LesMiserables, SouthernWomen
 from .folder import Folder
 from .paper import Paper
-from .planted import LFR, Hierarchical, PlantedMultiplex, PlantedOverlap
+from .planted import LFR, Hierarchical, PlantedEvents, PlantedMultiplex, PlantedOverlap
 from .questionnaire import Questionnaire
 from .snap import DBLP, Amazon, EgoFacebook, EmailEuCore, YouTube
 
@@ -14,7 +14,7 @@ from .snap import DBLP, Amazon, EgoFacebook, EmailEuCore, YouTube
 def commdetect_datasets() -> list[type[Dataset]]:
     return [
         *(Karate, LesMiserables, Florentine, SouthernWomen),
-        *(Hierarchical, LFR, Paper, PlantedMultiplex, PlantedOverlap, Questionnaire),
+        *(Hierarchical, LFR, Paper, PlantedEvents, PlantedMultiplex, PlantedOverlap, Questionnaire),
         *(EmailEuCore, EgoFacebook, DBLP, Amazon, YouTube),
         Folder,
     ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -99,6 +99,42 @@ class PlantedOverlap(Generated):
 
         require_at_most(self, "community_size", "nodes")
         return overlapping_communities(self)
+
+
+class PlantedEvents(Generated):
+    """A series of graphs for track, in which communities merge, split, are born and die."""
+
+    name = "planted-events"
+    credit = "After the benchmarks of Greene, Doyle & Cunningham 2010"
+
+    communities: int = Field(default=6, ge=1)
+    """The number of communities at the start."""
+    community_size: int = Field(default=30, ge=4)
+    """The members of each of those, and of one that is born."""
+    degree: float = Field(default=10, gt=0)
+    """The edges drawn at a node in each step, on average. Repeats count once."""
+    mixing: Share = 0.2
+    """The share of the edges that are drawn without regard to communities."""
+    absence: float = Field(default=0, ge=0, lt=1)
+    """The chance that a node is missing from a step."""
+    events: tuple[Literal["merged", "split", "born", "died"], ...] = (
+        "merged",
+        "split",
+        "born",
+        "died",
+    )
+    """What happens, in order. Without any, the series is stationary."""
+    gap: int = Field(default=4, ge=1)
+    """The steps before the first event, and from each to the next."""
+    steps: int | None = Field(default=None, ge=1)
+    """The number of graphs. By default they end a gap after the last event."""
+    turnover: bool = True
+    """Whether nodes arrive at a birth and leave at a death. Otherwise they change community."""
+
+    def load(self) -> Sample:
+        from .events import changing_blocks
+
+        return changing_blocks(self)
 
 
 class LFR(Generated):

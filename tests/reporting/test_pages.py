@@ -64,6 +64,20 @@ def test_the_settings_repeat_the_run(tmp_path):
     assert (again.labels, again.options, again.seed) == (result.labels, result.options, 7)
 
 
+def test_for_ratings_the_call_starts_from_them_and_keyed_items_are_named_once(tmp_path):
+    data = commdetect.load_dataset("questionnaire").ratings
+    network = commdetect.partial_correlation_network(data, "spearman", exclude=data.columns[:1])
+    commdetect.detect(network).save(tmp_path / "saved")
+    result = commdetect.load(tmp_path / "saved")
+    result.report(path := tmp_path / "page.html")
+    page = unescape(path.read_text("utf-8"))
+    call = re.search(r'<pre id="call">(.*?)</pre>', page, re.DOTALL)[1]
+    again = eval(call, {"commdetect": commdetect, "data": data})
+    assert (again.graph.adjacency != result.graph.adjacency).nnz == 0
+    notes = re.search(r'<ul class="notes">(.*?)</ul>', page, re.DOTALL)[1]
+    assert notes.count(", ".join(network.graph["reverse_keyed"])) == 1
+
+
 def test_equal_results_give_equal_files_whatever_the_users_style(case, report_of, tmp_path):
     with matplotlib.rc_context({"text.color": "pink", "font.size": 30}):
         case("features").report(path := tmp_path / "page.html")

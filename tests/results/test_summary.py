@@ -104,7 +104,7 @@ def test_names_are_saved_drawn_and_taken_back(cliques, tmp_path, ax):
         (lambda result: result.rename(["x"]), "a list of 10"),
         (lambda result: result.summary(top=0), "from 1 up"),
         (lambda result: result.summary(attributes="age"), "no attribute 'age'"),
-        (lambda result: result.summary(attributes={"0": 1}), "No row of the attributes is a node"),
+        (lambda result: result.summary(attributes={"x": "y"}), "has a node such as"),
     ],
 )
 def test_bad_arguments(cliques, call, message):

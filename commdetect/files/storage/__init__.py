@@ -16,6 +16,7 @@ from ...base.atomic import FilePath, replacing
 from ...base.errors import CommdetectError, FileError
 from ...base.memory import require_memory
 from ...results.result import Result
+from ...results.timeline import Timeline
 from ..documents import parse_json
 from .migration import STEPS
 from .values import Unsavable, decode, encode
@@ -25,12 +26,11 @@ _DOCUMENT = "result.json"
 _ZIP_HEADER_SIZE = 30
 
 
-def save(result: Result, path: FilePath) -> None:
+def save(result: Result | Timeline, path: FilePath) -> None:
     """Write a result, whole or not at all. Equal results give equal bytes."""
     arrays: list[NDArray[Any]] = []
-    levels = [replace(level, nodes=[]) for level in result.levels]  # The data has them.
     try:
-        content = encode(replace(result, levels=levels), arrays)
+        content = encode(_with_level_nodes(result, kept=False), arrays)
     except Unsavable as error:
         raise FileError(
             f"Cannot save {error.value!r} in {path}: a saved result holds no "
@@ -45,7 +45,17 @@ def save(result: Result, path: FilePath) -> None:
                 np.save(member, array, allow_pickle=False)
 
 
-def load(path: FilePath) -> Result:
+def _with_level_nodes(saved: Result | Timeline, kept: bool) -> Any:
+    """The data has the nodes, so the file holds them once."""
+    if isinstance(saved, Timeline):
+        return replace(saved, results=[_with_level_nodes(x, kept) for x in saved.results])
+    if any(level.memberships.shape[0] != len(saved.nodes) for level in saved.levels):
+        raise ValueError("its levels do not fit its nodes")
+    nodes = saved.nodes if kept else []
+    return replace(saved, levels=[replace(level, nodes=nodes) for level in saved.levels])
+
+
+def load(path: FilePath) -> Any:
     """Restore a result that :meth:`Result.save` or ``--save`` wrote. No code in it is run.
 
     Parameters
@@ -55,8 +65,8 @@ def load(path: FilePath) -> Result:
 
     Returns
     -------
-    Result
-        The result as it was saved.
+    Result or Timeline
+        What was saved.
     """
     try:
         if not is_saved_result(path):
@@ -85,7 +95,7 @@ def is_saved_result(path: FilePath) -> bool:
     return start.startswith(b"PK") and start.endswith(_DOCUMENT.encode())
 
 
-def _restore(archive: ZipFile, path: FilePath) -> Result:
+def _restore(archive: ZipFile, path: FilePath) -> Any:
     size = sum(member.file_size for member in archive.infolist())
     require_memory(size, f"Loading {path}", "Load it on a machine with more.")
     document = parse_json(archive.read(_DOCUMENT).decode())
@@ -99,10 +109,7 @@ def _restore(archive: ZipFile, path: FilePath) -> Result:
         with archive.open(f"{number}.npy") as member:
             return np.lib.format.read_array(member, allow_pickle=False)
 
-    result: Result = decode(document["result"], array)
-    if any(level.memberships.shape[0] != len(result.nodes) for level in result.levels):
-        raise ValueError("its levels do not fit its nodes")
-    result = replace(result, levels=[replace(level, nodes=result.nodes) for level in result.levels])
+    result = _with_level_nodes(decode(document["result"], array), kept=True)
     for version in range(document["version"], VERSION):
         result = STEPS[version](result)
     return result

@@ -27,9 +27,11 @@ from ...data.kinds import is_instance
 from ...data.views import View, Views
 from ...results.level import Level
 from ...results.result import Result
+from ...results.timeline import Timeline
 
 _RECORDS: dict[str, Any] = {
     "Result": Result,
+    "Timeline": Timeline,
     "Level": Level,
     "Graph": Graph,
     "Views": Views,
@@ -95,6 +97,8 @@ def _taken_apart(value: Any) -> tuple[str, Any]:
         return "sparse", [list(map(int, matrix.shape)), matrix.data, matrix.indices, matrix.indptr]
     if is_instance(value, "pandas", "Timestamp"):
         return "timestamp", value.isoformat()
+    if is_instance(value, "pandas", "Timedelta"):
+        return "timedelta", value.isoformat()
     if is_instance(value, "pandas", "MultiIndex"):
         return "multiindex", [list(value.levels), list(value.codes), list(value.names)]
     if is_instance(value, "pandas", "RangeIndex"):
@@ -155,6 +159,8 @@ def _pandas_value(tag: str, parts: Any) -> Any:
     match tag, parts:
         case "timestamp", text:
             return pd.Timestamp(text)
+        case "timedelta", text:
+            return pd.Timedelta(text)
         case "multiindex", [levels, codes, names]:
             return pd.MultiIndex(levels, codes, names=names)
         case "rangeindex", [start, stop, step, name]:

@@ -1,0 +1,168 @@
+"""``commdetect track`` and ``commdetect changes``."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import commdetect
+
+from ..base.errors import FileError, OptionError
+from .common import (
+    STANDARD_STREAM,
+    ComponentOptions,
+    GraphFile,
+    LevelOption,
+    RunOptions,
+    check_outputs,
+    is_file,
+    literal,
+    load_result,
+    load_sample,
+    panel_option,
+    printable,
+    say,
+    typed_command,
+)
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_MOST_EVENTS = 100
+_FOR_TRACK = ("source", "target", "weight", "layer")
+EventsOption = Annotated[
+    str | None, panel_option("Writing", "FILE", "A CSV of the events; - for standard output.")
+]
+
+
+def track(
+    graphs: Annotated[
+        list[str],
+        typer.Argument(help="Graph files in order, one table of timed edges, or planted-events."),
+    ],
+    run: RunOptions,
+    reading: GraphFile,
+    options: ComponentOptions,
+    time: Annotated[
+        str | None, panel_option("Time", "NAME", "The column of times, or its role in --columns.")
+    ] = None,
+    window: Annotated[
+        str | None, panel_option("Time", "LENGTH", "A number, or 15min, 1h, 1W, 1M and so on.")
+    ] = None,
+    memory: Annotated[
+        float, panel_option("Time", "X", "How much a window counts beside the next; 0 for not.")
+    ] = 0.8,
+    out: Annotated[
+        str | None,
+        panel_option(
+            "Writing", "FILE", "A CSV of every node's ids; - for standard output.", "--out", "-o"
+        ),
+    ] = None,
+    events_out: EventsOption = None,
+    save: Annotated[str | None, panel_option("Writing", "FILE", "The whole timeline.")] = None,
+    report: Annotated[str | None, panel_option("Writing", "FILE", "An HTML page.")] = None,
+) -> None:
+    """Follow communities over time, and list their births, deaths, merges and splits.
+
+    Try: commdetect track planted-events --report events.html
+    """
+    check_outputs([*_csv_files(out, events_out), save, report], graphs)
+    series, settings = _series(graphs, reading, options, time is not None or window is not None)
+    length = None if window is None else literal(window)
+    timeline = commdetect.track(
+        series, time=time, window=length, memory=memory, **settings | run.given() | options
+    )
+    if save is not None:
+        timeline.save(save)
+    if report is not None:
+        from ..reporting import write_timeline_report
+
+        title = Path(graphs[0]).name if len(graphs) == 1 else None
+        write_timeline_report(timeline, report, title=title, command=typed_command.get())
+    for written in filter(None, [save, report]):
+        say(f"Wrote {written}")
+    if out is not None:
+        _write(timeline.to_frame(), out)
+    if events_out is not None:
+        _write(_with_text_ids(timeline.events), events_out)
+    if STANDARD_STREAM not in (out, events_out):
+        print(printable(timeline))
+        _print_events(timeline.events)
+
+
+def changes(
+    earlier: Annotated[str, typer.Argument(help="A saved result.")],
+    later: Annotated[str, typer.Argument(help="A later one.")],
+    level: LevelOption = None,
+    events_out: EventsOption = None,
+) -> None:
+    """Say what became of the communities of one saved result in another."""
+    check_outputs(_csv_files(events_out), [earlier, later])
+    events = load_result(later).changes(load_result(earlier), level)
+    if events_out is not None:
+        _write(_with_text_ids(events), events_out)
+    if events_out != STANDARD_STREAM:
+        _print_events(events)
+
+
+def _series(
+    graphs: list[str], reading: GraphFile, options: dict[str, Any], timed: bool
+) -> tuple[Any, dict[str, Any]]:
+    """Return what to track, and the options of reading that are left for :func:`track`."""
+    from ..files.reading.keyed import read_text_table
+
+    if len(graphs) > 1:
+        if timed:
+            raise OptionError("--time and --window are for one table of edges. Name one file.")
+        loaded = [load_sample(path, reading, options).graph for path in graphs]
+        distinct = len(set(graphs)) == len(graphs)
+        series = dict(zip(graphs, loaded, strict=True)) if distinct else loaded
+        return series, reading.for_detect(graphs[0])
+    if is_file(graphs[0]):
+        given = reading.given()
+        left = {name: given.pop(name) for name in _FOR_TRACK if name in given}
+        if unused := given.keys() & {"format", "labels", "bipartite", "header"}:
+            raise OptionError(f"--{min(unused)} is not for a table of timed edges. Leave it out.")
+        return read_text_table(graphs[0], **given), left
+    sample = load_sample(graphs[0], reading, options)
+    if not sample.series:
+        raise OptionError(f"{graphs[0]} is one graph. Name several, or use commdetect detect.")
+    return list(sample.series), reading.for_detect(graphs[0])
+
+
+def _csv_files(*paths: str | None) -> list[str]:
+    if paths.count(STANDARD_STREAM) > 1:
+        raise FileError("Only one table can go to standard output. Name a file for the other.")
+    files = [path for path in paths if path is not None and path != STANDARD_STREAM]
+    for path in files:
+        if Path(path).suffix.lower() != ".csv":
+            raise FileError(f"Cannot tell how to write {path}. End it in .csv.")
+    return files
+
+
+def _write(table: DataFrame, path: str) -> None:
+    from ..files.tables import csv_text, write_table
+
+    if path == STANDARD_STREAM:
+        sys.stdout.write(csv_text(table))
+    else:
+        write_table(table, path)
+        say(f"Wrote {path}")
+
+
+def _with_text_ids(events: DataFrame) -> DataFrame:
+    sides = ("before", "after")
+    return events.assign(**{x: [" ".join(map(str, ids)) for ids in events[x]] for x in sides})
+
+
+def _print_events(events: DataFrame) -> None:
+    for row in _with_text_ids(events.head(_MOST_EVENTS)).to_dict("records"):
+        ids = " -> ".join(filter(None, [row["before"], row["after"]]))
+        print(printable(f"  {row.get('time', '')}  {row['event']:<7} {ids}"))
+    if len(events) > _MOST_EVENTS:
+        print(f"These are the first {_MOST_EVENTS} of {len(events):,}. --events-out lists all.")
+    elif events.empty:
+        print("No community was born, died, merged or split.")

@@ -1,0 +1,179 @@
+"""Follows communities through a series of graphs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ...base.errors import CommdetectError, OptionError
+from ...base.progress import progress_bar
+from ...base.rows import canonical, gather
+from ...data.graph import Graph
+from ...data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
+from ...data.tabular.roles import EdgeOptions
+from ...data.views import Views
+from ...results.changes import Event, Flows, rows_among
+from ...results.level import Level
+from ...results.result import Result
+from ...results.timeline import Timeline
+from ..assembly import in_use, linked, renumbered
+from ..continuation import continued
+from ..pipeline import detect
+from .events import settled
+from .memory import Memory
+from .windows import Window, cut
+
+_BORROWED = "Earlier windows were used too: to repeat this result, track the whole series."
+
+
+def track(
+    series: Any,
+    method: Any = None,
+    *,
+    time: Hashable = None,
+    window: Any = None,
+    memory: float = 0.8,
+    weight: str | None = DEFAULT_WEIGHT,
+    layer: str | None = DEFAULT_LAYER,
+    source: str | None = None,
+    target: str | None = None,
+    nodes: Any = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> Timeline:
+    """Follow communities over time, with lasting ids and the events that befall them.
+
+    Parameters
+    ----------
+    series
+        A list of whatever :func:`detect` takes, a dict of those by time, or a DataFrame of edges
+        with a column of times.
+    method, weight, layer, source, target, nodes, progress
+        As for :func:`detect`.
+    time
+        The column of times: numbers, dates or ISO text. By default one called time or date.
+    window
+        The length of a window: a number, or text such as "1h", "1W" or "1M". By default each
+        distinct time is one. Windows without edges are skipped.
+    memory
+        How much a window counts, compared with the next. The past of a community is dropped when
+        two windows running contradict it. With 0, each window stands alone.
+    **options
+        Any other option of :func:`detect`.
+
+    Returns
+    -------
+    Timeline
+        A result for each window, and the events.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> track([nx.ring_of_cliques(3, 6), nx.ring_of_cliques(4, 6)]).events
+       step  time event before after
+    0     1     1  born     ()  (3,)
+    """
+    if not (isinstance(memory, Real) and 0 <= memory <= 1):
+        raise OptionError(f"memory={memory!r} must be a number from 0 to 1.")
+    if "start" in options:
+        raise OptionError("track starts from the first window. Put earlier graphs in the series.")
+    reading = EdgeOptions(source, target, weight, layer, directed=options.get("directed") or None)
+    windows = cut(series, time, window, nodes, reading)
+    fits = _fits(windows, float(memory), partial(detect, method=method, progress=False, **options))
+
+    results, regroupings, present = [], [], []
+    earlier: Result | None = None
+    with progress_bar(progress) as report:
+        for each, fit in zip(windows, fits, strict=True):
+            rows = rows_among(fit.nodes, each.data.nodes)
+            if earlier is not None:
+                carried = rows_among(earlier.nodes, fit.nodes)
+                fit = replace(fit, levels=continued(fit.levels, fit.best_index, earlier, carried))
+            regroupings.append(
+                [] if earlier is None else _regroupings(earlier.best, fit.best, each)
+            )
+            results.append(_within(fit, each.data, rows))
+            # A node on its own is no community.
+            sizes, ids = np.bincount(fit.best.cover.indices), np.array(fit.best.ids, dtype=int)
+            present.append(set(results[-1].best.ids) & set(ids[sizes > 1].tolist()))
+            earlier = fit
+            report("Tracking", len(results), len(windows))
+
+    times = [each.time for each in windows]
+    events = [(step, times[step], *event) for step, event in settled(regroupings, present)]
+    return Timeline(results, times, pd.DataFrame(events, columns=["step", "time", *Event._fields]))
+
+
+def _fits(windows: list[Window], fading: float, run: Callable[..., Result]) -> Iterator[Result]:
+    """Yield for each window the communities of all that is remembered by then."""
+    memories: dict[Hashable, Memory] = defaultdict(partial(Memory, fading))
+    held = proposed = None
+    for step, window in enumerate(windows):
+        data = window.data
+        try:
+            if not fading or (isinstance(data, Views) and data.has_features):
+                yield run(data)
+                continue
+            remembered = _remembered(data, memories, held, proposed)
+            fit = run(remembered if step else data)
+        except CommdetectError as error:
+            error.args = (f"At time {window.time}: {error}",)
+            raise
+        held, proposed = fit.best, fit.best
+        if 0 < step < len(windows) - 1:
+            with suppress(OptionError):  # A small window alone may not have room for the ranks.
+                proposed = run(data).best
+        yield replace(fit, notes=(*data.notes, _BORROWED, *fit.notes)) if step else fit
+
+
+def _remembered(
+    data: Graph | Views,
+    memories: dict[Hashable, Memory],
+    held: Level | None,
+    proposed: Level | None,
+) -> Any:
+    if isinstance(data, Graph):
+        return memories[None].add(data, held, proposed)
+    return {
+        view.name: memories[view.name].add(data.layer(view).subset(view.present), held, proposed)
+        for view in data.views
+    }
+
+
+def _regroupings(earlier: Level, later: Level, window: Window) -> list[Event]:
+    """Return the merges and splits, but not those of communities that are only remembered."""
+    rows = rows_among(earlier.nodes, window.data.nodes)
+    active = {earlier.ids[at] for at in np.unique(earlier.cover[rows[rows >= 0]].indices)}
+    return [
+        event._replace(before=tuple(x for x in event.before if x in active))
+        for event in Flows(earlier, later, rows_among(earlier.nodes, later.nodes)).events()
+        if event.event in ("merged", "split")
+    ]
+
+
+def _within(fit: Result, data: Graph | Views, rows: NDArray[np.int32]) -> Result:
+    """Return the result for the window's own nodes and edges."""
+    levels = []
+    for level in fit.levels:
+        own = replace(
+            level,
+            nodes=data.nodes,
+            memberships=level.memberships[rows],
+            cover=canonical(level.cover[rows]),
+            primary=level.primary[rows],
+            factor=gather(level.factor, rows),
+            ids_used=level.unused_id,
+        )
+        order = in_use(own.primary, own.cover)
+        ids = np.array(level.ids, dtype=np.int64)[order]
+        levels.append(replace(renumbered(own, order), lasting_ids=ids))
+    return replace(fit, data=data, levels=linked(levels))

@@ -1,0 +1,32 @@
+"""The births, deaths, merges and splits of a series."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...results.changes import Event
+
+
+def settled(regroupings: list[list[Event]], present: list[set[int]]) -> Iterator[tuple[int, Event]]:
+    """Yield each event with its step, given each step's merges and splits, and its ids.
+
+    A community that is absent for a while has not died, so births and deaths go by the first and
+    last step at which an id is present.
+    """
+    firsts = {x: step for step, ids in reversed(list(enumerate(present))) for x in ids}
+    lasts = {x: step for step, ids in enumerate(present) for x in ids}
+    events, entered, left = [], set(), set()
+    for step, found in enumerate(regroupings):
+        for kind, before, after in found:
+            before = tuple(x for x in before if firsts.get(x, step) < step)
+            after = tuple(x for x in after if lasts.get(x, -1) >= step)
+            if before and after and len(before) + len(after) > 2:
+                events.append((step, Event(kind, before, after)))
+                entered.update(set(after) - set(before))
+                left.update(set(before) - set(after))
+    for lasting in sorted(firsts):
+        if firsts[lasting] and lasting not in entered:
+            events.append((firsts[lasting], Event("born", (), (lasting,))))
+        if lasts[lasting] + 1 < len(present) and lasting not in left:
+            events.append((lasts[lasting] + 1, Event("died", (lasting,), ())))
+    yield from sorted(events)

@@ -1,0 +1,166 @@
+"""Cuts a series, or a table of timed edges, into windows."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...base.errors import CommdetectError, ContentError, GraphError, OptionError, suggest
+from ...data.alignment import as_data
+from ...data.attributes import attributes_for
+from ...data.graph import Graph
+from ...data.kinds import has_attributes
+from ...data.tabular import names
+from ...data.tabular.frames import frame_edges, is_edge_table, sample_columns
+from ...data.tabular.roles import EdgeOptions, choose_roles
+from ...data.views import Views
+
+
+@dataclass(frozen=True)
+class Window:
+    time: Hashable
+    data: Graph | Views
+
+
+def cut(series: Any, time: Hashable, window: Any, nodes: Any, reading: EdgeOptions) -> list[Window]:
+    """Return the windows in order, converted."""
+    if isinstance(series, pd.DataFrame):
+        windows = _of_table(series, time, window, reading)
+    elif time is not None or window is not None:
+        raise OptionError("time and window are for a DataFrame of edges. Leave them out.")
+    else:
+        windows = [_converted(at, graph, reading) for at, graph in _steps(series)]
+    if not windows:
+        raise GraphError("The series is empty. Pass at least one graph.")
+    if nodes is None:
+        return windows
+    everyone = pd.Index(
+        dict.fromkeys(x for w in windows for x in w.data.nodes), tupleize_cols=False
+    )
+    table = attributes_for(everyone.tolist(), nodes)
+    for at, each in enumerate(windows):
+        rows = everyone.get_indexer(pd.Index(each.data.nodes, tupleize_cols=False))
+        own = table.iloc[rows].reset_index(drop=True)
+        windows[at] = replace(each, data=replace(each.data, attributes=own))
+    return windows
+
+
+def _steps(series: Any) -> Iterable[tuple[Hashable, Any]]:
+    is_one = has_attributes(series) or hasattr(series, "shape") or is_edge_table(series)
+    if isinstance(series, list | tuple) and series and is_edge_table(series[0]):
+        is_one = False
+    if is_one or isinstance(series, str) or not isinstance(series, Iterable):
+        raise GraphError(
+            "track takes a list of graphs, a dict of graphs by time, or a DataFrame of timed "
+            f"edges, but got one {type(series).__name__}."
+        )
+    return series.items() if isinstance(series, Mapping) else enumerate(series)
+
+
+def _converted(time: Hashable, graph: Any, reading: EdgeOptions) -> Window:
+    ends = {"source": reading.source, "target": reading.target, "directed": reading.directed}
+    try:
+        return Window(time, as_data(graph, reading.weight, reading.layer, **ends))
+    except CommdetectError as error:
+        error.args = (f"At time {time}: {error}",)
+        raise
+
+
+def _of_table(
+    table: pd.DataFrame, time: Hashable, window: Any, reading: EdgeOptions
+) -> list[Window]:
+    header = list(map(str, table.columns))
+    if time is None and (usual := names.find(header, names.TIMES)) is not None:
+        time = table.columns[usual]
+    if time not in table.columns:
+        problem = "Name the column of times with time=" if time is None else f"No column {time!r}"
+        raise OptionError(f"{problem}. {suggest(str(time or ''), header)}")
+    if table.empty:
+        return []
+    edges = table.drop(columns=[time])
+    groups = _grouped(table[time].reset_index(drop=True), window)
+    windows, rows = [], np.arange(len(edges))
+    try:
+        # The columns are settled once, since a small window alone could be read another way.
+        roles = choose_roles(sample_columns(edges, reading), reading)
+        for start, rows in groups:
+            graphs = frame_edges(edges.iloc[rows], roles, reading).graphs()
+            windows.append(Window(start, as_data(graphs)))
+    except ContentError as error:
+        row = "" if error.line is None else f"Row {edges.index[rows[error.line]]}: "
+        raise GraphError(f"{row}{error}") from None
+    return windows
+
+
+def _grouped(times: pd.Series, window: Any) -> list[tuple[Hashable, Any]]:
+    """Return the start and the rows of each window that has any."""
+    if times.isna().any():
+        raise GraphError(f"{times.isna().sum():,} edges have no time. Fill it in or drop them.")
+    times, keys = _parsed(times, needed=window is not None), None
+    if window is None:
+        keys = times
+    elif times.dtype.kind in "iuf":
+        length = _seconds(window)
+        keys = (np.floor(np.round(times / length, 9)) * length).round(9)
+        keys = keys.astype(np.int64) if (keys % 1 == 0).all() else keys
+    if keys is not None:
+        groups = times.groupby(keys, observed=True)
+    else:
+        ordered = pd.Series(times.index, pd.Index(times)).sort_index(kind="stable")
+        grouper = pd.Grouper(freq=_frequency(window), closed="left", label="left")
+        return [(start, rows.to_numpy()) for start, rows in ordered.groupby(grouper) if len(rows)]
+    return [(start, rows.index.to_numpy()) for start, rows in groups]
+
+
+def _parsed(times: pd.Series, needed: bool) -> pd.Series:
+    """Read text as numbers or ISO dates. Other text has no order that could be trusted."""
+    if times.dtype.kind in "iufmM" or (times.dtype == "category" and not needed):
+        return times
+    numbers = pd.to_numeric(times, errors="coerce")
+    if numbers.notna().all():
+        return numbers
+    has_zone = bool(re.search(r":\d\d(\.\d+)? ?(Z|[+-]\d\d:?\d\d)$", str(times.iloc[0])))
+    dates = pd.to_datetime(times, format="ISO8601", errors="coerce", utc=has_zone)
+    if dates.isna().any():
+        bad = times[numbers.isna() if numbers.notna().iloc[0] else dates.isna()].iloc[0]
+        raise GraphError(
+            f"The time {bad!r} is neither a number nor a date like 2024-01-31 09:30. Convert the "
+            "column, as pandas.to_datetime does."
+        )
+    return dates
+
+
+def _seconds(window: Any) -> float:
+    try:
+        length = float(window) if isinstance(window, Real) else pd.Timedelta(window).total_seconds()
+    except ValueError:
+        length = 0
+    if not 0 < length < np.inf:
+        raise OptionError(
+            f"window={window!r} must be a number above 0 in the unit of the times, or for times "
+            "in seconds a length such as '1h'."
+        )
+    return length
+
+
+def _frequency(window: Any) -> Any:
+    """Months, quarters and years start on their first day, and weeks on Monday."""
+    text = window
+    if isinstance(window, str):
+        text = re.sub(r"^(\d*)([MQY])E?$", r"\1\2S", re.sub(r"^(\d*)[Ww]$", r"\1W-MON", window))
+        text = re.sub(r"^(\d*)d$", r"\1D", text)
+    try:
+        frequency = pd.tseries.frequencies.to_offset(text)
+    except (ValueError, TypeError):
+        frequency = None
+    if frequency is None or frequency.n <= 0:
+        raise OptionError(
+            f"window={window!r} must be a length such as '15min', '1h', '1W' or '1M'."
+        )
+    return frequency

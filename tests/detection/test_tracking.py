@@ -1,0 +1,152 @@
+"""`track`: events, memory, windows, and what becomes of a timeline."""
+
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import commdetect
+from commdetect import CommdetectError, load_dataset, track
+from commdetect.cli import main
+
+
+@pytest.fixture(scope="module")
+def timeline():
+    return track(load_dataset("planted-events", gap=3).series)
+
+
+@pytest.fixture
+def contacts():
+    edges = pd.DataFrame(list(nx.ring_of_cliques(3, 5).edges), columns=["from", "to"])
+    hours = ["2024-01-31 09:10", "2024-01-31 09:50", "2024-01-31 12:00", "2024-02-05 10:00"]
+    return edges.merge(pd.DataFrame({"when": hours[::-1]}), how="cross")
+
+
+@pytest.mark.parametrize("turnover", [True, False])
+@pytest.mark.parametrize("name", ["auto", "leiden"])
+def test_planted_events_are_found_within_two_steps(name, turnover):
+    sample = load_dataset("planted-events", turnover=turnover, absence=0.1)
+    events = track(sample.series, name).events
+    assert events["event"].tolist() == [kind for _, kind in sample.events]
+    assert set(events["step"] - [step for step, _ in sample.events]) <= {0, 1, 2}
+
+
+def test_memory_steadies_a_stationary_series():
+    sample = load_dataset("planted-events", events=(), steps=8, degree=5)
+    steady, alone = (track(sample.series, memory=memory) for memory in (0.8, 0))
+    assert steady.events.query("step > 1").empty
+    scores = [
+        commdetect.evaluate(x.results[-1], sample.truth, "ami")["ami"] for x in (steady, alone)
+    ]
+    assert scores[0] > max(0.98, scores[1])
+
+
+def test_every_method_gives_valid_results_on_each_windows_own_nodes(method, valid):
+    whole = nx.ring_of_cliques(4, 8)
+    series = [whole.subgraph(range(first, 32)) for first in (0, 1, 8, 0)]
+    timeline = track(series, method)
+    for result, graph in zip(timeline.results, series, strict=True):
+        assert valid(result, graph).graph.n_edges == graph.number_of_edges()
+    # The first clique is away for a window, and comes back with its id.
+    assert timeline.to_frame().query("primary").groupby("node")["id"].nunique().max() == 1
+    assert timeline.events.empty
+
+
+def test_layers_and_empty_windows(planted):
+    layers, truth = planted()
+    assert track([layers] * 3).results[-1].best.n_communities == len(truth)
+    ring = nx.ring_of_cliques(3, 5)
+    assert track([ring, nx.Graph(), ring, nx.Graph(), ring]).events.empty
+
+
+@pytest.mark.parametrize(
+    ("window", "starts"),
+    [
+        ("1h", ["2024-01-31 09:00", "2024-01-31 12:00", "2024-02-05 10:00"]),
+        ("1W", ["2024-01-29", "2024-02-05"]),
+        ("1M", ["2024-01-01", "2024-02-01"]),
+    ],
+)
+def test_a_table_is_cut_into_windows(contacts, window, starts):
+    timeline = track(contacts, "leiden", time="when", window=window)
+    assert timeline.times == list(map(pd.Timestamp, starts))
+    assert sum(result.graph.adjacency.sum() for result in timeline.results) == 2 * len(contacts)
+
+
+def test_numeric_times_and_attributes(contacts):
+    contacts["when"] = np.tile([0, 3599, 3600, 9000], len(contacts) // 4)
+    people = pd.DataFrame({"team": list("aaaaabbbbbcccccd")})
+    timeline = track(contacts, "leiden", time="when", window="1h", nodes=people)
+    assert timeline.times == [0, 3600, 7200]
+    assert timeline.summary()["name"].str.startswith("team = ").all()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "Name the column of times"),
+        ({"time": "wen"}, "Did you mean 'when'"),
+        ({"time": "when", "window": "often"}, "must be a length"),
+        ({"time": "when", "window": 5}, "must be a length"),
+        ({"time": "when", "memory": 2}, "from 0 to 1"),
+        ({"time": "when", "ranks": 99}, "At time 2024-01-31 09:10:00: ranks asks for 99"),
+    ],
+)
+def test_bad_options(contacts, options, message):
+    with pytest.raises(CommdetectError, match=message):
+        track(contacts, **options)
+
+
+@pytest.mark.parametrize("series", [nx.path_graph(3), np.eye(3), [], [(0, 1), (1, 2)]])
+def test_what_is_no_series_is_refused(series):
+    with pytest.raises(commdetect.GraphError, match=r"list of graphs|is empty"):
+        track(series)
+
+
+def test_a_timeline_is_saved_drawn_and_reported(timeline, tmp_path, ax):
+    timeline.rename({0: "<b>$ales"}).save(tmp_path / "saved")
+    loaded = commdetect.load(tmp_path / "saved")
+    pd.testing.assert_frame_equal(loaded.events, timeline.events)
+    pd.testing.assert_frame_equal(loaded.to_frame(), timeline.to_frame())
+    commdetect.plot.timeline(loaded, ax)
+    assert len(ax.patches) == sum(result.best.n_communities for result in timeline.results)
+    assert "0 <b>$ales" in [text.get_text() for text in ax.texts]
+    assert main(["report", str(tmp_path / "saved")]) == 0
+    assert "&lt;b&gt;$ales" in (tmp_path / "saved.html").read_text("utf-8")
+
+
+def test_the_commands(contacts, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    contacts.map(lambda x: f"{x:03}" if isinstance(x, int) else x).to_csv("c.csv", index=False)
+    assert (
+        main(
+            [
+                "track",
+                "c.csv",
+                "--time",
+                "when",
+                "--window",
+                "1D",
+                "-o",
+                "ids.csv",
+                "--save",
+                "saved",
+            ]
+        )
+        == 0
+    )
+    assert "2 windows of 3 communities; no events" in capsys.readouterr().out
+    assert "1,2024-02-05,007," in Path("ids.csv").read_text()
+    assert main(["summary", "saved"]) == 1
+
+    for count in 3, 4:
+        nx.write_edgelist(nx.ring_of_cliques(count, 6), f"{count}.txt", data=False)
+    main(["detect", "3.txt", "--save", "three"])
+    main(["detect", "4.txt", "--start", "three", "--save", "four"])
+    capsys.readouterr()
+    assert main(["track", "3.txt", "4.txt", "--events-out", "-"]) == 0
+    assert capsys.readouterr().out.splitlines()[1:] == ["1,4.txt,born,,3"]
+    assert main(["changes", "three", "four"]) == 0
+    assert capsys.readouterr().out.split() == ["born", "3"]

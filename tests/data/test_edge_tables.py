@@ -25,6 +25,7 @@ COLUMNS = {
     "kind": RNG.choice(["kin", "peer"], N),
     "t": 20 * (np.arange(N) // 3) + 28800,
     "date": [f"2024-01-{10 + n % 9}" for n in range(N)],
+    "m": 100 + np.arange(N) % 30,
     "row": np.arange(N),
 }
 
@@ -63,6 +64,7 @@ def both_ways(frame, tmp_path, **options):
         ("protein1=U,protein2=V,textmining=w,combined_score=f", "f"),
         ("relation=kind,giver=u,taker=v", None),
         ("giver=U,how=kind,taker=V,count=w", "w"),
+        ("a.name=U,r.type=kind,b.name=V", None),
         ("day=date,giver=u,taker=v", None),
         ("second=t,giver=u,taker=v", None),
         ("value=w,to=V,from=U", "w"),
@@ -88,6 +90,7 @@ def test_values_settle_columns_without_names(layout, weight, tmp_path):
 @pytest.mark.parametrize(
     ("layout", "options", "weight"),
     [
+        ("caller=u,minutes=m,callee=v", {"source": "caller", "target": "callee"}, None),
         ("giver=U,taker=V,calls=w", {"weight": "calls"}, "w"),
         ("person1=U,person2=V,from=w,to=t", {"source": "person1", "target": "person2"}, None),
         ("id=row,boss=U,deputy=V,witness=V", {"source": "boss", "target": "deputy"}, None),

@@ -29,6 +29,10 @@ def test_a_truth_reads_the_same_however_it_was_saved(text, write):
     assert read_truth(write(text)) == GROUPS
 
 
+def test_a_group_of_another_size_is_no_title(write):
+    assert list(map(len, read_truth(write("a b c d\ne f g\nh i j\nk l m\n")))) == [4, 3, 3, 3]
+
+
 def test_overlap(write):
     assert read_truth(write("1\t1\n2\t1 2\n3\t2\n4\t2\n")) == [{"1", "2"}, {"2", "3", "4"}]
 

@@ -9,7 +9,6 @@ from .columns import Column
 
 Ends = tuple[Column, Column]
 
-_ROW_NUMBERS = ("", "unnamed0", "index")
 _SELDOM_AN_END = ("id", "edge", "type")
 _MOST_CANDIDATES = 30
 _LEAST_TELLING_ROWS = 5
@@ -45,7 +44,9 @@ def _plain(column: Column) -> str | None:
 
 def _candidates(columns: list[Column]) -> list[Column]:
     """Leave out what can hardly be nodes, unless nothing else is there."""
-    unnamed = [x for x in columns if _plain(x) not in (*names.TIMES, *_ROW_NUMBERS) and x.labels]
+    unnamed = [
+        x for x in columns if _plain(x) not in (*names.TIMES, *names.ROW_NUMBERS) and x.labels
+    ]
     possible = [x for x in unnamed if not (x.holds_dates or x.has_fractions)]
     if len(possible) >= 2:
         return possible
@@ -96,7 +97,11 @@ def _can_lead(first: Column, second: Column, others: list[Column]) -> bool:
     if _plain(first) in _SELDOM_AN_END or _plain(second) in _SELDOM_AN_END:
         return False
     rest_is_numeric = all(column.is_numeric for column in others)
-    if first.overlap(second):
+    if overlap := first.overlap(second):
+        # Without a header the weight comes third by custom, but named columns have any order.
+        is_alike = (max(x.overlap(first), x.overlap(second)) > 0.8 * overlap for x in others)
+        if first.name is not None and first.is_numeric and any(is_alike):
+            return False
         return rest_is_numeric or 4 * first.n_equal(second) <= len(first.cells)
     # Two kinds of node, such as users and items, share no label.
     if first.name is not None and (first.is_numeric or second.is_numeric):

@@ -17,6 +17,7 @@ WEIGHT_ATTRIBUTES = ("weight", "weights", "edgeweight", "value")
 WEIGHTS = ("weight", "weights", "edgeweight", "w", "value", "strength", "count", "score", "sign")
 LAYERS = ("layer", "layers")
 TIMES = ("time", "timestamp", "datetime", "date", "year")
+ROW_NUMBERS = ("", "unnamed0", "index")
 NODES = ("node", "nodes", "vertex", "id", "name", "member", "actor", "item", "person", "user")
 GROUPS = (
     *("community", "communities", "group", "cluster", "class", "modularityclass", "module"),

@@ -12,6 +12,7 @@ from .columns import Column, shown
 from .ends import Ends, find_ends
 from .names import DEFAULT_LAYER, DEFAULT_WEIGHT
 
+_THINGS = ("item", "movie", "film", "product", "book", "song", "event", "word", "group")
 _ROLES = ("source", "target", "weight", "layer")
 
 
@@ -115,7 +116,8 @@ def _with_header(columns: list[Column], header: list[str], options: EdgeOptions)
     if not amounts or roles.weight is not None or options.weight is None:
         return roles
     name = amounts[0].name
-    if len(columns) == 3 and options.source is None and options.target is None:
+    n_named = sum(names.plain(each) not in names.ROW_NUMBERS for each in header)
+    if n_named == 3 and options.source is None and options.target is None:
         raise _ask(
             columns,
             f"The column {name!r} may or may not hold weights.",
@@ -144,7 +146,7 @@ def _scored(columns: list[Column]) -> Column | None:
 
 def _may_hold_weights(column: Column, roles: Roles) -> bool:
     name = column.name or ""
-    if names.plain(name) in (*names.TIMES, "", "unnamed0", "index") or "id" in names.words(name):
+    if names.plain(name) in (*names.TIMES, *names.ROW_NUMBERS) or "id" in names.words(name):
         return False
     is_time = column.position < roles.source and column.counts_rows_or_time
     return column.is_numeric and len(column.labels) > 1 and not is_time
@@ -175,7 +177,9 @@ def _may_number_two_kinds(ends: Ends) -> bool:
     source, target = ends
     if any(names.pairs([source.name or "", target.name or ""])):
         return False
-    return source.is_numeric and target.is_numeric and source.n_equal(target) > 0
+    if not (source.is_numeric and target.is_numeric and source.overlap(target)):
+        return False
+    return source.n_equal(target) > 0 or names.plain(target.name or "") in _THINGS
 
 
 def _without_header(columns: list[Column], options: EdgeOptions) -> Roles:

@@ -40,7 +40,7 @@ def read_edge_list(table: Table, header: bool | None, options: EdgeOptions) -> E
     if top is None and header is None:
         _require_first_row_is_edge(table, edges, roles)
     _account_for_comments(table, edges, roles)
-    edges.remarks = [*table.remarks, *_column_remarks(top, roles)]
+    edges.remarks = [*table.remarks, *_column_remarks(top, roles, edges)]
     edges.settle(options.directed, options.bipartite)
     return edges
 
@@ -139,7 +139,9 @@ def _require_first_row_is_edge(table: Table, edges: EdgeTable, roles: Roles) -> 
     first, others = table.head[0], edges.ends[1:]
     ends = [first.cells[roles.source], first.cells[roles.target]]
     degrees = np.bincount(others.ravel(), minlength=len(edges.nodes))
-    worded = all(re.fullmatch(r"[^\W\d_]{2}\D*[12]?", cell) for cell in first.cells[: first.width])
+    worded = all(
+        re.fullmatch(r"(?=.*[^\W\d_]{2})\D*[12]?", cell) for cell in first.cells[: first.width]
+    )
     stray = worded and len(others) > 2 and not degrees[edges.ends[0]].any()
     stray = stray and (degrees == 1)[others].all(axis=1).mean() < 0.05  # Few other lone pairs.
     counts = [str(np.count_nonzero(degrees)), str(len(others))]
@@ -172,10 +174,12 @@ def _account_for_comments(table: Table, edges: EdgeTable, roles: Roles) -> None:
     )
 
 
-def _column_remarks(top: Row | None, roles: Roles) -> list[str]:
+def _column_remarks(top: Row | None, roles: Roles, edges: EdgeTable) -> list[str]:
     if top is None:
         return [f"columns read as {','.join(roles.spelt())}"] if roles.width > 2 else []
     pairs = list(zip(top.cells, roles.spelt(), strict=False))
+    if roles.direction is not None and np.any(edges.directed):
+        pairs[roles.direction] = pairs[roles.direction][0], "direction"
     taken = [f"{name!r} as {role}" for name, role in pairs if role not in ("-", name.lower())]
     unused = [repr(name) for name, role in pairs if role == "-" and name]
     found = {"took": taken, "did not use": unused}

@@ -142,9 +142,9 @@ def _skip_descriptions(table: Table, width: int) -> None:
     below = {cell for row in answers for cell in row.cells}
     numeric = [at for at in range(width) if _holds_numbers(answers, at)]
     for row in table.head[:_MOST_DESCRIPTIONS] if answers else []:
-        cells = [cell for cell in row.cells if cell.lower() not in MISSING]
-        n_over_numbers = sum(row.padded(width)[at] in cells for at in numeric)
-        if n_over_numbers < 2 or any(is_number(cell) or cell in below for cell in cells):
+        cells = row.padded(width)
+        texts = [cells[at] for at in numeric if cells[at].lower() not in MISSING]
+        if len(texts) < 2 or any(is_number(text) or text in below for text in texts):
             return
         table.remarks.append(f"took line {table.head.pop(0).line} as part of the header")
 

@@ -20,22 +20,26 @@ Fallback = Callable[[Row, list[Row]], bool]
 """Says whether a first row is the header of the rows below, where the common rules cannot."""
 
 
-def take_header(table: Table, header: bool | None, fallback: Fallback | None = None) -> Row | None:
+def take_header(
+    table: Table, header: bool | None, fallback: Fallback | None = None, *, ragged: bool = False
+) -> Row | None:
     """Remove any title and header from the table, and return the header.
 
-    It has a name for each cell of the rows below, but for the empty cells that end them.
+    It has a name for each cell of the rows below, but for the empty cells that end them. Where
+    rows may be ``ragged``, one of another length is a title only above a header.
     """
     if header is False:
         return None
     n_titles = count_titles(table)
     top, *body = table.head[n_titles:][: _ROWS_COMPARED + 1]
     if not is_header(top, body):
-        if commented := _commented_header(table):
+        if commented := _commented_header(table, [top, *body]):
+            _skip_title(table, n_titles)
             return commented
-        if not (header or (fallback and body and fallback(top, body))):
+        if not (header or (fallback and fallback(top, body))):
             # Above no header, one word alone is more likely a slip than a title.
             titles = (" ".join(row.cells).strip() for row in table.head[:n_titles])
-            if _is_regular(body) and all(" " in title for title in titles):
+            if not ragged and _is_regular(body) and all(" " in title for title in titles):
                 _skip_title(table, n_titles)
             return None
     _skip_title(table, n_titles)
@@ -76,13 +80,22 @@ def is_header(top: Row, body: list[Row]) -> bool:
         return True
     if any(cell in below and cell not in over_numbers for cell in cells if cell):
         return False
-    return bool(over_numbers) or not cells[0] or _are_names(fresh, below)
+    if over_numbers or not cells[0]:
+        return True
+    # Two new labels may be a lone pair, but hardly three above columns that repeat theirs.
+    n_repeating = sum(_repeats(body, at) for at in range(len(cells)))
+    return (len(cells) > 2 and n_repeating > 1 and _is_regular(body)) or _are_names(fresh, below)
 
 
 def _are_numbers(body: list[Row], *columns: int) -> bool:
     cells = {row.cells[at] for row in body for at in columns if at < len(row.cells)}
     filled = [cell for cell in cells if cell.lower() not in MISSING]
     return bool(filled) and all(map(is_number, filled))
+
+
+def _repeats(body: list[Row], column: int) -> bool:
+    cells = [row.cells[column] for row in body if column < row.width]
+    return 2 * len(set(cells)) < len(cells)
 
 
 def _are_names(cells: list[str], below: set[str]) -> bool:
@@ -126,7 +139,8 @@ def count_titles(table: Table) -> int:
             return at
         is_sparse = row.width == 1 < width or len(filled) <= min(width / 2, width - 2)
         # Spaces cut a sentence into cells.
-        is_misfit = table.delimiter == SPACE and row.width != usual and _is_regular(body[at + 1 :])
+        is_sentence = table.delimiter == SPACE and not is_number(filled[-1])
+        is_misfit = is_sentence and row.width != usual and _is_regular(body[1:])
         is_above_ends = any(names.names_ends(other.cells) for other in body[:MOST_TITLE_ROWS])
         is_foreign = {cell for other in body for cell in other.cells}.isdisjoint(filled[:2])
         if not (is_sparse or (is_foreign and (is_misfit or is_above_ends))):
@@ -141,9 +155,8 @@ def _skip_title(table: Table, count: int) -> None:
         del table.head[:count]
 
 
-def _commented_header(table: Table) -> Row | None:
+def _commented_header(table: Table, body: list[Row]) -> Row | None:
     """Take a line such as "# source target time" from the comments above the rows."""
-    body = table.head[:_ROWS_COMPARED]
     above = [comment for comment in table.comments if comment.line < body[0].line]
     for comment in reversed(above[-MOST_TITLE_ROWS:]):
         row = Row(comment.line, table.cells_of(comment.text.lstrip("".join(table.marks))))

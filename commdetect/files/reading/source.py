@@ -75,6 +75,8 @@ class Source:
         """Return the whole text, whose lines may have any length."""
         with io.TextIOWrapper(self.stream, self.encoding, errors="surrogateescape") as lines:
             text = "".join(iter(lambda: lines.read(BLOCK_SIZE), ""))
+        if not text or text.isspace():
+            raise ContentError("It holds no data.")
         self._require_text(text, 1)
         return text if text.endswith("\n") else text + "\n"
 

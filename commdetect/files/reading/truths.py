@@ -115,7 +115,8 @@ def _from_table(
 
     starts_with_node = table.head[0].cells[0] in known and not table.comments
     has_no_header = format == "groups" or starts_with_node
-    top = take_header(table, False if header is None and has_no_header else header, stands_out)
+    header = False if header is None and has_no_header else header
+    top = take_header(table, header, stands_out, ragged=table.width() != 2 or len(table.head) < 5)
     if top is not None:
         table.head = [row for row in table.head if row.cells != top.cells]
     if format == "groups" or (top is None and not (format or column) and _has_groups(table, known)):
@@ -194,14 +195,21 @@ def _member_columns(
     def evidence(each: Column) -> tuple[int, bool, bool]:
         has_most = 2 * len(each.labels) > max(len(other.labels) for other in free)
         is_named = names.plain(each.name or "") in names.NODES
-        return len(known.intersection(map(appearance, each.labels))), is_named, has_most
+        n_known = len(known.intersection(map(appearance, each.labels)))
+        # A few numbers of communities are numbers of nodes too.
+        return n_known if has_most or 2 * n_known > len(known) else 0, is_named, has_most
 
     nodes = max(free, key=evidence)
     if at is not None:
         return nodes, [columns[at]]
     held = [each for each in free if each is not nodes]
-    if len(held) > 1 and columns[0].name is None and all(held[0].overlap(x) for x in held):
-        return nodes, held  # A node's several communities.
+    # A node's several communities come from one set, and differ.
+    are_several = all(
+        (held[0].overlap(x) or 2 * x.cells.count("") > len(x.cells)) and not held[0].n_equal(x)
+        for x in held[1:]
+    )
+    if len(held) > 1 and columns[0].name is None and are_several:
+        return nodes, held
     held = [x for x in held if not _SEXES.issuperset(map(str.lower, x.labels))] or held
     if len(held) != 1:
         raise _no_column(shown(columns))

@@ -8,7 +8,8 @@ import pytest
 
 import commdetect
 from commdetect import FileError, read_graph
-from commdetect.files.reading import limits, source
+from commdetect.files import limits
+from commdetect.files.reading import source
 
 
 def test_formatted_empty_cells_far_to_the_right_are_no_columns(tmp_path):

@@ -46,12 +46,12 @@ _TWINS = (
     "xy",
     "01",
 )
-_SIDES = [
-    (word, family, side)
+_SIDES = {
+    word: (family, side, rank)
     for family, pair in enumerate((*_ENDS, *_TWINS))
     for side in (0, 1)
-    for word in pair[side].split()
-]
+    for rank, word in enumerate(pair[side].split())
+}
 _FILLERS = {"node", "vertex", "id"}
 _UNIT = re.compile(r"(?<=\w) *[(\[].*[)\]]$")  # As in "Weight (calls)".
 _ENDING = re.compile(r"(?<=..)(node|vertex)?(id|name|label)?$")
@@ -104,13 +104,12 @@ def find_typed(names: Sequence[str], typed: str) -> int | None:
 
 def pairs(names: Sequence[str]) -> Iterator[Pair]:
     """Yield the pairs of names, the most usual first."""
-    split = [words(name) for name in names]
+    split = {at: words(name) for at, name in enumerate(names) if name}
+    marks = [(_SIDES[x], at, x) for at, parts in split.items() for x in parts if x in _SIDES]
     found: dict[tuple[int, tuple[str, ...]], dict[int, int]] = defaultdict(dict)
-    for word, family, side in _SIDES:
-        for at, parts in enumerate(split):
-            if word in parts:
-                stem = tuple(part for part in parts if part != word and part not in _FILLERS)
-                found[family, stem].setdefault(side, at)
+    for (family, side, _), at, word in sorted(marks):
+        stem = tuple(part for part in split[at] if part != word and part not in _FILLERS)
+        found[family, stem].setdefault(side, at)
     for family, stem in sorted(found, key=lambda key: (key[0], len(key[1]))):
         sides = found[family, stem]
         if len(set(sides.values())) == 2:
@@ -121,4 +120,5 @@ def pairs(names: Sequence[str]) -> Iterator[Pair]:
 
 def names_ends(names: Sequence[str]) -> bool:
     """Say whether two columns are called source and target, from and to, or the like."""
+    names = list(set(names))
     return any(pair.is_explicit and pair.family < len(_ENDS) for pair in pairs(names))

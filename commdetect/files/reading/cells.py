@@ -14,6 +14,7 @@ from ...base.wording import option, quoted
 from ...data.tabular.columns import SAMPLE_ROWS, Column
 from ...data.tabular.labels import SPREADSHEET_ERRORS
 from ...data.tabular.numbers import Numbers, is_number
+from ..limits import MOST_CELLS_A_ROW
 from .source import Block, Source
 
 COMMENTS = "#%"
@@ -136,6 +137,8 @@ class Table:
         reader = csv.reader(lines(), delimiter=self.delimiter, skipinitialspace=True, strict=True)
         try:
             for cells in reader:
+                if len(cells) > MOST_CELLS_A_ROW:
+                    raise ContentError(f"A row has over {MOST_CELLS_A_ROW:,} cells.", start)
                 cells = [cell.strip() for cell in cells]
                 if any(cells):
                     rows.append(Row(start, cells))

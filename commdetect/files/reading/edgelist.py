@@ -19,10 +19,10 @@ from ...data.tabular import names
 from ...data.tabular.labels import SPREADSHEET_ERRORS
 from ...data.tabular.numbers import Numbers
 from ...data.tabular.roles import EdgeOptions, Roles, Unsettled, choose_roles
+from ..limits import require_room
 from .blocks import Part, parts
 from .cells import Row, Table
 from .headers import header_or_data, take_header
-from .limits import require_room
 from .numbering import Numbering
 
 _DECLARATION = re.compile(r"%\s*(sym|asym|bip)\b|#\s*(directed) graph", re.IGNORECASE)

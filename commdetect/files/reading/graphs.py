@@ -160,6 +160,8 @@ def format_of(source: Source) -> str | None:
         raise ContentError(
             f"{source.suffix} files cannot be read. Save it as CSV, xlsx or GraphML."
         )
+    if opening.isspace() and source.suffix == ".net":
+        return "pajek"
     return next(found, _SUFFIXES.get(source.suffix))
 
 

@@ -142,7 +142,7 @@ def count_titles(table: Table) -> int:
         is_sentence = table.delimiter == SPACE and not is_number(filled[-1])
         is_misfit = is_sentence and row.width != usual and _is_regular(body[1:])
         is_above_ends = any(names.names_ends(other.cells) for other in body[:MOST_TITLE_ROWS])
-        is_foreign = {cell for other in body for cell in other.cells}.isdisjoint(filled[:2])
+        is_foreign = all(set(filled[:2]).isdisjoint(other.cells) for other in body)
         if not (is_sparse or (is_foreign and (is_misfit or is_above_ends))):
             return at
     return min(MOST_TITLE_ROWS, len(rows) - 1)

@@ -11,7 +11,7 @@ from scipy.sparse import coo_array
 from ...base.errors import ContentError, GraphError
 from ...base.wording import quoted
 from ...data.edges import EdgeTable
-from .limits import require_room
+from ..limits import require_room
 from .matrix import matrix_edges
 from .source import Source
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...base.errors import ContentError
 from ...data.tabular.labels import as_text
-from ..documents import parse_json
+from ..limits import parse_json
 from .attributed import Attributed, Record
 from .source import Source
 

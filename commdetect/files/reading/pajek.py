@@ -11,10 +11,10 @@ import numpy as np
 from ...base.errors import ContentError
 from ...base.wording import quoted
 from ...data.tabular.numbers import is_number
+from ..limits import require_room
 from .attributed import Attributed, Record
 from .cells import Row
 from .gml import unescaped
-from .limits import require_room
 from .source import Source
 
 _HEADING = re.compile(r"(?m)^[ \t]*\*([a-zA-Z]+)(.*)")

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from ...base.atomic import FilePath
 from ...base.errors import ContentError, FileError, OptionError
 from ...base.wording import option
-from .limits import LONGEST_LINE, require_usual_packing
+from ..limits import LONGEST_LINE, require_usual_packing
 
 UTF8 = "utf-8-sig"
 BLOCK_SIZE = 2**20

@@ -14,8 +14,8 @@ from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
 from ...base.errors import CommdetectError, ContentError
 from ...data.tabular.labels import as_text
+from ..limits import MOST_SHEET_CELLS, require_usual_packing
 from .cells import Row
-from .limits import MOST_SHEET_CELLS, require_usual_packing
 from .source import Source
 
 Filled = tuple[int, dict[int, Any]]

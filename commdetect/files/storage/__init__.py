@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...base.atomic import FilePath, replacing
-from ...base.errors import CommdetectError, FileError
+from ...base.errors import CommdetectError, ContentError, FileError
 from ...base.memory import require_memory
 from ...results.result import Result
 from ...results.timeline import Timeline
-from ..documents import parse_json
+from ..limits import parse_json, require_usual_packing
 from .migration import STEPS
 from .values import Unsavable, decode, encode
 
@@ -75,6 +75,8 @@ def load(path: FilePath) -> Any:
             )
         with ZipFile(Path(path).expanduser()) as archive:
             return _restore(archive, path)
+    except ContentError as error:
+        raise FileError(f"{path}: {error}") from None
     except CommdetectError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
@@ -98,6 +100,8 @@ def is_saved_result(path: FilePath) -> bool:
 def _restore(archive: ZipFile, path: FilePath) -> Any:
     size = sum(member.file_size for member in archive.infolist())
     require_memory(size, f"Loading {path}", "Load it on a machine with more.")
+    member = archive.getinfo(_DOCUMENT)
+    require_usual_packing(member.file_size, member.compress_size)
     document = parse_json(archive.read(_DOCUMENT).decode())
     if document["version"] > VERSION:
         raise FileError(

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from ...base.errors import ContentError
-from ...base.memory import require_memory
-from ...base.wording import counted
+import json
+from typing import Any
 
-LONGEST_LINE = 2**24
+from ..base.errors import ContentError
+from ..base.memory import require_memory, without_collection
+from ..base.wording import counted
+
+LONGEST_LINE, MOST_CELLS_A_ROW = 2**24, 2**21
 MOST_SHEET_CELLS = 2**25
 _MOST_UNLISTED_NODES = 2_000_000
-_ALWAYS_UNPACKED, _MOST_PACKING = 2**26, 200
+_ALWAYS_UNPACKED, _MOST_PACKING = 2**24, 200
 _BYTES_A_NODE, _BYTES_AN_EDGE = 400, 80
+_BYTES_A_CONTAINER, _BYTES_A_VALUE = 160, 40
 
 
 def require_room(n_nodes: int, n_edges: int) -> None:
@@ -32,3 +36,13 @@ def require_usual_packing(unpacked: int, packed: int) -> None:
             f"It unpacks to over {_MOST_PACKING} times its size, as hardly any data do. If that "
             "is as it should be, save it without compression."
         )
+
+
+def parse_json(text: str) -> Any:
+    n_containers = text.count("[") + text.count("{")
+    if n_containers > 1_000_000 and 6 * n_containers > len(text):
+        raise ValueError(f"it is {n_containers:,} lists with next to nothing in them")
+    size = n_containers * _BYTES_A_CONTAINER + text.count(",") * _BYTES_A_VALUE
+    require_memory(size, "Parsing this JSON", "Read it on a machine with more.")
+    with without_collection():
+        return json.loads(text)

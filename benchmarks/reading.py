@@ -1,4 +1,4 @@
-"""Time and peak memory to read a large edge list, beside plain pandas and scipy.
+"""Time and peak memory to read a large edge list, beside plain pandas and scipy, or to convert one.
 
 Run: python benchmarks/reading.py [--edges 10000000]
 """
@@ -61,6 +61,24 @@ def measure(reader, path, delimiter):
     print(json.dumps([nodes, time.perf_counter() - wall, time.process_time() - cpu, peak]))
 
 
+def convert_frames(n_edges):
+    import pandas as pd
+
+    import commdetect
+
+    rng = np.random.default_rng(0)
+    ends, weights = rng.integers(n_edges // 10, size=(2, n_edges)), rng.uniform(1, 9, n_edges)
+    numbers = pd.Index(range(n_edges // 10))
+    names = numbers.map("user_{}@example.org".format)
+    print("\n| Labels of a DataFrame with weights | Seconds | CPU seconds |\n|---|--:|--:|")
+    for kind, labels in ("integers", numbers), ("text", names), ("objects", names.astype(object)):
+        columns = {"source": labels[ends[0]], "target": labels[ends[1]], "weight": weights}
+        frame = pd.DataFrame({name: pd.Series(x, dtype=x.dtype) for name, x in columns.items()})
+        wall, cpu = time.perf_counter(), time.process_time()
+        commdetect.as_graph(frame)
+        print(f"| {kind} | {time.perf_counter() - wall:.1f} | {time.process_time() - cpu:.1f} |")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--edges", type=int, default=10_000_000)
@@ -85,6 +103,7 @@ def main():
                     f"| {wall:.1f} | {cpu:.1f} | {peak:.2f} | {cpu / ours:.1f} |",
                     flush=True,
                 )
+    convert_frames(args.edges)
 
 
 if __name__ == "__main__":

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from decimal import Decimal
-from itertools import chain
+from functools import partial
+from itertools import chain, compress
 from numbers import Real
 from os import PathLike
 from typing import Any
@@ -89,7 +90,7 @@ def edge_table(graph: Any, weight: str | None, layer: str | None = None) -> Edge
     """Return the edges of a networkx or igraph graph, in its own order."""
     nodes = node_labels(graph)
     read = _igraph_parts if is_instance(graph, "igraph", "Graph") else _networkx_parts
-    ends, of_nodes, of_edges = read(graph, nodes, weight)
+    ends, of_nodes, of_edges = read(graph, nodes, partial(_wanted, weight, layer))
     table = EdgeTable(nodes, ends, directed=graph.is_directed(), of_nodes=of_nodes)
     table.notes = _notes(graph)
     if is_instance(graph, "networkx", "Graph") and isinstance(
@@ -104,15 +105,16 @@ def edge_table(graph: Any, weight: str | None, layer: str | None = None) -> Edge
     elif weight is not None and weight != DEFAULT_WEIGHT and len(ends):
         raise missing_attribute(graph, "weight", weight)
     if layer is not None:
-        table.layers, table.layer_of = _layers(graph, layer, table)
+        if layer not in of_edges:
+            raise missing_attribute(graph, "layer", layer)
+        table.layers, table.layer_of = _layers(of_edges[layer], layer, table)
     return table
 
 
-def _layers(graph: Any, layer: str, table: EdgeTable) -> tuple[list[Hashable], NDArray[np.int32]]:
+def _layers(
+    names: list[Any], layer: str, table: EdgeTable
+) -> tuple[list[Hashable], NDArray[np.int32]]:
     """Return the names of the layers, and each edge's position among them."""
-    names = edge_attribute(graph, layer)
-    if names is None:
-        raise missing_attribute(graph, "layer", layer)
     numbers: dict[Hashable, int] = {}
     layer_of = []
     for at, name in enumerate(names):
@@ -138,34 +140,53 @@ def weight_attribute(of_edges: Columns, weight: str | None) -> str | None:
 
 
 def _igraph_parts(
-    graph: Any, nodes: list[Hashable], weight: str | None
+    graph: Any, nodes: list[Hashable], wanted: Callable[[Any], list[str]]
 ) -> tuple[NDArray[np.int32], Columns, Columns]:
-    """Return the edges' ends, the nodes' attributes, and the edges' that may be weights."""
+    """Return the edges' ends, the nodes' attributes, and the edges' that are ``wanted``."""
     ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), dtype=np.int32).reshape(-1, 2)
     of_nodes = {name: graph.vs[name] for name in graph.vs.attributes() if name != "name"}
-    return ends, of_nodes, {x: graph.es[x] for x in _weight_names(graph.es.attributes(), weight)}
+    return ends, of_nodes, {x: graph.es[x] for x in wanted(graph.es.attributes())}
 
 
 def _networkx_parts(
-    graph: Any, nodes: list[Hashable], weight: str | None
+    graph: Any, nodes: list[Hashable], wanted: Callable[[Any], list[str]]
 ) -> tuple[NDArray[np.int32], Columns, Columns]:
-    """As for igraph, from one slow walk. read_graphml leaves a file's defaults in ``G.graph``."""
-    index = {node: position for position, node in enumerate(nodes)}
-    flat = list(chain.from_iterable(graph.edges(data=True)))
-    ends = [np.fromiter(map(index.__getitem__, flat[end::3]), np.int32) for end in (0, 1)]
-    records, defaults = flat[2::3], graph.graph.get("edge_default") or {}
+    """As for igraph. read_graphml leaves a file's defaults in ``G.graph``."""
+    ends, records = _networkx_edges(graph, nodes)
+    defaults = graph.graph.get("edge_default") or {}
     of_edges = {}
-    for name in _weight_names(set(defaults).union(*filter(None, records)), weight):
+    for name in wanted({*defaults, *chain.from_iterable(filter(None, records))}):
         default = defaults.get(name)
         of_edges[name] = [record.get(name, default) for record in records]
     own = [record for _, record in graph.nodes(data=True)]
-    return np.column_stack(ends), as_columns(own, graph.graph.get("node_default") or {}), of_edges
+    return ends, as_columns(own, graph.graph.get("node_default") or {}), of_edges
 
 
-def _weight_names(names: Any, weight: str | None) -> list[str]:
+def _networkx_edges(graph: Any, nodes: list[Hashable]) -> tuple[NDArray[np.int32], list[Any]]:
+    """Return the ends and attributes of ``G.edges``, without its step in Python for each edge."""
+    position = {node: at for at, node in enumerate(nodes)}.__getitem__
+    rows = dict(graph.adjacency())
+    degrees = np.fromiter(map(len, rows.values()), np.intp, len(rows))
+    sources = np.repeat(np.fromiter(map(position, rows), np.int32, len(rows)), degrees)
+    targets = np.fromiter(map(position, chain.from_iterable(rows.values())), np.int32, len(sources))
+    ends = np.column_stack([sources, targets])
+    listed: Iterable[Any] = chain.from_iterable(row.values() for row in rows.values())
+    if not graph.is_directed():
+        is_first = sources <= targets
+        ends, listed = ends[is_first], compress(listed, is_first.tolist())
+    records = list(listed)
+    if graph.is_multigraph():
+        ends = np.repeat(ends, list(map(len, records)), axis=0)
+        records = [record for parallel in records for record in parallel.values()]
+    return ends, records
+
+
+def _wanted(weight: str | None, layer: str | None, names: Any) -> list[str]:
+    """Choose the edge attributes that hold the layers, or may hold the weights."""
+    named = [name for name in (weight, layer) if name is not None and name in names]
     if weight is None or weight in names:
-        return [] if weight is None else [weight]
-    return sorted(x for x in names if isinstance(x, str) and plain(x) in WEIGHT_ATTRIBUTES)
+        return named
+    return named + sorted(x for x in names if isinstance(x, str) and plain(x) in WEIGHT_ATTRIBUTES)
 
 
 def _notes(graph: Any) -> list[str]:

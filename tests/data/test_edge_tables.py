@@ -149,6 +149,14 @@ def test_a_graph_whose_nodes_are_pairs_is_no_list_of_edges():
     assert as_graph(nx.grid_2d_graph(2, 3)).n_edges == 7
 
 
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_any_type_of_column_gives_the_same_graph(dtype):
+    frame = table("from=U,to=V")
+    graph = as_graph(frame.astype(dtype))
+    assert graph.nodes == list(dict.fromkeys(frame.to_numpy().ravel()))
+    assert weights(graph) == expected()
+
+
 def test_a_label_is_one_node_whatever_type_pandas_gave_its_column():
     frame = pd.read_csv(io.StringIO("from,to\n1,2\n2,x\n3, 1\n"))
     assert as_graph(frame).nodes == [1, "2", "x", 3]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,7 @@ from ..edges import EdgeTable
 from ..kinds import has_attributes, is_instance
 from . import names
 from .columns import SAMPLE_ROWS, Column
-from .labels import SPREADSHEET_ERRORS, as_text, first_of_each, merge_alike
+from .labels import NO_LABELS, as_text, first_of_each, merge_alike
 from .numbers import Numbers
 from .roles import EdgeOptions, Roles, Unsettled, choose_roles
 
@@ -130,37 +131,66 @@ def _numbered(**columns: Series) -> tuple[list[Any], NDArray[np.int32]]:
     """Return the labels in the order of a file's, and rows × columns positions among them."""
     import pandas as pd
 
-    n_rows = len(next(iter(columns.values())))
-    same_type = len({str(column.dtype) for column in columns.values()}) == 1
-    parts = [column if same_type else column.astype(object) for column in columns.values()]
     try:
-        codes, distinct = pd.concat(parts, ignore_index=True).factorize()
+        with ThreadPoolExecutor(len(columns)) as threads:
+            parts = list(threads.map(_factorized, columns.values()))
     except TypeError as error:
         raise ContentError(f"A label must be text, a number or a tuple ({error}).") from None
-    codes = codes.astype(np.int32).reshape(len(columns), n_rows).T.ravel()
-    labels = distinct.tolist()
-    is_text = distinct.dtype.kind not in "biufmM"
-    texts = [as_text(label).strip() for label in labels] if is_text else []
-    faulty = {"", *SPREADSHEET_ERRORS}.intersection(texts)
-    if faulty or codes.min() < 0:
-        bad = np.isin(codes, [-1, *(at for at, text in enumerate(texts) if text in faulty)])
-        row, column = divmod(int(bad.argmax()), len(columns))
-        code = codes[bad.argmax()]
-        found = texts[code] if code >= 0 and texts[code] else "empty"
-        raise ContentError(
-            f"The {list(columns)[column]} is {found}. Correct it or drop the row.", row
-        )
+    for role, (codes, _) in zip(columns, parts, strict=True):
+        if codes.min() < 0:
+            raise _no_label(role, "", int(codes.argmin()))
 
     # Numbering by first appearance, row by row, gives the same result as the CSV file.
-    firsts = np.full(len(labels), len(codes))
-    np.minimum.at(firsts, codes, np.arange(len(codes)))
-    order = np.argsort(firsts)
-    rank = np.empty(len(order), dtype=np.int32)
-    rank[order] = np.arange(len(order))
-    labels, numbers = [labels[at] for at in order.tolist()], rank[codes]
-    if is_text:
-        labels, numbers = merge_alike(labels, numbers, [texts[at] for at in order.tolist()])
-    return labels, numbers.reshape(n_rows, len(columns))
+    firsts = [first_of_each(codes) * len(parts) + at for at, (codes, _) in enumerate(parts)]
+    order = np.argsort(np.concatenate(firsts), kind="stable")
+    is_mixed = len({distinct.dtype for _, distinct in parts}) > 1
+    listed = pd.concat([x.astype(object) if is_mixed else x for _, x in parts], ignore_index=True)
+    numbers = np.empty(len(order), dtype=np.int32)
+    numbers[order], distinct = listed.take(order).factorize()
+    labels = distinct.tolist()
+    is_plain = distinct.dtype.kind in "biufmM" or _are_plain(labels)
+    if not is_plain:
+        labels, numbers = merge_alike(labels, numbers, [as_text(x).strip() for x in labels])
+    own = np.split(numbers, np.cumsum(list(map(len, firsts)))[:-1])
+    numbers = np.column_stack([each[codes] for each, (codes, _) in zip(own, parts, strict=True)])
+
+    suspects = [] if is_plain else [x for x in labels if as_text(x).strip() in NO_LABELS]
+    if suspects:
+        row, column = np.argwhere(numbers == labels.index(suspects[0]))[0].tolist()
+        raise _no_label(list(columns)[column], suspects[0].strip(), row)
+    return labels, numbers
+
+
+def _factorized(column: Series) -> tuple[NDArray[np.intp], Series]:
+    """Return each cell's number, or -1 if it is missing, and the distinct values."""
+    import pandas as pd
+
+    if column.dtype == object or getattr(column.dtype, "storage", None) == "python":
+        # Equal labels are often one object, and addresses are far quicker to compare than text.
+        cells = np.asarray(column)
+        addresses = np.frombuffer(cells.tobytes(), dtype=np.intp)
+        sample = slice(None, None, 100)
+        if len(pd.unique(addresses[sample])) <= 1.01 * len(pd.unique(cells[sample])):
+            objects = pd.factorize(addresses)[0]
+            codes, distinct = pd.factorize(cells[first_of_each(objects)])
+            return codes[objects], pd.Series(distinct, dtype=object)
+    codes, found = column.factorize()
+    return codes, pd.Series(
+        found.astype(found.categories.dtype) if found.dtype == "category" else found
+    )
+
+
+def _are_plain(labels: list[Any]) -> bool:
+    """Say, at the speed of one string, that labels are text which needs no closer look."""
+    try:
+        text = "\n".join(["", *labels, ""])
+    except TypeError:
+        return False
+    return text.isascii() and not any(x in text for x in ("\n ", " \n", "\n\n", "\n#", "\t", "\r"))
+
+
+def _no_label(role: str, found: str, row: int) -> ContentError:
+    return ContentError(f"The {role} is {found or 'empty'}. Correct it or drop the row.", row)
 
 
 def _weights(column: Series) -> NDArray[np.float64]:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!")
+NO_LABELS = ("", *SPREADSHEET_ERRORS)
 
 
 def appearance(label: str) -> str:
@@ -51,11 +52,11 @@ def merge_alike(
 
 def near_twins(labels: list[Any], what: str, loosely: bool = False) -> str | None:
     """Return a sentence about two labels such as 1 and 1.0, or loosely also Work and work."""
-    labels = [label for label in labels if isinstance(label, str)]
-    seen = {} if loosely else dict.fromkeys(x[:-2] for x in labels if x.endswith(".0"))
+    ending = (x for x in labels if isinstance(x, str) and x.endswith(".0"))
+    seen = {} if loosely else dict.fromkeys(label[:-2] for label in ending)
     if not (loosely or seen):
         return None
-    for label in labels:
+    for label in map(str, labels):
         if loosely:
             key = re.sub(r"\.0?$", "", unicodedata.normalize("NFKC", label).casefold())
             twin = seen.setdefault(key, label)

@@ -16,7 +16,7 @@ from ...base.errors import ContentError
 from ...base.wording import counted, option, quoted
 from ...data.edges import EdgeTable
 from ...data.tabular import names
-from ...data.tabular.labels import SPREADSHEET_ERRORS
+from ...data.tabular.labels import NO_LABELS
 from ...data.tabular.numbers import Numbers
 from ...data.tabular.roles import EdgeOptions, Roles, Unsettled, choose_roles
 from ..limits import require_room
@@ -26,7 +26,7 @@ from .headers import header_or_data, take_header
 from .numbering import Numbering
 
 _DECLARATION = re.compile(r"%\s*(sym|asym|bip)\b|#\s*(directed) graph", re.IGNORECASE)
-_NO_LABELS = [b"", *map(str.encode, SPREADSHEET_ERRORS)]
+_NO_LABELS = list(map(str.encode, NO_LABELS))
 
 
 def read_edge_list(table: Table, header: bool | None, options: EdgeOptions) -> EdgeTable:

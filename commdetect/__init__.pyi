@@ -2,6 +2,7 @@ from . import comparison as comparison
 from . import plot as plot
 from . import reporting as reporting
 from . import testing as testing
+from .base.compiling import kernel as kernel
 from .base.errors import CommdetectError as CommdetectError
 from .base.errors import ConvergenceWarning as ConvergenceWarning
 from .base.errors import FileError as FileError

@@ -1,12 +1,15 @@
 """The limits of a container, a shared machine and a full disk."""
 
+import importlib
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
 
-from commdetect import GraphError, require_memory
+from commdetect import GraphError, kernel, require_memory
 from commdetect.base import memory
 from commdetect.base.atomic import replacing
 from commdetect.data.context import count_jobs
@@ -64,3 +67,38 @@ def test_a_full_standard_output():
         1,
         "Error: Cannot write the output: No space left on device.\n",
     )
+
+
+@pytest.fixture
+def compile_afresh(tmp_path, monkeypatch):
+    """Return a function that gives a new copy of one kernel, as a new process would have."""
+    (tmp_path / "doubling.py").write_text("def double(x):\n    return 2 * x\n")
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "doubling.py"))
+    monkeypatch.syspath_prepend(tmp_path)
+    yield lambda: kernel(importlib.import_module("doubling").double)
+    sys.modules.pop("doubling")
+
+
+def test_a_kernel_runs_without_any_folder_for_its_cache(compile_afresh, tmp_path):
+    (tmp_path / "__pycache__").touch()
+    double = compile_afresh()
+    assert (double(2), double.stats.cache_path) == (4, None)
+
+
+def test_a_kernel_runs_although_its_cache_cannot_be_written(compile_afresh, tmp_path):
+    double = compile_afresh()
+    shutil.rmtree(tmp_path / "__pycache__")
+    (tmp_path / "__pycache__").touch()
+    assert double(2) == 4
+
+
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_a_truncated_cache_is_replaced(ending, share, compile_afresh, tmp_path):
+    compile_afresh()(2)
+    [file] = tmp_path.glob(f"__pycache__/*.{ending}")
+    file.write_bytes(file.read_bytes()[: int(share * file.stat().st_size)])
+    assert compile_afresh()(2) == 4
+    double = compile_afresh()
+    assert (double(2), double.stats.cache_hits.total()) == (4, 1)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TypeAlias
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from ..base.compiling import kernel
 
 Square: TypeAlias = NDArray[np.float64]
 
@@ -84,7 +85,7 @@ class LassoPath:
         return (precision + precision.T) / 2
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _sweep(
     correlations: Square, covariance: Square, coefficients: Square, penalty: float, enough: float
 ) -> float:

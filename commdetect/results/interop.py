@@ -61,6 +61,9 @@ def annotated(level: Level, graph: Any) -> Any:
         else:
             for node, value in zip(graph, values, strict=True):
                 graph.nodes[node][name] = value
+    if is_instance(graph, "networkx", "Graph") and "estimated_with" in graph.graph:
+        # The record of a network from ratings has lists and dicts, which no graph file holds.
+        graph.graph = {k: v for k, v in graph.graph.items() if isinstance(v, str | int | float)}
     return graph
 
 

@@ -170,6 +170,15 @@ def test_networkx_can_write_an_annotated_graph(format, described, tmp_path):
     assert read.nodes["a"]["communities"] == str(described.labels["a"])
 
 
+def test_networkx_can_write_an_annotated_network_from_ratings(tmp_path):
+    network = commdetect.partial_correlation_network(
+        commdetect.load_dataset("questionnaire").ratings
+    )
+    nx.write_graphml(commdetect.detect(network, ranks=2).annotate(network), tmp_path / "out")
+    assert nx.read_graphml(tmp_path / "out").graph["people"] == network.graph["people"]
+    assert "notes" in network.graph
+
+
 def test_sides_survive_an_export(tmp_path):
     commdetect.detect(commdetect.Bipartite([[1, 1, 0]]), "louvain").export(tmp_path / "out.graphml")
     assert commdetect.read_graph(tmp_path / "out.graphml").sides.tolist() == [0, 1, 1, 1]

@@ -44,7 +44,6 @@ _TWINS = (
     "uv",
     "ij",
     "xy",
-    "01",
 )
 _SIDES = {
     word: (family, side, rank)

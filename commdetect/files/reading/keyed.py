@@ -53,13 +53,9 @@ def _texts(table: Table, columns: str | None) -> DataFrame:
     import pandas as pd
 
     top = take_header(table, header=None if columns else True)
-    names = (
-        [x.strip() for x in columns.split(",")]
-        if columns
-        else top.cells[: top.width]
-        if top
-        else []
-    )
+    names = top.cells[: top.width] if top else []
+    if columns:
+        names = [name.strip() for name in columns.split(",")]
     require_distinct((name for name in names if name != "-"), top.line if top else None)
     for row in table.head:
         if row.width > len(names):

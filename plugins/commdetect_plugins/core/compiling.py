@@ -1,12 +1,13 @@
 """How kernels are compiled, and an aid for large graphs, where they mostly wait for memory."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, cast
 
 from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic
+
+from commdetect import kernel as kernel
 
 
 def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
@@ -27,14 +28,8 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
 prefetch: Any = intrinsic(_prefetch)
 """``prefetch(array, index)`` starts loading ``array[index]``. Any index is safe."""
 
-_compiler: Any = partial(cast(Any, njit), error_model="numpy", no_cfunc_wrapper=True)
-
-
-def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """Compile a function that threads can run side by side, and cache it on disk."""
-    return _compiler(function, cache=True, nogil=True, **options)
-
 
 def step(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile a kernel's step that allocates nothing: it is inlined, with no reference counts."""
-    return _compiler(function, forceinline=True, _nrt=False, **options)
+    fixed = {"error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
+    return cast(Any, njit)(function, **fixed, **options)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
+
+from commdetect import kernel
 
 Integers = NDArray[np.int64]
 Lists = tuple[Integers, Integers]
@@ -52,7 +53,7 @@ def pair_counts(walked: csr_array, other: csr_array, counts: Integers) -> Intege
     return table
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _tally(
     joined: Lists,
     members: Lists,

@@ -6,10 +6,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
-from commdetect import Context, Factors, Graph, Layer, require_memory, shares
+from commdetect import Context, Factors, Graph, Layer, kernel, require_memory, shares
 
 from ..core.algebra import dense, inner, inverse, row_chunks, serial_blas, square, with_loops
 from ..core.arrays import Floats
@@ -87,7 +86,7 @@ class Clusters:
         return Layer(centroids, members, relative_error=float(np.sqrt(error / total)))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def reweigh(distances: Floats, fuzzifier: float, memberships: Floats, weights: Floats) -> float:
     """Write the best memberships w for these squared distances, and w^m; return the loss."""
     loss, power = 0.0, 1 / (fuzzifier - 1)

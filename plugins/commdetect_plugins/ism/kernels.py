@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any, TypeAlias
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from commdetect import kernel
 
 Array: TypeAlias = NDArray[Any]
 
@@ -15,7 +16,7 @@ EPSILON = 2.0**-23
 _NEGLIGIBLE = 1e-100
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def scattered_product(
     starts: Array, columns: Array, values: Array, factor: Array, product: Array
 ) -> None:
@@ -28,7 +29,7 @@ def scattered_product(
                     product[columns[at], component] += strength * values[at]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def sampled_product(
     starts: Array, columns: Array, values: Array, factor: Array, wanted: Array
 ) -> Array:
@@ -44,7 +45,7 @@ def sampled_product(
     return product
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def rescaled(factor: Array, seen: Array, modelled: Array) -> Array:
     """Return the multiplicative update ``factor * seen / (modelled + ε)``, written over seen."""
     for row in range(factor.shape[0]):

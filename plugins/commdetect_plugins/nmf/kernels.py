@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
+
+from commdetect import kernel
 
 from ..core.arrays import Csr, Floats
 
@@ -11,7 +12,7 @@ ADMISSION = 0.1
 """A sparse row takes a new entry only if it reaches this share of the row's largest."""
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def shrink(curvature: float, pull: float, beta: float, p: float) -> float:
     """Return the x ≥ 0 that minimises ``½ curvature x² − pull x + beta x^p``."""
     if pull <= 0 or curvature <= 0:
@@ -31,7 +32,7 @@ def shrink(curvature: float, pull: float, beta: float, p: float) -> float:
         t -= t * step / power
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def shrink_all(curvature: float, pulls: Floats, beta: float, p: float) -> Floats:
     """Apply :func:`shrink` to each entry of a matrix."""
     shrunk = np.empty_like(pulls)
@@ -41,7 +42,7 @@ def shrink_all(curvature: float, pulls: Floats, beta: float, p: float) -> Floats
     return shrunk
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _improved(old: float, curvature: float, descent: float, beta: float, p: float) -> float:
     """Return a better value for one entry, given the smooth part's negative gradient there."""
     pull = descent + curvature * old
@@ -53,7 +54,7 @@ def _improved(old: float, curvature: float, descent: float, beta: float, p: floa
     return shrink(curvature, pull, beta, p)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def sweep_dense(rows: Floats, gram: Floats, descents: Floats, beta: float, p: float) -> None:
     """Improve each entry of each row in turn, in place; ``descents`` is ``b − z G`` at first."""
     rank = len(gram)
@@ -70,7 +71,7 @@ def sweep_dense(rows: Floats, gram: Floats, descents: Floats, beta: float, p: fl
                     descent[k] -= change * gram[j, k]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def sweep_sparse(rows: Csr, gram: Csr, diagonal: Floats, linear: Csr, beta: float, p: float) -> Csr:
     """Improve each row's stored entries in turn, then its most promising zero.
 
@@ -140,7 +141,7 @@ def sweep_sparse(rows: Csr, gram: Csr, diagonal: Floats, linear: Csr, beta: floa
     return new_starts, new_columns[:filled], new_values[:filled]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def sampled_product(pattern: Csr, left: Csr, right: Csr, width: int) -> Floats:
     """Return ``left @ right.T`` at the stored positions of ``pattern``; both have this width."""
     starts, columns, _ = pattern

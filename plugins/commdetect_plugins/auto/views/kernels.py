@@ -8,7 +8,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from commdetect import kernel
 
 from ...core.arrays import Csr, Floats, Ints
 
@@ -34,7 +35,7 @@ class Rates(NamedTuple):
     """The log of each community's size."""
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def sweep(
     edges: Csr, activity: Floats, rates: Rates, volume: Floats, beliefs: Beliefs, order: Ints
 ) -> Floats:
@@ -87,7 +88,7 @@ def sweep(
     return inside
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _believe(odds: Floats, candidates: Ints, community: Ints, chance: Floats) -> None:
     """Write the softmax of the largest log-odds into one node's row. Uses up ``odds``."""
     top, total = 0.0, 0.0

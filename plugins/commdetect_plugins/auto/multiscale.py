@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -32,11 +33,22 @@ class Weighted:
     scales: Scales
 
 
-def multiscale(graph: Graph, context: Context, weighting: Weighting | None = None) -> Factors:
-    """Return hard layers. Without a ``weighting``, the data decide what the weights are worth."""
+def multiscale(
+    graph: Graph,
+    context: Context,
+    weighting: Weighting | None = None,
+    surveyor: Callable[[QuotientGraph], Scales] | None = None,
+) -> Factors:
+    """Return hard layers. Without a ``weighting``, the data decide what the weights are worth.
+
+    A ``surveyor`` knows more than the graph does, and replaces the usual survey and its test.
+    """
     if not graph.attraction.nnz:
         return _without_attraction(QuotientGraph.of(graph, context), context)
-    chosen = _weighted(graph, context, weighting or usual_weighting(graph))
+    if surveyor is not None:
+        chosen = Weighted("raw", surveyor(QuotientGraph.of(graph, context)))
+    else:
+        chosen = _weighted(graph, context, weighting or usual_weighting(graph))
     if weighting is None and chosen.weighting != "unsigned" and has_sizes(graph):
         chosen = _with_or_without_weights(graph, chosen, context)
     scales, network = chosen.scales, chosen.scales.graph

@@ -15,7 +15,7 @@ from ..data.alignment import as_data
 from ..data.bipartite import Bipartite
 from ..data.graph import Graph
 from ..data.kinds import has_attributes, is_instance
-from ..data.tabular.frames import is_edge_table
+from ..data.tabular.frames import names_edges
 from ..data.tabular.names import DEFAULT_WEIGHT
 from ..data.views import Features, Views
 from ..files.reading import read_graph, read_truth
@@ -68,9 +68,8 @@ def _is_pair(entry: Any) -> bool:
 def _is_view(value: Any) -> bool:
     shape: Any = getattr(value, "shape", ())
     square = len(shape) == 2 and shape[0] == shape[1]
-    is_edges = is_instance(value, "pandas", "DataFrame") and is_edge_table(value)
     is_ours = isinstance(value, Graph | Features | Bipartite)
-    return square or is_edges or is_ours or has_attributes(value)
+    return square or names_edges(value) or is_ours or has_attributes(value)
 
 
 def _unfolded(choice: Choice) -> Iterator[Choice]:

@@ -108,13 +108,17 @@ def detect(
     ranks, seed, n_jobs = parse_ranks(ranks), _parse_seed(seed), count_jobs(n_jobs)
     if start is not None:
         ranks = _continued_ranks(start, ranks)
-        if layer in (None, DEFAULT_LAYER) and (has_attributes(graph) or is_edge_table(graph)):
-            layer = start.options["layer"] or layer
+        if layer is DEFAULT_LAYER and is_edge_table(graph):
+            layer = (start.options["layer"] or layer) if isinstance(start.data, Views) else None
+        elif (layer is None or layer is DEFAULT_LAYER) and has_attributes(graph):
+            layer = start.options["layer"]
         weight = start.options["weight"] if weight is DEFAULT_WEIGHT else weight
 
     ends = {"source": source, "target": target, "directed": options.get("directed") or None}
     data = as_data(graph, weight, layer, nodes=nodes, **ends)
-    weight, layer = weight and str(weight), None if layer is DEFAULT_LAYER else layer
+    if layer is DEFAULT_LAYER and not (isinstance(data, Views) and is_edge_table(graph)):
+        layer = None
+    weight, layer = weight and str(weight), str(layer) if layer is DEFAULT_LAYER else layer
     if method is None and start is not None and start.method != GIVEN:
         method, options = start.method, {**inherited_options(start, data), **options}
     plan = make_plan("auto" if method is None else method, data, ranks, options)

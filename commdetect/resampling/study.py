@@ -13,6 +13,7 @@ import pandas as pd
 from ..base.errors import GraphError, OptionError
 from ..base.progress import progress_bar
 from ..data.kinds import is_instance
+from ..data.tabular.frames import names_edges
 from ..detection.pipeline import detect
 from ..detection.plan import make_plan
 from ..execution import map_tasks
@@ -25,6 +26,7 @@ from .summary import Stability
 from .tables import summarize
 
 _KEEP = 0.8
+_INPUT_OPTIONS = ("ranks", "weight", "layer", "source", "target", "nodes")
 _NETWORK_OPTIONS = list(inspect.signature(partial_correlation_network).parameters)[1:]
 
 
@@ -47,7 +49,8 @@ def stability(
     data
         Ratings (a DataFrame or array with a row a person), whose people are drawn with
         replacement; a correlation matrix with ``n``, from which people are simulated; or anything
-        that :func:`detect` takes or returns, whose edges are thinned.
+        that :func:`detect` takes or returns, whose edges are thinned. A DataFrame of numbers
+        is edges only if its header or ``source`` and ``target`` say so.
     runs
         The number of resamples.
     method
@@ -97,7 +100,7 @@ def stability(
     else:
         graph = data.network if isinstance(data, Estimate) else data
         result = detect(graph, method, seed=seed, n_jobs=n_jobs, progress=progress, **options)
-        options = {k: v for k, v in options.items() if k not in ("ranks", "weight", "layer")}
+        options = {k: v for k, v in options.items() if k not in _INPUT_OPTIONS}
     if not result.nodes:
         raise GraphError("The graph has no nodes, so there is nothing to resample.")
 
@@ -141,6 +144,17 @@ def stability(
 def _is_ratings(data: Any, options: dict[str, Any]) -> bool:
     """Tell ratings and correlations from an adjacency matrix, which is square."""
     if not isinstance(data, pd.DataFrame | np.ndarray) or data.ndim != 2:
+        return False
+    if names_edges(data) or "source" in options:
+        return False
+    # Two columns of labels and one of weights would leave no two items.
+    n_numeric = pd.DataFrame(data[:1]).select_dtypes(["number", "bool", "category"]).shape[1]
+    if (
+        isinstance(data, pd.DataFrame)
+        and data.shape[1] <= 3
+        and n_numeric < 2
+        and "scale" not in options
+    ):
         return False
     if data.shape[0] != data.shape[1] or options.get("n") is not None:
         return True

@@ -125,6 +125,31 @@ def test_detect_takes_the_options_and_a_layer_column():
     assert detect(frame, start=result).data.views[0].name == result.data.views[0].name
 
 
+def test_the_options_of_a_result_repeat_its_layers():
+    frame = table("from=U,to=V,layer=kind")
+    for result in detect(frame), detect(frame, layer=None):
+        assert type(detect(frame, **result.options).data) is type(result.data)
+        assert type(detect(frame, start=result).data) is type(result.data)
+
+
+def test_counts_from_groupby():
+    counts = table("giver=U,taker=V").value_counts().to_frame()
+    assert weights(as_graph(counts)) == expected()
+
+
+@pytest.mark.parametrize(
+    ("layout", "options"),
+    [
+        ("from=u,to=v,weight=w", {}),
+        ("giver=U,taker=V", {}),
+        ("p=u,q=v", {"source": "p", "target": "q"}),
+    ],
+)
+def test_stability_does_not_take_edges_for_ratings(layout, options):
+    found = commdetect.stability(table(layout), 2, method="louvain", n_jobs=1, **options)
+    assert len(found.result.nodes) == 30
+
+
 def test_directions_are_kept_on_request():
     graph = as_graph([("b", "a", 2), ("a", "b", 1)], directed=True)
     assert graph.arcs.toarray().tolist() == [[0, 2], [1, 0]]

@@ -140,7 +140,14 @@ def test_write_then_read_changes_nothing(tmp_path_factory, edges, listed):
 def described():
     graph = nx.DiGraph([("b", "a", {"weight": 2}), ("a", "b"), ("c", "a")])
     graph.add_node("a", team="R&D", age=31.5, senior=True, community="north", place=(0, 1))
-    graph.add_node("b", team="Sales", age=40, senior=False, weight=80)
+    graph.add_node(
+        "b",
+        team="Sales",
+        age=40,
+        senior=False,
+        weight=80,
+        since=pd.Timestamp("2020-01-01", tz="UTC"),
+    )
     return commdetect.detect(graph, "louvain")
 
 

@@ -41,12 +41,21 @@ def is_edge_table(data: Any) -> bool:
     return not is_matrix and not has_attributes(first[0]) and isinstance(first[0], Hashable)
 
 
+def names_edges(data: Any) -> bool:
+    """Say whether this is a DataFrame whose very header says that its rows are edges."""
+    if not is_instance(data, "pandas", "DataFrame"):
+        return False
+    header = [str(name) for name in (*data.index.names, *data.columns)]
+    return any(pair.is_explicit for pair in names.pairs(header))
+
+
 def _lists_edges(frame: DataFrame) -> bool:
     header = list(map(str, frame.columns))
     if len(header) == len(frame) and set(header) == set(map(str, frame.index)):
         return False
-    is_named = any(pair.is_explicit for pair in names.pairs(header))
-    if is_named or any(kind.kind not in "biuf" for kind in frame.dtypes):
+    if names_edges(frame) or frame.index.nlevels == 2:
+        return True
+    if any(kind.kind not in "biuf" for kind in frame.dtypes):
         return len(header) >= 2
     # A few columns of nothing but numbers may be edges too, if they start like edges.
     if not 2 <= len(header) <= _MOST_UNNAMED_COLUMNS or frame.index.dtype.kind not in "iu":
@@ -61,6 +70,10 @@ def table_edges(data: Any, options: EdgeOptions) -> EdgeTable:
     frame = data
     if not is_instance(data, "pandas", "DataFrame"):
         frame, options = _from_tuples(list(data), options)
+    elif frame.index.nlevels == 2 or (
+        frame.index.name is not None and not names_edges(frame.reset_index(drop=True))
+    ):
+        frame = frame.reset_index(allow_duplicates=True)  # As after groupby; a CSV file has it too.
     if not len(frame) or frame.shape[1] < 2:
         raise GraphError("The table has no edges. Give each edge a row, and each end a column.")
     try:
@@ -84,14 +97,17 @@ def _from_tuples(edges: list[Any], options: EdgeOptions) -> tuple[DataFrame, Edg
         for edge in edges:
             if not isinstance(edge, tuple | list) or len(edge) < 2:
                 raise GraphError(f"Expected edges such as ('a', 'b'), but one is {edge!r}.")
+    if len(lengths := set(map(len, edges))) > 1:
+        edges = [(*edge, *[None] * (max(lengths) - len(edge))) for edge in edges]
     frame = pd.DataFrame(edges, dtype=object)
     if frame.shape[1] > 3 or options.columns is not None:
         return frame.infer_objects(), options
-    if frame.shape[1] == 3 and isinstance(edges[0][-1], Mapping):
+    third = next((edge[2] for edge in edges if edge[2] is not None), None) if 2 in frame else None
+    if isinstance(third, Mapping):
         attributes = pd.DataFrame([dict(each or {}) for each in frame.pop(2)])
         frame = frame.join(attributes.rename(columns=str))
     elif frame.shape[1] == 3:
-        if frame[2].infer_objects().dtype.kind not in "biuf" and isinstance(edges[0][-1], str):
+        if isinstance(third, str):
             return frame, options
         frame = frame.rename(columns={2: names.DEFAULT_WEIGHT})
     return frame, replace(options, source="0", target="1")

@@ -95,7 +95,9 @@ def _taken_apart(value: Any) -> tuple[str, Any]:
     if issparse(value):
         matrix = csr_array(value)
         return "sparse", [list(map(int, matrix.shape)), matrix.data, matrix.indices, matrix.indptr]
-    if is_instance(value, "pandas", "Timestamp"):
+    if is_instance(value, "pandas", "Timestamp") or is_instance(
+        value, "pandas.api.typing", "NaTType"
+    ):
         return "timestamp", value.isoformat()
     if is_instance(value, "pandas", "Timedelta"):
         return "timedelta", value.isoformat()

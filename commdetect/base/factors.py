@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -68,6 +68,18 @@ class Factors:
     """What the component needs later. A fitted model's, made of the same types as ``details``, is
     saved as ``result.state`` and comes back in a start, but only to the same factorizer."""
 
+    other_layers: Callable[[], tuple[Sequence[Layer], Sequence[Layer]]] | None = None
+    """If set, ``layers`` has only the recommended one. This returns the finer and the coarser
+    ones, and is called when someone first asks for them."""
+
+    def completed(self) -> Factors:
+        """Return the factors with all of their layers."""
+        if self.other_layers is None:
+            return self
+        finer, coarser = self.other_layers()
+        layers = [*finer, *self.layers, *coarser]
+        return replace(self, layers=layers, best=len(finer), other_layers=None)
+
     @classmethod
     def from_labels(cls, *levels: ArrayLike, best: int | None = None) -> Factors:
         """Build layers from one community label a node, for each level, finest first.
@@ -84,12 +96,18 @@ class Factors:
         Factors
             A layer for each level.
         """
-        dense = (np.unique(np.asarray(labels), return_inverse=True)[1] for labels in levels)
+        dense = (_without_gaps(np.asarray(labels)) for labels in levels)
         return cls([Layer(indicator(labels)) for labels in dense], best=best)
 
     @property
     def ranks(self) -> tuple[int, ...]:
         return tuple(layer.rank for layer in self.layers)
+
+
+def _without_gaps(labels: NDArray[Any]) -> NDArray[np.integer]:
+    if labels.dtype.kind == "i" and len(labels) and 0 <= labels.min() <= labels.max() < len(labels):
+        return (np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1).take(labels)  # No sorting.
+    return np.unique(labels, return_inverse=True)[1]
 
 
 def indicator(labels: ArrayLike, width: int | None = None) -> csr_array:
@@ -109,6 +127,7 @@ def indicator(labels: ArrayLike, width: int | None = None) -> csr_array:
     """
     columns = np.asarray(labels, dtype=np.int32)
     known = columns >= 0
-    starts = np.concatenate([[0], np.cumsum(known)], dtype=np.int32)
+    starts = np.zeros(len(columns) + 1, dtype=np.int32)
+    np.cumsum(known, out=starts[1:])
     shape = len(columns), int(columns.max(initial=-1)) + 1 if width is None else width
     return csr_array((np.ones(starts[-1]), columns[known], starts), shape=shape)

@@ -24,7 +24,11 @@ def canonical(matrix: Any) -> csr_array:
 def shares(matrix: Any) -> csr_array:
     """Return a sparse copy of ``matrix`` whose rows sum to 1, or are empty."""
     scaled = canonical(matrix)
-    scaled.data /= np.repeat(scaled.sum(axis=1), np.diff(scaled.indptr))
+    counts = np.diff(scaled.indptr)
+    if counts.max(initial=0) <= 1:
+        scaled.data[:] = 1
+    else:
+        scaled.data /= np.repeat(scaled @ np.ones(scaled.shape[1]), counts)
     return scaled
 
 
@@ -32,11 +36,16 @@ def strongest(matrix: csr_array) -> NDArray[np.int32]:
     """Return the column of the first largest entry in each row of ``matrix``, or -1 if empty."""
     counts = np.diff(matrix.indptr)
     columns = np.full(len(counts), -1, dtype=np.int32)
-    filled = np.flatnonzero(counts)
-    if len(filled):
-        peaks = np.maximum.reduceat(matrix.data, matrix.indptr[filled])
-        at_peak = np.flatnonzero(matrix.data == np.repeat(peaks, counts[filled]))
-        columns[filled] = matrix.indices[at_peak[np.searchsorted(at_peak, matrix.indptr[filled])]]
+    columns[counts > 0] = matrix.indices.take(matrix.indptr[:-1][counts > 0])
+    # Most rows have one entry, and only the others need a search.
+    several = np.flatnonzero(counts > 1)
+    if len(several):
+        counts = counts[several]
+        firsts = counts.cumsum() - counts
+        entries = np.repeat(matrix.indptr[several] - firsts, counts) + np.arange(counts.sum())
+        values = matrix.data[entries]
+        at_peak = np.flatnonzero(values == np.repeat(np.maximum.reduceat(values, firsts), counts))
+        columns[several] = matrix.indices[entries[at_peak[np.searchsorted(at_peak, firsts)]]]
     return columns
 
 
@@ -44,5 +53,8 @@ def gather(matrix: Matrix, rows: NDArray[np.integer]) -> Matrix:
     """Return the given rows, with zeros for each -1. Dense stays dense, and sparse sparse."""
     if len(rows) == matrix.shape[0] and np.array_equal(rows, np.arange(len(rows))):
         return matrix
-    picked = indicator(rows, matrix.shape[0]) @ matrix
-    return canonical(picked) if issparse(picked) else picked
+    if not issparse(matrix):
+        return indicator(rows, matrix.shape[0]) @ matrix
+    picked = canonical(csr_array(matrix)[rows[rows >= 0]])
+    starts = picked.indptr.take(np.append(0, np.cumsum(rows >= 0)))
+    return csr_array((picked.data, picked.indices, starts), shape=(len(rows), matrix.shape[1]))

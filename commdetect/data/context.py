@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -21,6 +22,7 @@ Item = TypeVar("Item")
 Output = TypeVar("Output")
 # Under ulimit -v, a thread takes about this much for its stack and its own heap.
 _BYTES_A_JOB = 2**27
+_SECONDS_KNOWN = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,9 @@ class Constraints:
     max_size: int | None = None
     known: NDArray[np.int32] | None = None
     """A label for each node, or -1. Equal labels stay together, and different ones apart."""
+
+    def __bool__(self) -> bool:
+        return bool(self.min_size or self.max_size or self.known is not None)
 
 
 @dataclass(frozen=True)
@@ -107,6 +112,13 @@ def count_jobs(n_jobs: int | None) -> int:
         )
     if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
+    cores, memory = _limits(int(time.monotonic() // _SECONDS_KNOWN))
+    return max(1, min(cores + 1 + int(n_jobs or -1), memory // _BYTES_A_JOB))
+
+
+@lru_cache(maxsize=1)
+def _limits(period: int) -> tuple[int, int]:
+    """Return the cores and the memory. Asking takes as long as a small graph, so not every time."""
     from joblib import cpu_count  # It knows the limits of a container.
 
-    return max(1, min(cpu_count() + 1 + int(n_jobs or -1), available_memory() // _BYTES_A_JOB))
+    return cpu_count(), available_memory()

@@ -21,7 +21,7 @@ from ..base.rows import canonical
 from .attributes import Columns, as_columns
 from .bipartite import Bipartite, both_sides
 from .edges import EdgeTable
-from .graph import Graph, bad_weight
+from .graph import Graph, bad_weight, require_countable
 from .kinds import has_attributes, is_instance
 from .tabular.names import DEFAULT_WEIGHT, WEIGHT_ATTRIBUTES, plain
 
@@ -291,11 +291,8 @@ def _from_matrix(nodes: list[Hashable], matrix: Any, weight: str | None) -> Grap
     if matrix.dtype.kind not in "biuf":
         matrix = _numeric(matrix, nodes)
     precision = np.finfo(matrix.dtype if matrix.dtype.kind == "f" else np.float64).eps
-    matrix = csr_array(matrix.astype(np.float64))  # astype copies, so the caller's is safe.
-    matrix.sum_duplicates()
-    matrix.eliminate_zeros()
-    matrix.indices = matrix.indices.astype(np.int32, copy=False)
-    matrix.indptr = matrix.indptr.astype(np.int32, copy=False)
+    require_countable(matrix.nnz if issparse(matrix) else int(np.count_nonzero(matrix)))
+    matrix = canonical(matrix)  # A copy, so the caller's is safe.
     if weight is None:
         matrix.data[:] = 1
 
@@ -306,8 +303,22 @@ def _from_matrix(nodes: list[Hashable], matrix: Any, weight: str | None) -> Grap
     return Graph(nodes, matrix - diags_array(loops, format="csr") if loops.any() else matrix, loops)
 
 
+def _is_surely_symmetric(matrix: csr_array) -> bool:
+    """Compare A x with Aᵀ x for a random x, which needs no transposed copy (Freivalds).
+
+    scipy adds the same terms in the same order for both. Rounding could hide a small difference
+    between two weights, so only a matrix of equal weights is judged here.
+    """
+    if not matrix.nnz or matrix.data.min() != matrix.data.max():
+        return False
+    probe = np.random.default_rng(0).random(matrix.shape[0]) + 1
+    return np.array_equal(matrix @ probe, probe @ matrix)
+
+
 def _symmetrize(matrix: csr_array, tolerance: float) -> bool:
     """Make a matrix that is symmetric but for rounding exactly so, and say whether it was."""
+    if _is_surely_symmetric(matrix):
+        return True
     mirror = matrix.T.tocsr()
     if not (
         np.array_equal(matrix.indptr, mirror.indptr)

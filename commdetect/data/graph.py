@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 # Scaled weights keep this many bits, so that w and 1000 w give the very same numbers.
 _WEIGHT_BITS = 32
 _LEAST_WEIGHT = 1e-60
+# An edge is stored twice, and kernels count a little beyond the last entry.
+_MOST_ENTRIES = 2**31 - 2**16
 _FLIPPED = "The edges of reverse-keyed items had their signs flipped."
 
 Selection: TypeAlias = NDArray[np.bool_] | NDArray[np.integer]
@@ -93,6 +95,7 @@ class Graph:
             tails, heads, values, is_arc = (x[~looped] for x in (tails, heads, values, is_arc))
         ends = np.minimum(tails, heads), np.maximum(tails, heads)
         upper = csr_array((values, ends), shape=(n, n))
+        require_countable(2 * upper.nnz)
 
         if not (np.isfinite(upper.data).all() and np.isfinite(loops).all()):
             summed = (upper + diags_array(loops)).tocoo()
@@ -256,6 +259,14 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"<Graph: {self.n_nodes:,} nodes, {self.n_edges:,} edges>"
+
+
+def require_countable(entries: int) -> None:
+    if entries > _MOST_ENTRIES:
+        raise GraphError(
+            f"The graph has {entries // 2:,} edges, and commdetect's 32-bit indices hold at most "
+            f"{_MOST_ENTRIES // 2:,}. Drop the lightest edges, or take one part of it at a time."
+        )
 
 
 def label_order(nodes: list[Any]) -> NDArray[np.intp]:

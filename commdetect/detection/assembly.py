@@ -26,21 +26,30 @@ def assemble(
     layer: Layer,
     scores: csr_array,
     cover: csr_array,
+    known: NDArray[np.int32] | None = None,
 ) -> Level:
-    """Build the level of all of ``data``; ``rows`` has each node's row in the model, or -1."""
-    scores, cover = gather(scores, rows), gather(cover.astype(bool).astype(np.float64), rows)
-    scores = canonical(scores.maximum(cover * _LEAST_SCORE))
-    primary = strongest(canonical(scores.multiply(cover)))
+    """Build the level of all of ``data``; ``rows`` has each node's row in the model, or -1.
+
+    The rows of ``scores`` sum to 1. A node outside the model joins those ``known`` to be like it.
+    """
+    is_all, cover = cover is scores, _with_data(cover, np.ones(cover.nnz))
+    members = scores if is_all else canonical(scores.multiply(cover))
+    if members.nnz < cover.nnz:
+        scores = shares(scores.maximum(cover * _LEAST_SCORE))
+        members = canonical(scores.multiply(cover))
+    primary = np.append(strongest(members), np.int32(-1)).take(rows)
 
     unplaced = primary < 0
+    kept = np.where(unplaced, -1, rows) if unplaced.any() else rows
+    scores, cover = gather(scores, kept), gather(cover, kept)
     if unplaced.any():
         graph = graph_of(data, needed=bool((rows[unplaced] >= 0).any()))
         primary = _follow_neighbours(graph.attraction, primary, layer.rank)
+        if known is not None:
+            primary = _follow_labels(known, primary, unplaced)
         width = max(layer.rank, int(primary.max()) + 1)
         placed = indicator(np.where(unplaced, primary, -1), width)
-        kept = np.where(unplaced, -1, np.arange(len(primary)))
-        scores = _widened(gather(scores, kept), width) + placed
-        cover = _widened(cover, width) + placed
+        scores, cover = _widened(scores, width) + placed, _widened(cover, width) + placed
 
     columns = np.arange(cover.shape[1], dtype=np.int32)
     columns[layer.rank :] = -1
@@ -67,7 +76,7 @@ def in_use(primary: NDArray[np.int32], cover: csr_array) -> NDArray[np.intp]:
 def renumbered(level: Level, order: NDArray[np.integer]) -> Level:
     """Return the level with community ``order[i]`` as number i, and the others dropped."""
     if np.array_equal(order, np.arange(level.n_communities)):
-        return replace(level, memberships=shares(level.memberships))
+        return level
     number = np.empty(level.n_communities, dtype=np.int32)
     number[order] = np.arange(len(order))
     old_columns = level.columns[order]
@@ -117,6 +126,19 @@ def _follow_neighbours(
     if len(left):
         primary[left] = rank + connected_components(attraction[left][:, left], directed=False)[1]
     return primary
+
+
+def _follow_labels(
+    known: NDArray[np.int32], primary: NDArray[np.int32], unplaced: NDArray[np.bool_]
+) -> NDArray[np.int32]:
+    home = np.empty(known.max() + 2, dtype=np.int32)
+    for chosen in (unplaced, ~unplaced):
+        home[known[chosen]] = primary[chosen]
+    return np.where(unplaced & (known >= 0), home[known], primary)
+
+
+def _with_data(matrix: csr_array, data: NDArray[np.float64]) -> csr_array:
+    return csr_array((data, matrix.indices.copy(), matrix.indptr.copy()), shape=matrix.shape)
 
 
 def _widened(matrix: csr_array, width: int) -> csr_array:

@@ -5,31 +5,36 @@ from __future__ import annotations
 import warnings
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
-from ..base.errors import ConvergenceWarning, OptionError, StaleStart
-from ..base.factors import Factors, Layer
+from ..base.errors import ConvergenceWarning, OptionError
+from ..base.factors import Factors
 from ..base.progress import progress_bar
-from ..base.rows import canonical, shares
 from ..data.alignment import as_data
 from ..data.context import Context, count_jobs
-from ..data.graph import Graph, label_order
 from ..data.kinds import has_attributes
 from ..data.tabular.frames import is_edge_table
 from ..data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
-from ..data.views import Views, graph_of
-from ..plugin.contracts import Algorithm, Initializer, Method
-from ..plugin.guard import blaming, checked_factors, checked_matrix
+from ..data.views import Views
+from ..results.level import Level
 from ..results.result import GIVEN, Result
-from .assembly import assemble, linked
+from .assembly import linked
 from .continuation import continued, inherited_options, rows_in, starting_factors
-from .plan import Plan, make_plan
-from .validation import check_input, check_questionnaire, check_ranks, parse_ranks, unmet_ranks
+from .fitting import Fitting, fitted_nodes
+from .plan import make_plan
+from .validation import (
+    about_input,
+    check_demands,
+    check_input,
+    check_questionnaire,
+    check_ranks,
+    parse_ranks,
+    unmet_ranks,
+)
 
 _CONTINUED = "Continued from an earlier result: to repeat this run, pass that as start."
 _VERDICTS = {
@@ -88,6 +93,8 @@ def detect(
     progress
         Whether long runs show a bar. By default they do on a terminal.
     **options
+        ``directed=True`` uses the direction of each edge. ``min_size`` and ``max_size`` bound the
+        communities, and ``known`` maps some nodes to labels, which keep them together or apart.
         ``initializer``, ``factorizer`` and ``assigner`` replace a stage, and any method can be
         the initializer. Any other option goes to the stage that declares it;
         where two do, write ``initializer__max_iter``.
@@ -124,43 +131,32 @@ def detect(
     plan = make_plan("auto" if method is None else method, data, ranks, options)
     check_input(plan, data)
     check_questionnaire(data)
+    check_demands(plan, ranks)
     check_ranks(plan, ranks, data)
     if start is not None and plan.initializer is None:
         raise OptionError(f"{plan.name} cannot continue from an earlier result. Leave start out.")
 
-    active = _fitted_nodes(plan, data)
-    rows = np.full(data.n_nodes, -1, dtype=np.int32)
-    rows[active] = np.arange(len(active))
+    active = fitted_nodes(plan, data)
     earlier_rows = None if start is None else rows_in(start, data.nodes)
     with progress_bar(progress) as report:
-        if len(active):
-            core = data.subset(active).unit_scaled()
-            given = None
-            if start is not None and earlier_rows is not None and start.best.factor.shape[1]:
-                given = starting_factors(start, plan, data, earlier_rows, active)
-            context = Context(ranks, np.random.default_rng(seed), n_jobs, report, given is not None)
-            try:
-                factors = _fit(plan, core, given, context)
-            except StaleStart:
-                factors = _fit(plan, core, None, replace(context, warm=False))
-            levels = [
-                assemble(data, rows, fitted, *_assign(plan, fitted, core, context))
-                for fitted in factors.layers
-            ]
-        else:
-            nothing = csr_array((0, 0))
-            factors = Factors([Layer(nothing)] * len(ranks or [1]))
-            levels = [assemble(data, rows, empty, nothing, nothing) for empty in factors.layers]
+        context = Context(ranks, np.random.default_rng(seed), n_jobs, report)
+        fitting, given = Fitting.of(plan, data, active, context), None
+        if start is not None and earlier_rows is not None and start.best.factor.shape[1]:
+            given = starting_factors(start, plan, data, earlier_rows, active)
+        factors = fitting.factors(given, len(ranks or [1]))
+        factors = factors if start is None else factors.completed()
+        levels = [fitting.level(layer) for layer in factors.layers]
 
     usual_best = 0 if ranks else len(levels) - 1
     best = usual_best if factors.best is None else int(factors.best)
     if start is not None and earlier_rows is not None:
         levels = continued(levels, best, start, earlier_rows)
+    levels[best] = plan.demands.named(levels[best], fitting.known)
     if not factors.converged:
         message = f"{plan.name} stopped before it converged. Raise its iteration limit."
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
 
-    return Result(
+    result = Result(
         data=data,
         levels=linked(levels),
         best_index=best,
@@ -172,22 +168,29 @@ def detect(
         notes=(
             *data.notes,
             *([] if start is None else [_CONTINUED]),
+            *about_input(plan, data),
             *_notes(factors),
             *unmet_ranks(ranks, levels, data),
+            *plan.demands.unmet(levels[best]),
         ),
         details=dict(factors.details),
         resolution=None if factors.resolution is None else float(factors.resolution),
         verdict=factors.verdict,
         state=factors.state,
     )
+    if factors.other_layers is not None:
+        result._defer_levels(partial(_all_levels, fitting, factors, replace(result.best)))
+    return result
 
 
-def _fitted_nodes(plan: Plan, data: Graph | Views) -> NDArray[np.intp]:
-    """Return the positions of the nodes that have edges, in the order in which they are fitted."""
-    fitters = plan.factorizer or plan.method, plan.initializer
-    is_sorted = all(part.sorted_nodes for part in fitters if part)
-    order = label_order(data.nodes) if is_sorted else np.arange(data.n_nodes)
-    return order[~data.isolated[order]]
+def _all_levels(fitting: Fitting, factors: Factors, best: Level) -> tuple[list[Level], int]:
+    """Return the recommended level among the others, and its index."""
+    whole = factors.completed()
+    levels = [
+        best if depth == whole.best else fitting.level(layer)
+        for depth, layer in enumerate(whole.layers)
+    ]
+    return linked(levels), int(whole.best or 0)
 
 
 def _notes(factors: Factors) -> list[str]:
@@ -210,46 +213,3 @@ def _continued_ranks(start: Result, ranks: tuple[int, ...] | None) -> tuple[int,
             f"ranks={ranks} differs from the start's {fitted}. Leave one of them out."
         )
     return ranks or parse_ranks(start.options["ranks"])
-
-
-def input_for(component: Algorithm, data: Graph | Views) -> Any:
-    """Return the data in the form that the component declares."""
-    if not component.multiview:
-        return graph_of(data)
-    return data if isinstance(data, Views) else Views.of(data)
-
-
-def _initialize(initializer: Algorithm, data: Graph | Views, context: Context) -> Factors:
-    if isinstance(initializer, Initializer):
-        with blaming(initializer):
-            start = initializer.initialize(input_for(initializer, data), context)
-        return checked_factors(initializer, start, data.n_nodes, context.ranks)
-    found = _fit(make_plan(initializer, data, context.ranks, {}), data, None, context)
-    # A model's own factor and state mean nothing to another model.
-    return Factors([Layer(layer.strengths) for layer in found.layers], found.best)
-
-
-def _fit(plan: Plan, data: Graph | Views, start: Factors | None, context: Context) -> Factors:
-    if start is None and plan.initializer is not None:
-        start = _initialize(plan.initializer, data, context)
-    fitter = plan.factorizer or plan.method
-    with blaming(fitter):
-        if plan.factorizer is not None:
-            factors = plan.factorizer.factorize(input_for(fitter, data), start, context)
-        else:
-            assert isinstance(fitter, Method)
-            factors = fitter.run(input_for(fitter, data), context)
-    return checked_factors(fitter, factors, data.n_nodes, context.ranks)
-
-
-def _assign(
-    plan: Plan, layer: Layer, data: Graph | Views, context: Context
-) -> tuple[csr_array, csr_array]:
-    """Return a layer's scores, with rows that sum to 1, and who is a member of what."""
-    scores, assigner = shares(layer.strengths), plan.assigner
-    if assigner is None:
-        return scores, scores
-    with blaming(assigner):
-        given = shares(abs(layer.factor)) if assigner.reads_factor else scores
-        cover = assigner.assign(given, graph_of(data, needed=assigner.needs_graph), context)
-    return scores, canonical(checked_matrix(assigner, cover, "an assignment", scores.shape))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from ..base.errors import OptionError, suggest
@@ -20,6 +20,7 @@ from ..plugin.contracts import (
 from ..plugin.discovery import RUN_OPTIONS
 from ..plugin.guard import blaming
 from ..plugin.registry import components, configure, fault, registry, resolve
+from .demands import Demands
 
 if TYPE_CHECKING:
     from ..data.graph import Graph
@@ -39,6 +40,13 @@ class Plan:
     factorizer: Factorizer | None = None
     assigner: Assigner | None = None
     initializer: Initializer | Method | Preset | Factorizer | None = None
+
+    demands: Demands = field(default_factory=Demands)
+
+    @property
+    def fitters(self) -> list[Algorithm]:
+        """The components that find the communities."""
+        return [part for part in (self.factorizer or self.method, self.initializer) if part]
 
     @property
     def name(self) -> str:
@@ -66,7 +74,7 @@ class Plan:
         for role, part in parts.items():
             for option, value in part:
                 found[f"{role}__{option}" if option in found else option] = value
-        return found
+        return found | self.demands.given
 
 
 def make_plan(
@@ -94,6 +102,8 @@ def make_plan(
         else:
             stages, factorizer = Stages(whole), whole
         plan = _staged(whole, factorizer, stages, chosen, ranks, router)
+    # A component's own option of the same name comes first.
+    plan = replace(plan, demands=router.demands())
     router.require_all_used(plan.name)
     return plan
 
@@ -167,6 +177,13 @@ class _Router:
                     values[option] = self._left.pop(key)
                     break
         return configure(component, values)
+
+    def demands(self) -> Demands:
+        self._known.update(Demands.model_fields)
+        given = {name: self.take(name) for name in Demands.model_fields}
+        return configure(
+            Demands, {name: value for name, value in given.items() if value is not None}
+        )
 
     def require_all_used(self, method: str) -> None:
         if self._left:

@@ -91,6 +91,30 @@ def check_input(plan: Plan, data: Graph | Views) -> None:
                 )
 
 
+def check_demands(plan: Plan, ranks: tuple[int, ...] | None) -> None:
+    for option in plan.demands.given:
+        ability = "takes_arcs" if option == "directed" else "takes_constraints"
+        unable = [part for part in plan.fitters if not getattr(part, ability)]
+        if unable:
+            raise OptionError(
+                f"The {unable[0].kind} {unable[0].name} cannot honour {option}. Leave it out, or "
+                f"use {_able(unable[0], ability)}."
+            )
+        if ranks and option != "directed":
+            raise OptionError(f"ranks and {option} may rule each other out. Pass only one of them.")
+
+
+def about_input(plan: Plan, data: Graph | Views) -> list[str]:
+    """Return what the user should know of how the method took direction and sides."""
+    graphs = [data] if isinstance(data, Graph) else data.views
+    notes, fitter = [], plan.fitters[0]
+    if plan.demands.directed and any(graph.arcs is not None for graph in graphs):
+        notes.append("The method itself used the direction of each edge.")
+    if not fitter.takes_sides and any(graph.sides is not None for graph in graphs):
+        notes.append(f"{fitter.name} does not know of sides, and took this as an ordinary graph.")
+    return notes
+
+
 def is_nearly_empty(graph: Graph) -> bool:
     """Say whether this is a questionnaire's network in which most items have no edge."""
     return graph.reverse_keyed is not None and 2 * graph.isolated.sum() > graph.n_nodes

@@ -52,6 +52,12 @@ class Algorithm(Component):
     """Can be told the number of communities."""
     needs_ranks: ClassVar[bool] = False
     """Cannot choose the number of communities itself."""
+    takes_sides: ClassVar[bool] = False
+    """Respects ``graph.sides``: it expects no edge within a side of a two-mode graph."""
+    takes_arcs: ClassVar[bool] = False
+    """Uses ``graph.arcs``, which it gets only with ``directed=True``."""
+    takes_constraints: ClassVar[bool] = False
+    """Honours ``context.constraints`` in the recommended layer."""
     sorted_nodes: ClassVar[bool] = False
     """Gets the nodes in the order of their labels, if every stage of the fit asks for that and the
     labels can be sorted. The order of the user's input then does not affect the answer."""
@@ -82,6 +88,8 @@ class Factorizer(Algorithm):
 
     kind = "factorizer"
     default_assigner: ClassVar[str] = "argmax"
+    defers_levels: ClassVar[bool] = False
+    """Takes a start that has ``other_layers``. If not, the host completes the start first."""
 
     def default_initializer(self, ranks: tuple[int, ...] | None) -> str | None:
         """Return the initializer to use unless the user picks one; None if it takes no start.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any, get_args
 
@@ -92,9 +93,23 @@ def checked_factors(
         for depth, layer in enumerate(factors.layers)
     ]
     factors = replace(factors, layers=layers)
+    if factors.other_layers is not None:
+        if count != 1 or ranks:
+            raise fault(component, "deferred layers, which needs one layer and no ranks.")
+        return replace(factors, other_layers=partial(_other_layers, component, factors))
     if list(factors.ranks) != sorted(factors.ranks, reverse=True):
         raise fault(component, f"returned ranks {factors.ranks}; the finest layer must be first.")
     return factors
+
+
+def _other_layers(component: Component, factors: Factors) -> tuple[list[Layer], list[Layer]]:
+    with blaming(component):
+        whole = factors.completed()
+    layers, best = (
+        checked_factors(component, whole, factors.layers[0].factor.shape[0], None).layers,
+        whole.best or 0,
+    )
+    return list(layers[:best]), list(layers[best + 1 :])
 
 
 def checked_score(component: Component, score: Any) -> float:

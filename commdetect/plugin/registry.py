@@ -130,8 +130,9 @@ class Registry:
 
     def name_of(self, component: type[Component]) -> str:
         """Return the shortest name that selects a class."""
-        names = self.names(component.kind).items()
-        return next((name for name, entry in names if entry.component is component), component.name)
+        entries, own = self.of_kind(component.kind), self.entry_of(component)
+        is_shadowed = own in entries and _claimants(entries, component.name) != [own]
+        return own.qualified_name if is_shadowed else component.name
 
 
 def _claimants(entries: list[Entry], name: str) -> list[Entry]:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
+from ..base.deferred import Deferring
 from ..base.factors import Matrix, indicator
 from ..base.memory import without_collection
 from ..base.wording import counted
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Level:
+class Level(Deferring):
     """Communities at one scale. A community has the same number in every attribute."""
 
     nodes: list[Hashable]
@@ -35,7 +36,7 @@ class Level:
     """The model's own factor, with rows in the order of ``nodes``."""
     columns: NDArray[np.int32]
     """Each community's column of ``factor``; -1 outside the model, as for an isolated node."""
-    parents: list[int] | None = None
+    parents: list[int] | None = field(default_factory=lambda: None)
     """Each community's community in the next level; None at the top."""
     loadings: Mapping[str, DataFrame] = field(default_factory=dict)
     """The model's other tables by name, each with the columns of ``factor``."""
@@ -67,6 +68,8 @@ class Level:
     def main_members(self) -> csr_array:
         """Return nodes × communities for ``partition``, then all members of those it leaves out."""
         n_main = int(self.primary.max(initial=-1)) + 1
+        if n_main == self.n_communities:
+            return indicator(self.primary)
         return hstack([indicator(self.primary), self.cover[:, n_main:]], format="csr")
 
     @cached_property

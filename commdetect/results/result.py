@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from numbers import Integral
 from os import PathLike
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from ..base.deferred import Deferring
 from ..base.errors import GraphError, OptionError, suggest
 from ..base.factors import Verdict
 from ..data.graph import Graph
@@ -39,7 +41,7 @@ class NoSides(GraphError, AttributeError):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(Deferring):
     """Levels of communities, finest first, and how they were found.
 
     ``communities``, ``partition``, ``labels`` and ``memberships`` are those of the recommended
@@ -79,9 +81,24 @@ class Result:
         """The input graph, or the one that combines the views."""
         return graph_of(self.data)
 
-    @property
+    @cached_property
     def best(self) -> Level:
         return self.levels[self.best_index]
+
+    def _defer_levels(self, find: Callable[[], tuple[list[Level], int]]) -> None:
+        """Leave it to ``find`` to give all the levels and the best one's index, on first use."""
+        best, once, lock = self.best, cache(find), Lock()
+
+        def found() -> tuple[list[Level], int]:
+            with lock:
+                return once()
+
+        def own_fields() -> dict[str, Any]:
+            levels, index = found()
+            return {"levels": [*levels[:index], best, *levels[index + 1 :]], "best_index": index}
+
+        self._defer(("levels", "best_index"), own_fields)
+        best._defer(("parents",), lambda: {"parents": found()[0][found()[1]].parents})
 
     @property
     def communities(self) -> list[set[Hashable]]:

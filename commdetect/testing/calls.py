@@ -18,7 +18,8 @@ from ..data.graph import Graph
 from ..data.kinds import is_instance
 from ..data.views import graph_of
 from ..detection.assembly import assemble
-from ..detection.pipeline import detect, input_for
+from ..detection.fitting import input_for
+from ..detection.pipeline import detect
 from ..plugin.contracts import (
     Assigner,
     Component,
@@ -68,7 +69,9 @@ def _prepare(
 
     def layers_of(method: Callable[..., Any]) -> Callable[..., Any]:
         return lambda *inputs: (
-            checked_factors(component, method(*inputs, context), data.n_nodes, case.ranks).layers
+            checked_factors(component, method(*inputs, context), data.n_nodes, case.ranks)
+            .completed()
+            .layers
         )
 
     match component:
@@ -96,7 +99,7 @@ def _start(factorizer: Factorizer, case: Case) -> Factors | None:
         return None
     initializer, data = configure(*resolve("initializer", name)), case.data.unit_scaled()
     start = initializer.initialize(input_for(initializer, data), Context(case.ranks))
-    start = checked_factors(initializer, start, data.n_nodes, case.ranks)
+    start = checked_factors(initializer, start, data.n_nodes, case.ranks).completed()
     if not (case.dense_start or case.empty_row):
         return start
     factors = [_without_first_row(csr_array(layer.factor), case) for layer in start.layers]

@@ -28,7 +28,8 @@ def from_version_1(result: Result) -> Result:
     if isinstance(stability, dict) and stability.keys() >= _STABILITY_TABLES:
         result = replace(result, stability_tables=details.pop("stability"))
     if fitter == "poisson" and "priors" in details:
-        state = {"priors": details["priors"], "drift": details.get("drift", 0.0), "weights": "raw"}
+        priors = details["priors"][min(result.best_index, len(details["priors"]) - 1)]
+        state = {"priors": priors, "drift": details.get("drift", 0.0), "weights": "raw"}
         result = replace(result, state=state, resolution=details.get("resolution"))
     if fitter == "ism":
         result = replace(result, state=details.get("embeddings"))

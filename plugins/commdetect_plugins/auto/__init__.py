@@ -21,6 +21,9 @@ class Auto(Preset):
     """
 
     name = "auto"
+    takes_sides = True
+    takes_arcs = True
+    takes_constraints = True
     signed = True
     multiview = True
     features = True
@@ -33,29 +36,39 @@ class Auto(Preset):
 
 
 class Multiscale(Initializer):
-    """Start from the resolution with the most evidence, with finer and coarser layers around it."""
+    """Start from the resolution that searches agree on, with finer and coarser layers around it."""
 
     name = "multiscale"
+    takes_sides = True
+    takes_arcs = True
+    takes_constraints = True
     sorted_nodes = True
     signed = True
 
-    def initialize(self, graph: Graph, context: Context) -> Factors:
-        from .multiscale import multiscale
+    resolution: float | None = Field(default=None, gt=0)
+    """Take this resolution of modularity, and do not choose one. Unused when ranks are given."""
 
-        return multiscale(graph, context)
+    def initialize(self, graph: Graph, context: Context) -> Factors:
+        from .multiscale import first_layer
+
+        return first_layer(graph, context, resolution=self.resolution)
 
 
 class Poisson(Factorizer):
     """Fit edges as Poisson counts of U Uᵀ plus a background, with a learned prior on overlap."""
 
     name = "poisson"
+    defers_levels = True
+    takes_sides = True
+    takes_arcs = True
+    takes_constraints = True
     sorted_nodes = True
     signed = True
     default_assigner = "support"
 
     max_iter: int = Field(default=50, ge=1)
     """The most sweeps over the nodes for one level."""
-    tol: float = Field(default=0.01, ge=0)
+    tol: float = Field(default=0.02, ge=0)
     """Stop once a sweep changes the memberships, or the loss, by less than this share."""
 
     def default_initializer(self, ranks: tuple[int, ...] | None) -> str:
@@ -99,7 +112,7 @@ class Joint(Factorizer):
 
     max_iter: int = Field(default=50, ge=1)
     """The most sweeps over the nodes for one level."""
-    tol: float = Field(default=0.01, ge=0)
+    tol: float = Field(default=0.02, ge=0)
     """Stop once a sweep improves the fit by less than this share."""
 
     def default_initializer(self, ranks: tuple[int, ...] | None) -> str:

@@ -28,7 +28,7 @@ _SHUFFLING_SEED, _MOST_PASSES, _SAMPLED_EDGES = 1, 12, 10_000
 
 
 def tested(scales: Scales) -> Scales:
-    """Return the scales with a verdict, and with only those open that beat shuffled copies."""
+    """Return the scales with a verdict, and no worth where shuffled copies do as well."""
     graph, ladder = scales.graph, np.array([rung.resolution for rung in scales.rungs])
     neutral = int(np.argmin(np.abs(ladder - neutral_resolution(graph))))
     found = np.array([rung.modularity.mean() for rung in scales.rungs])
@@ -41,7 +41,7 @@ def tested(scales: Scales) -> Scales:
     excess = found - by_chance.mean(axis=1) - _MARGIN * abs(by_chance[neutral].mean()) - 1e-9
     deviations = np.max(excess / (by_chance.std(axis=1, ddof=1) + 1e-12))
     if deviations > _SURE:
-        return replace(scales, verdict="structure", is_open=excess > 0)
+        return replace(scales, verdict="structure", worth=scales.worth * (excess > 0))
     asked = np.log2(graph.entries / 2 / _FEW_EDGES)
     return replace(
         scales, verdict="undecided" if asked <= 0 or deviations > asked else "no structure"
@@ -77,15 +77,19 @@ def _chance_modularity(graph: QuotientGraph) -> float:
 
 
 class Shuffler:
-    """Makes simple graphs with the same degrees and weights, and the same two sides if any."""
+    """Makes simple graphs with the same degrees and weights, and the same sides or lean if any."""
 
     def __init__(self, graph: QuotientGraph) -> None:
         self.graph, matrix = graph, graph.matrix
         upper = triu(matrix, format="coo")
         self.ends, self.weights = np.array([upper.row, upper.col], dtype=np.int32), upper.data
-        self.sides = _sides(matrix)
-        if self.sides is not None:
-            self.ends = np.where(self.sides[self.ends[0]], self.ends[::-1], self.ends)
+        lean = graph.lean if len(graph.skew) else _sides(matrix)
+        self.may_turn = lean is None
+        if lean is not None:
+            # Each edge gets a direction that suits its ends, which the swaps then keep.
+            along, against = (1 + lean[self.ends]) * (1 - lean[self.ends[::-1]])
+            draws = np.random.default_rng(_SHUFFLING_SEED).random(len(along))
+            self.ends = np.where(draws * (along + against) < along, self.ends, self.ends[::-1])
         self.is_weighted = len(graph.edges[2]) > 1
         self.heft = _heft(self.ends, self.weights, graph.size) if self.is_weighted else None
 
@@ -101,7 +105,7 @@ class Shuffler:
         entries = np.tile(weights.ravel(), 2), (ends.ravel(), ends[::-1].ravel())
         edges = edges_of(coo_array(entries, (count * n, count * n)).tocsr(), self.is_weighted)
         copies = QuotientGraph.from_edges(edges, self.graph.is_signed, self.graph.context)
-        return replace(copies, total=copies.total / count)
+        return replace(copies, total=copies.total / count).leaning(np.tile(self.graph.lean, count))
 
     def _rewired(self, rng: Generator) -> Ints:
         """Swap ends between edges. A dense graph refuses many swaps, and so takes more passes."""
@@ -111,17 +115,17 @@ class Shuffler:
         taken, swaps = np.zeros(min(n * n, 16 * count + 1), dtype=np.uint8), 0
         for done in range(_MOST_PASSES):
             partners = rng.integers(2 * count, size=count, dtype=np.uint32)
-            swaps += (made := _swap(ends, partners, n, taken, self.sides is None, not done))
+            swaps += (made := _swap(ends, partners, n, taken, self.may_turn, not done))
             if swaps >= count * (0.5 + 4 * (1 - made / count)):
                 break
         return ends
 
 
-def _sides(matrix: coo_array) -> Flags | None:
-    """Mark one side of a bipartite graph: in its double cover, no node reaches its own twin."""
+def _sides(matrix: coo_array) -> Floats | None:
+    """Return ±1 by side, if no node of the graph's double cover reaches its own twin."""
     cover = block_array([[None, matrix], [matrix, None]], format="csr")
     own, twin = connected_components(cover, connection="strong")[1].reshape(2, -1)
-    return own < twin if (own != twin).all() else None
+    return np.where(own < twin, 1.0, -1.0) if (own != twin).all() else None
 
 
 def _heft(ends: Ints, weights: Floats, n: int) -> Floats:

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
-from commdetect import Context, Factors, Graph
+from commdetect import Context, Factors, Graph, Layer
 
 from ..core.arrays import Ints
 from ..core.evidence import fitted_resolution
-from ..core.grouping import compact, connected_pieces
+from ..core.grouping import connected_pieces
 from ..core.quotient import QuotientGraph
 from ..core.ranked import best_with_ranks, with_ranks
+from ..core.steering import steered_levels
 from .chance import tested
 from .nesting import coarser_levels, finer_levels
-from .resizing import join_arbitrary, split_loose
+from .recommendation import recommended
 from .scale import Scales
 from .weights import Weighting, follow_the_edges, has_sizes, reweighted, usual_weighting
 
@@ -43,38 +45,72 @@ def multiscale(
 
     A ``surveyor`` knows more than the graph does, and replaces the usual survey and its test.
     """
+    return first_layer(graph, context, weighting, surveyor).completed()
+
+
+def first_layer(
+    graph: Graph,
+    context: Context,
+    weighting: Weighting | None = None,
+    surveyor: Callable[[QuotientGraph], Scales] | None = None,
+    resolution: float | None = None,
+) -> Factors:
+    """Like :func:`multiscale`, but the layers that no one may ever ask for are left for later."""
     if not graph.attraction.nnz:
         return _without_attraction(QuotientGraph.of(graph, context), context)
+    resolution = None if context.ranks else resolution
     if surveyor is not None:
         chosen = Weighted("raw", surveyor(QuotientGraph.of(graph, context)))
     else:
-        chosen = _weighted(graph, context, weighting or usual_weighting(graph))
-    if weighting is None and chosen.weighting != "unsigned" and has_sizes(graph):
+        chosen = _weighted(graph, context, weighting or usual_weighting(graph), resolution)
+    if not (weighting or resolution) and chosen.weighting != "unsigned" and has_sizes(graph):
         chosen = _with_or_without_weights(graph, chosen, context)
     scales, network = chosen.scales, chosen.scales.graph
 
-    finer: list[Ints] = []
+    others = None
     if context.ranks:
         starts = [rung.labels for rung in scales.rungs]
-        labels, *coarser = best_with_ranks(network, starts, context.ranks, context.rng)
-        resolution = fitted_resolution(network.contracted(labels))
+        levels = best_with_ranks(network, starts, context.ranks, context.rng)
+        resolution = fitted_resolution(network.contracted(levels[0]))
     elif scales.verdict == "no structure":
-        labels, coarser, resolution = _components(network), [], scales.rungs[-1].resolution
+        levels, resolution = [_components(network)], scales.rungs[-1].resolution
     else:
-        context.progress("Nesting the levels", 0, None)
-        labels, resolution = _recommended(scales, context.rng), scales.rungs[scales.best].resolution
-        finer = finer_levels(scales, labels)
-        coarser = coarser_levels(network, labels, 2 * resolution, context.rng)
-    start = Factors.from_labels(*finer, labels, *coarser, best=len(finer))
+        context.progress("Choosing the communities", 0, None)
+        levels, resolution = (
+            [recommended(scales, context.rng)],
+            scales.rungs[scales.best].resolution,
+        )
+        others = partial(_other_layers, scales, levels[0], *context.rng.spawn(1))
+    if context.constraints:
+        levels = steered_levels(network, levels[0], context)
+        if context.constraints.known is None:
+            levels += coarser_levels(network, levels[-1], 2 * resolution, context.rng)
+        others = None
     return replace(
-        start, resolution=resolution, verdict=scales.verdict, searched=True, state=chosen
+        Factors.from_labels(*levels, best=0),
+        resolution=resolution,
+        verdict=scales.verdict,
+        searched=True,
+        state=chosen,
+        other_layers=others,
     )
 
 
-def _weighted(graph: Graph, context: Context, weighting: Weighting) -> Weighted:
+def _other_layers(
+    scales: Scales, labels: Ints, rng: Generator
+) -> tuple[Sequence[Layer], Sequence[Layer]]:
+    coarser = coarser_levels(scales.graph, labels, 2 * scales.rungs[scales.best].resolution, rng)
+    return Factors.from_labels(*finer_levels(scales, labels)).layers, Factors.from_labels(
+        *coarser
+    ).layers
+
+
+def _weighted(
+    graph: Graph, context: Context, weighting: Weighting, resolution: float | None = None
+) -> Weighted:
     network = QuotientGraph.of(reweighted(graph, weighting), context)
-    scales = Scales.of(network, is_items=graph.reverse_keyed is not None)
-    return Weighted(weighting, scales if context.ranks else tested(scales))
+    scales = Scales.of(network, graph.reverse_keyed is not None, resolution)
+    return Weighted(weighting, scales if context.ranks or resolution else tested(scales))
 
 
 def _with_or_without_weights(graph: Graph, weighted: Weighted, context: Context) -> Weighted:
@@ -96,16 +132,11 @@ def _with_or_without_weights(graph: Graph, weighted: Weighted, context: Context)
     )
 
 
-def _recommended(scales: Scales, rng: Generator) -> Ints:
-    labels = join_arbitrary(scales.consensus(rng), scales.others)
-    labels = split_loose(scales.graph, labels, rng)
-    compact(labels)
-    return labels
-
-
 def _without_attraction(network: QuotientGraph, context: Context) -> Factors:
     ranks, alone = context.ranks, [network.singletons()]
     levels = with_ranks(network, ranks, context.rng) if ranks else alone
+    if context.constraints:
+        levels = steered_levels(network, levels[0], context)
     return replace(Factors.from_labels(*levels, best=0), searched=True)
 
 

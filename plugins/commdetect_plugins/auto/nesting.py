@@ -10,18 +10,13 @@ from numpy.random import Generator
 from scipy.special import entr
 
 from ..core.arrays import Flags, Floats, Ints, sums
-from ..core.connectivity import mended
-from ..core.evidence import EARNED_BY_NOISE, BlockModelEvidence
-from ..core.grouping import compact, shared_pairs
 from ..core.leiden import LOWEST_RESOLUTION, STEP, Search
 from ..core.quotient import QuotientGraph
+from .cuts import Cuts
 from .scale import Scales
-from .survey import adjusted_rand, pairs_in
 
 # More levels on either side of the recommended one would be a dendrogram that nobody reads.
 _MOST_FINER, _MOST_COARSER = 4, 5
-# Two searches must agree this far on how a community is cut.
-_LEAST_AGREEMENT = 0.5
 # A coarser level must take in this share of the weight between communities, beyond chance.
 _LEAST_ABSORBED = 0.1
 # A level is worth having if it differs from its neighbour on this share of the graph.
@@ -36,19 +31,10 @@ def finer_levels(scales: Scales, labels: Ints) -> list[Ints]:
     for rung in reversed(scales.rungs[: scales.best]):
         if rung.fit.evidence.mean() <= 0:
             break
-        found = rung.labels[0].copy()
-        compact(found)
-        if not _is_notably_finer(graph, found, levels[-1]):
+        if not _is_notably_finer(graph, rung.labels[0], levels[-1]):
             continue
-        parts, inner = mended(graph, found, rung.resolution, labels), graph.within(labels)
-        fit = BlockModelEvidence(inner, labels)(parts)
-        # The sparser the noise, the more a cut earns: in a tree, all of its cost.
-        ends = np.maximum(sums(labels, np.diff(inner.edges[0])), 1)
-        by_chance = EARNED_BY_NOISE + np.bincount(labels) / ends
-        is_cut = fit.gain > by_chance * fit.cost + 1e-6
-        is_cut &= _agreement(labels, parts, rung.labels[1]) > _LEAST_AGREEMENT
-        labels = np.where(is_cut[labels], parts + len(is_cut), labels)
-        compact(labels)
+        cuts = Cuts.of(graph, labels, rung)
+        labels = cuts.made(cuts.beat_noise)
         if _is_notably_finer(graph, labels, levels[-1]):
             levels.append(labels)
     return _spread(levels[1:], _MOST_FINER)[::-1]
@@ -72,16 +58,6 @@ def _spread(levels: list[Item], most: int) -> list[Item]:
     """Return up to so many of the levels, evenly spaced and with the last."""
     places = np.linspace(len(levels), 0, min(len(levels), most), endpoint=False)[::-1]
     return [levels[int(np.ceil(place)) - 1] for place in places]
-
-
-def _agreement(labels: Ints, parts: Ints, others: Ints) -> Floats:
-    """Return, in each community, how far another search agrees on its parts."""
-    parent = np.zeros(parts.max() + 1, dtype=np.int32)
-    parent[parts] = labels
-    in_both, in_parts = (
-        sums(parent, own) for own in (shared_pairs(parts, others), pairs_in(parts))
-    )
-    return adjusted_rand(in_both, in_parts, shared_pairs(labels, others), pairs_in(labels))
 
 
 def _is_notably_finer(graph: QuotientGraph, fine: Ints, coarse: Ints) -> bool:

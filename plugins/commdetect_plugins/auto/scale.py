@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from numpy.random import Generator
 
 from commdetect import Verdict
 
-from ..core.arrays import Flags, Floats, Ints
+from ..core.arrays import Floats, sums
 from ..core.evidence import EARNED_BY_NOISE
-from ..core.grouping import compact, connected_pieces
-from ..core.leiden import ROUGH, STEP, Search
+from ..core.leiden import STEP
 from ..core.quotient import QuotientGraph
 from .survey import Rung, batch_sizes, resolutions, survey
 
@@ -36,64 +33,58 @@ class Scales:
 
     graph: QuotientGraph
     rungs: Sequence[Rung]
-    is_items: bool = False
-    """Whether the nodes are a questionnaire's items."""
+    worth: Floats
+    is_chosen: bool = False
+    """Whether the user chose the last resolution."""
     verdict: Verdict | None = None
-    is_open: Flags | bool = True
-    """Marks the resolutions that may be recommended."""
 
     @classmethod
-    def of(cls, graph: QuotientGraph, is_items: bool = False) -> Scales:
-        sizes = batch_sizes(graph)
-        batches, rng = [graph.repeated(sizes[0])] * len(sizes), np.random.default_rng(_SURVEY_SEED)
-        return cls(graph, survey(batches, graph.size, resolutions(graph), rng), is_items)
+    def of(
+        cls, graph: QuotientGraph, is_items: bool = False, resolution: float | None = None
+    ) -> Scales:
+        """Survey all resolutions, or those down to the one that the user chose.
 
-    @cached_property
-    def worth(self) -> Floats:
-        """Evidence × coverage × agreement², at each resolution."""
-        gain, cost, coverage = np.array([rung.fit[:3] for rung in self.rungs]).mean(axis=2).T
-        gain[[_lone_share(self.graph, rung) > _MOST_ALONE for rung in self.rungs]] = 0
-        # Items form no continuum: a questionnaire's scales are the finest groups that beat noise.
-        if self.is_items:
-            return _evidence(gain, EARNED_BY_NOISE * cost)
-        return _evidence(gain, cost) * coverage * self.agreement**2
-
-    @cached_property
-    def best(self) -> int:
-        return int(np.argmax(self.worth * self.is_open))
-
-    @cached_property
-    def agreement(self) -> Floats:
-        """Return how far each resolution's communities come back in other searches a step away.
-
-        Any continuum can be cut into pieces with evidence, but those cuts land elsewhere each time.
+        ``is_items`` says that the nodes are a questionnaire's items.
         """
-        pairs = list(pairwise(self.rungs))
-        if not pairs:
-            return np.ones(1)
-        apart = np.array(self.graph.shared_out(lambda two: two[0].agreement_with(two[1]), pairs))
-        agreement = (np.append(apart[0], apart) + np.append(apart, apart[-1])) / 2
-        alike = np.array(self.graph.shared_out(lambda rung: rung.agreement_with(rung), self.rungs))
-        steps = np.log(self.rungs[0].resolution / self.rungs[1].resolution) / np.log(STEP)
-        return alike + (agreement - alike) * _PERSISTENCE / steps
+        sizes, ladder = batch_sizes(graph), resolutions(graph)
+        if resolution is not None:
+            ladder = [*(higher for higher in ladder if higher > resolution), resolution]
+        batches, rng = [graph.repeated(sizes[0])] * len(sizes), np.random.default_rng(_SURVEY_SEED)
+        rungs = survey(batches, graph.size, ladder, rng)
+        if resolution is not None:
+            return cls(graph, rungs, np.arange(len(rungs), dtype=np.float64), is_chosen=True)
+        return cls(graph, rungs, _worth(graph, rungs, is_items))
 
     @property
-    def others(self) -> Ints:
-        """The searches at the best resolution, but for the one that the consensus starts from."""
-        rung = self.rungs[self.best]
-        return np.delete(rung.labels, rung.modularity.argmax(), axis=0)
+    def best(self) -> int:
+        return int(self.worth.argmax())
 
-    def consensus(self, rng: Generator) -> Ints:
-        """Improve the best search there, keeping together the nodes that no search parted."""
-        rung = self.rungs[self.best]
-        keys = rng.integers(2**31, size=len(rung.labels), dtype=np.int32) | 1
-        cores = connected_pieces(self.graph.edges, keys @ rung.labels)
-        groups, search = self.graph.contracted(cores), Search(rung.resolution, rng)
-        start = np.empty(groups.size, dtype=np.int32)
-        start[cores] = rung.labels[rung.modularity.argmax()]
-        compact(start)
-        merged = search.leiden(groups, start)
-        return Search(rung.resolution, rng, ROUGH / 10).moved(self.graph, merged.take(cores))
+
+def _worth(graph: QuotientGraph, rungs: Sequence[Rung], is_items: bool) -> Floats:
+    """Return evidence × coverage × agreement³ at each resolution."""
+    gain, cost, coverage = np.array([rung.fit[:3] for rung in rungs]).mean(axis=2).T
+    for depth, rung in enumerate(rungs):
+        if _lone_share(graph, rung) <= _MOST_ALONE:
+            break
+        gain[depth] = 0
+    # Items form no continuum: a questionnaire's scales are the finest groups that beat noise.
+    if is_items:
+        return _evidence(gain, EARNED_BY_NOISE * cost)
+    return _evidence(gain, cost) * coverage * _agreement(graph, rungs) ** 3
+
+
+def _agreement(graph: QuotientGraph, rungs: Sequence[Rung]) -> Floats:
+    """Return how far each resolution's communities come back in other searches a step away.
+
+    Any continuum can be cut into pieces with evidence, but those cuts land elsewhere each time.
+    """
+    if len(rungs) == 1:
+        return np.ones(1)
+    alike = np.array(graph.shared_out(lambda rung: rung.agreement_with(rung), rungs))
+    apart = np.array(graph.shared_out(lambda two: two[0].agreement_with(two[1]), pairwise(rungs)))
+    nearby = (np.append(apart[0], apart) + np.append(apart, apart[-1])) / 2
+    steps = np.log(rungs[0].resolution / rungs[1].resolution) / np.log(STEP)
+    return alike + (nearby - alike) * _PERSISTENCE / steps
 
 
 def _evidence(gain: Floats, cost: Floats) -> Floats:
@@ -101,4 +92,6 @@ def _evidence(gain: Floats, cost: Floats) -> Floats:
 
 
 def _lone_share(graph: QuotientGraph, rung: Rung) -> float:
-    return float(graph.mass @ (np.bincount(rung.labels[0]).take(rung.labels[0]) == 1) / graph.total)
+    return float(
+        sums(rung.labels[0], graph.mass) @ (np.bincount(rung.labels[0]) == 1) / graph.total
+    )

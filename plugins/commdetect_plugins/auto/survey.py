@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from ..core.arrays import Floats, Ints
 from ..core.evidence import BlockModelEvidence, Fit, log_mean, weight_unit
-from ..core.grouping import shared_pairs
+from ..core.grouping import compact, shared_pairs
 from ..core.leiden import LOWEST_RESOLUTION, ROUGH, STEP, Search
 from ..core.quotient import QuotientGraph
 
@@ -23,6 +23,7 @@ _ENTRIES_A_BATCH = 30_000
 # The steps between resolutions widen, up to a ratio of 4, to keep a search within so many entries.
 _ENTRIES_A_SEARCH, _WIDEST_STRIDE = 6_000_000, 4
 
+_NODES_COMPARED = 50_000
 # Faint communities show only to a patient search, near the neutral resolution. It goes on while a
 # round adds so much modularity. Small graphs need fewer rounds, and large ones can afford fewer.
 _FAINT, _WEAKEST, _STRONGEST, _LEAST_GAIN = 1.5, 0.6, 1.2, 0.001
@@ -43,14 +44,25 @@ class Rung:
         return self.fit.modularity(self.resolution)
 
     @cached_property
+    def sample(self) -> Ints:
+        """The labels of enough nodes to measure agreement by."""
+        step = 1 + self.labels.shape[1] // _NODES_COMPARED
+        if step == 1:
+            return self.labels
+        sample = np.ascontiguousarray(self.labels[:, ::step])
+        compact(sample.ravel())
+        return sample
+
+    @cached_property
     def pairs(self) -> float:
-        return float(pairs_in(self.labels.ravel()).sum())
+        """The number of pairs in the sample that are together."""
+        return float(pairs_in(self.sample.ravel()).sum())
 
     def agreement_with(self, other: Rung) -> float:
         """Return the adjusted Rand index of each search here and another search there."""
-        count, n = self.labels.shape
-        others = other.labels.take(np.arange(1, count + 1), axis=0, mode="wrap")
-        in_both = shared_pairs(self.labels.ravel(), others.ravel()).sum()
+        count, n = self.sample.shape
+        others = other.sample.take(np.arange(1, count + 1), axis=0, mode="wrap")
+        in_both = shared_pairs(self.sample.ravel(), others.ravel()).sum()
         return float(adjusted_rand(in_both, self.pairs, other.pairs, count * n * (n - 1) / 2))
 
 

@@ -47,9 +47,18 @@ class QuotientGraph:
 
     @classmethod
     def of(cls, graph: Graph, context: Context | None = None) -> QuotientGraph:
-        """Return the graph with each node as a group of its own, without self-loops."""
+        """Return the graph with each node as a group of its own, without self-loops.
+
+        The null model respects its sides, or else its arcs, if it has any.
+        """
         edges = edges_of(graph.adjacency, graph.is_weighted)
-        return cls.from_edges(edges, graph.is_signed, context)
+        network = cls.from_edges(edges, graph.is_signed, context)
+        if graph.sides is not None:
+            return network.leaning(np.where(graph.sides, -1.0, 1.0))
+        if graph.arcs is not None:
+            outwards, inwards = (graph.arcs.maximum(0).sum(axis=axis) for axis in (1, 0))
+            return network.leaning((outwards - inwards) / np.maximum(outwards + inwards, 1e-300))
+        return network
 
     @classmethod
     def from_edges(cls, edges: Edges, is_signed: bool, context: Context | None) -> QuotientGraph:
@@ -90,6 +99,14 @@ class QuotientGraph:
     def shared_out(self, function: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
         """Apply a function that takes a pass over the graph, on threads if that is worth it."""
         return self.context.map(function, items) if self.threads > 1 else list(map(function, items))
+
+    @property
+    def lean(self) -> Floats:
+        """Each group's skew over its mass: 1 if all of its arcs lead out, and −1 if all lead in."""
+        return self.skew / np.maximum(self.mass, 1e-300) if len(self.skew) else self.skew
+
+    def leaning(self, lean: Floats) -> QuotientGraph:
+        return replace(self, skew=lean * self.mass) if len(lean) else self
 
     def singletons(self) -> Ints:
         return np.arange(self.size, dtype=np.int32)
@@ -155,8 +172,7 @@ class QuotientGraph:
         inner = self.from_edges(
             (starts, neighbours[:filled], weights), self.is_signed, self.context
         )
-        share = np.divide(inner.mass, self.mass, out=np.zeros(self.size), where=self.mass > 0)
-        return replace(inner, skew=self.skew * share) if len(self.skew) else inner
+        return inner.leaning(self.lean)
 
     def repeated(self, times: int) -> QuotientGraph:
         """Return unjoined copies side by side: one search of them is that many of the graph."""

@@ -1,13 +1,13 @@
-"""Starts from compiled local moving: Louvain and Leiden."""
+"""Louvain and Leiden on compiled kernels: a method, and two starts."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from commdetect import Initializer, hookimpl
+from commdetect import Initializer, Method, hookimpl
 
 if TYPE_CHECKING:
     from commdetect import Context, Factors, Graph
@@ -16,10 +16,33 @@ if TYPE_CHECKING:
     from ..core.quotient import QuotientGraph
 
 
+class FastLeiden(Method):
+    """Leiden (Traag, Waltman and van Eck) on all cores, with connected communities."""
+
+    name = "fast-leiden"
+    signed = True
+    takes_sides = True
+    takes_arcs = True
+    takes_constraints = True
+
+    resolution: float = Field(default=1.0, gt=0)
+    """Higher values give more and smaller communities."""
+    objective: Literal["modularity", "cpm"] = "modularity"
+    """With cpm, the resolution is the least density of a community, in mean edge weights."""
+    n_iterations: int = Field(default=1, ge=1)
+    """How many times the algorithm runs, each time from its last answer."""
+
+    def run(self, data: Graph, context: Context) -> Factors:
+        from .fast import run
+
+        return run(self, data, context)
+
+
 class LouvainStart(Initializer):
     """Start from Louvain: each of its passes is a layer, and gives that layer's rank."""
 
     name = "louvain"
+    takes_arcs = True
     signed = True
 
     resolution: float = Field(default=1.0, gt=0)
@@ -52,6 +75,11 @@ class LeidenStart(LouvainStart):
 
         search = Search(self.resolution, context.rng)
         return [search.leiden(network, search.leiden(network))]
+
+
+@hookimpl
+def commdetect_methods() -> list[type[Method]]:
+    return [FastLeiden]
 
 
 @hookimpl

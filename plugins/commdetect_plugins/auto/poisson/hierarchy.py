@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from commdetect import Context, Factors, Graph, Layer, StaleStart, strongest
 
-from ...core.arrays import Ints
+from ...core.arrays import Floats, Ints
 from ...core.connectivity import mended
 from ...core.evidence import BlockModelEvidence, fitted_resolution
 from ...core.grouping import compact
@@ -18,12 +18,14 @@ from ...core.quotient import QuotientGraph
 from ...core.ranked import with_coarser
 from ..multiscale import Weighted
 from ..weights import NOTES, Weighting, has_sizes, reweighted, usual_weighting
-from .model import LEAD, Model, Priors, State
+from .model import LEAD, Model, Priors, State, implied_priors
 from .revision import MOST_DRIFT, changed_share, revised
 from .tree import Tree
 
 # Where more of the weight than this is background, the prior on sizes would wear communities away.
 _MOSTLY_BACKGROUND = 0.7
+# A finer level's main communities are fixed, so its fit may stop this many times sooner.
+_LOOSER = 5
 
 
 def factorize(
@@ -40,20 +42,20 @@ def factorize(
     ``weighting`` holds unless the start has one. With ``pinned``, every node keeps its main
     community in the recommended level.
     """
-    earlier = State(priors=[], drift=0.0, weights=weighting or usual_weighting(graph))
-    if context.warm and start.state is not None:
-        earlier = start.state
+    if context.warm and context.constraints:
+        raise StaleStart
+    earlier: State | None = start.state if context.warm else None
     if isinstance(start.state, Weighted):
         weighting, network = start.state.weighting, start.state.scales.graph
     else:
-        weighting = earlier["weights"]
+        weighting = earlier["weights"] if earlier else weighting or usual_weighting(graph)
         network = QuotientGraph.of(reweighted(graph, weighting), context)
 
-    labels = [strongest(csr_array(layer.strengths)) for layer in start.layers]
+    labels = [_main(layer) for layer in start.layers]
     best = start.best if start.best is not None else 0 if context.ranks else len(labels) - 1
     drift = 0.0
     if context.warm and not pinned:
-        drift = earlier["drift"] + changed_share(network, start)
+        drift = (earlier["drift"] if earlier else 0.0) + changed_share(network, start)
         if drift > MOST_DRIFT:
             raise StaleStart
         labels[best] = revised(network, labels[best], start, context)
@@ -61,32 +63,40 @@ def factorize(
         labels = _settled(network, labels, best, context)
 
     block_model = BlockModelEvidence(network)
-    fitter = _Fitter(network, start, earlier["priors"], block_model.noise, max_iter, tol)
-    model = fitter.fitted(labels[best], best, pinned)
+    fitter = _Fitter(network, block_model.noise, start.changed, max_iter, tol)
+    pinned = pinned or bool(context.constraints)
+    model = fitter.fitted(start.layers[best], labels[best], pinned, earlier and earlier["priors"])
     is_connected = not (context.ranks or pinned or network.is_signed)
     if context.ranks:
         _restore_emptied(model, labels[best])
     elif is_connected:
         model.relabel(mended(network, model.primary, start.resolution or 1.0), network, fitter.unit)
+    tree, layer = Tree(network, model.primary, model.rank, is_connected), model.layer(network.mass)
 
-    tree = Tree(network, model.primary, model.rank, is_connected)
-    finer = [fitter.fitted(own, depth, pinned=True) for depth, own in tree.finer(labels[:best])]
-    layer = model.layer(network.mass)
-    coarser = [_summed(layer, parent, tree.primary) for parent in tree.coarser(labels[best + 1 :])]
-    priors = [each.priors for each in (*finer, model)]
+    def other_layers() -> tuple[list[Layer], list[Layer]]:
+        whole = start.completed()
+        levels = labels if whole is start else [_main(each) for each in whole.layers]
+        depth = best if whole is start else whole.best or 0
+        finer = [fitter.finer(whole.layers[at], own) for at, own in tree.finer(levels[:depth])]
+        return finer, [
+            _summed(layer, own, tree.primary) for own in tree.coarser(levels[depth + 1 :])
+        ]
+
     weights = weighting if has_sizes(graph) else "raw"
     evidence = float(block_model(tree.primary + 1).evidence[0])
-    return Factors(
-        [*(each.layer(network.mass) for each in finer), layer, *coarser],
-        best=len(finer),
+    factors = Factors(
+        [layer],
+        best=0,
         loss=model.loss,
-        converged=all(each.converged for each in (*finer, model)),
-        details={"evidence": evidence, "priors": priors, "weights": weights},
+        converged=model.converged,
+        details={"evidence": evidence, "priors": [model.priors], "weights": weights},
         notes=[*start.notes, *([] if weights == "raw" else [NOTES[weights]])],
         resolution=start.resolution,
         verdict=start.verdict,
-        state=State(priors=priors, drift=drift, weights=weighting),
+        state=State(priors=model.priors, drift=drift, weights=weighting),
+        other_layers=other_layers,
     )
+    return factors if start.other_layers else factors.completed()
 
 
 @dataclass(frozen=True)
@@ -94,29 +104,31 @@ class _Fitter:
     """What the levels of one run share."""
 
     network: QuotientGraph
-    start: Factors
-    learned: list[Priors]
     unit: float
+    changed: Floats | None
     max_iter: int
     tol: float
 
-    def fitted(self, labels: Ints, depth: int, pinned: bool) -> Model:
-        changed, rank = self.start.changed, max(self.start.ranks[depth], int(labels.max()) + 1)
-        if changed is not None and depth < len(self.learned):
-            earlier = self.start.layers[depth]
-            model = Model.resumed(
-                self.network, earlier, labels, rank, changed > 0, self.learned[depth]
-            )
+    def fitted(self, start: Layer, labels: Ints, pinned: bool, learned: Priors | None) -> Model:
+        rank = max(start.rank, int(labels.max()) + 1)
+        if self.changed is not None and learned is not None:
+            model = Model.resumed(self.network, start, labels, rank, self.changed > 0, learned)
         else:
             model = Model.of(self.network, labels, rank)
-        model.fit(
-            self.network,
-            self.unit,
-            pinned or model.mixing > _MOSTLY_BACKGROUND,
-            self.max_iter,
-            self.tol,
-        )
+        pinned = pinned or model.mixing > _MOSTLY_BACKGROUND
+        model.fit(self.network, self.unit, pinned, self.max_iter, self.tol)
         return model
+
+    def finer(self, start: Layer, labels: Ints) -> Layer:
+        learned = (
+            None if self.changed is None else implied_priors(self.network, labels, start.factor)
+        )
+        looser = replace(self, tol=_LOOSER * self.tol)
+        return looser.fitted(start, labels, True, learned).layer(self.network.mass)
+
+
+def _main(layer: Layer) -> Ints:
+    return strongest(csr_array(layer.strengths))
 
 
 def _settled(network: QuotientGraph, levels: list[Ints], best: int, context: Context) -> list[Ints]:

@@ -264,7 +264,7 @@ def _grow_sets(
         row, base = work.log_p[size - 1], chosen_prior
         if size > 1:
             for edge in range(degree):
-                base += work.weight[edge] * _log(1 + work.explained[edge] / size)
+                base += work.weight[edge] * _log(1 + work.explained[edge] * (1 / size))
         hopeful = 0
         for x in range(slots):
             row[x] = base + prior.log_popularity[work.candidate[x]]
@@ -282,8 +282,9 @@ def _grow_sets(
         if size > 1:
             for e in range(entries):
                 edge, x = work.entry_edge[e], work.entry_slot[e]
-                added = work.entry_rate[e] / (size + work.explained[edge])
-                row[x] += work.weight[edge] * _log(1 + added)
+                if row[x] > _NEVER:
+                    before = size + work.explained[edge]
+                    row[x] += work.weight[edge] * _log(1 + work.entry_rate[e] / before)
 
         best = 0
         for x in range(slots):

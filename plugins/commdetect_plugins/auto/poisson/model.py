@@ -50,7 +50,8 @@ class Priors(TypedDict):
 class State(TypedDict):
     """What a result keeps for later runs."""
 
-    priors: list[Priors]
+    priors: Priors
+    """Those of the recommended level."""
     drift: float
     """The share of the weight that has changed since the last full search."""
     weights: Weighting
@@ -82,12 +83,7 @@ class Model:
     @classmethod
     def of(cls, network: QuotientGraph, labels: Ints, rank: int) -> Model:
         """Start from one community a node; a node with label -1 starts in none."""
-        known = np.where(labels >= 0, labels, rank).astype(np.int32)
-        total = network.mass.sum() + 1e-12
-        inside = network.weight_inside(known)[:rank].sum() / total
-        expected = np.square(sums(known, network.mass) / total).sum()
-        mixing = float(np.clip((1 - inside) / (1 - expected + 1e-9), 1e-3, 0.95))
-        return cls(hard_rows(labels), rank, mixing)
+        return cls(hard_rows(labels), rank, _mixing(network, labels))
 
     @classmethod
     def resumed(
@@ -206,6 +202,20 @@ class Sweeper:
         summed = np.append(sweep(*inputs, drafts, work, at_once), work.sizes)
         self.scratch.append(work)
         return drafts, summed
+
+
+def implied_priors(network: QuotientGraph, labels: Ints, factor: Matrix) -> Priors:
+    """Return the priors that a fitted level shows, for one whose own were not kept."""
+    counts = np.bincount(np.diff(csr_array(factor).indptr).clip(0, WIDTH), minlength=WIDTH + 1)[1:]
+    sizes = (counts + _SIZES_AT_FIRST) / (counts.sum() + 1)
+    return Priors(mixing=_mixing(network, labels), sizes=sizes.tolist())
+
+
+def _mixing(network: QuotientGraph, labels: Ints) -> float:
+    total = network.total + 1e-12
+    inside = network.weight_inside(labels + 1)[1:].sum() / total
+    expected = np.square(sums(labels + 1, network.mass) / total).sum()
+    return float(np.clip((1 - inside) / (1 - expected + 1e-9), 1e-3, 0.95))
 
 
 def hard_rows(labels: Ints) -> Rows:

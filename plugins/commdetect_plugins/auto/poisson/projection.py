@@ -12,7 +12,7 @@ from ...core.evidence import BlockModelEvidence
 from ...core.quotient import QuotientGraph
 from ..weights import new_weights, reweighted
 from .kernels import Rows, Scratch, adopt, sweep
-from .model import Model, State, hard_rows, soft_rows
+from .model import Model, State, hard_rows, implied_priors, soft_rows
 
 
 def project(result: Result, level: Level, new: csr_array) -> Layer | None:
@@ -20,7 +20,6 @@ def project(result: Result, level: Level, new: csr_array) -> Layer | None:
     if not result.graph.n_edges:
         return None
     state: State = result.state
-    learned = state["priors"][min(result.levels.index(level), len(state["priors"]) - 1)]
     scaled = new_weights(new.data, result.graph.adjacency.data, state["weights"])
     new = csr_array((scaled, new.indices, new.indptr), new.shape)
     graph, rank = reweighted(result.graph.unit_scaled(), state["weights"]), level.factor.shape[1]
@@ -28,6 +27,9 @@ def project(result: Result, level: Level, new: csr_array) -> Layer | None:
     unit, old_mass = BlockModelEvidence(network).noise, network.mass
     new_mass = new.maximum(0).sum(axis=1)
     fitted = soft_rows(shares(level.memberships @ indicator(level.columns, rank)), level.factor)
+    learned = state["priors"]
+    if level is not result.best and result.levels.index(level) < result.best_index:
+        learned = implied_priors(network, level.primary, level.factor)
     model = Model(fitted, rank, learned["mixing"], np.array(learned["sizes"]))
     prior = model.prior(old_mass, unit, np.zeros(rank, dtype=np.int32))
 

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
 from commdetect import Context, Factors, StaleStart, indicator, strongest
 
-from ...core.arrays import Flags, Ints
+from ...core.arrays import Flags, Ints, sums
+from ...core.evidence import BlockModelEvidence
 from ...core.grouping import compact
-from ...core.leiden import Search
+from ...core.leiden import ROUGH, Search
 from ...core.quotient import QuotientGraph
-from ..resizing import split_loose
+from ..cuts import cut_weight
 
 # A community whose edges changed by more than this share may have split, merged or dissolved.
 _DISTURBED = 0.1
+# A community has come apart if its own modularity at this resolution splits it, and the parts are
+# joined by less than this share of the weight that leaves it.
+_OWN_RESOLUTION, _LOOSE = 0.5, 0.5
 
 MOST_DRIFT = 2 * _DISTURBED
 """Small changes add up unnoticed, so after this much the search starts afresh."""
@@ -39,8 +45,21 @@ def revised(network: QuotientGraph, labels: Ints, start: Factors, context: Conte
         return updated
     # Many small changes can pull a community apart, so each one that changed at all is tested.
     is_changed = np.bincount(updated, start.changed) > 0
-    parts = split_loose(network, updated, context.rng, is_changed)
+    parts = _split(network, updated, is_changed, context.rng)
     return _numbered_like(parts, updated)
+
+
+def _split(network: QuotientGraph, labels: Ints, chosen: Flags, rng: Generator) -> Ints:
+    """Give new labels to the parts of each chosen community that has come apart."""
+    inner = network.within(np.where(chosen[labels], labels, -1))
+    # With these masses, one search maximises each community's own modularity.
+    scale = np.maximum(sums(labels, inner.mass), 1e-12)[labels] ** -0.5
+    skew = inner.skew * scale if len(inner.skew) else inner.skew
+    own = replace(inner, mass=inner.mass * scale, skew=skew, total=1.0)
+    parts = Search(_OWN_RESOLUTION, rng, ROUGH * np.mean(chosen[labels])).leiden(own)
+    fit = BlockModelEvidence(inner, labels)(parts)
+    is_split = (fit.evidence > 1e-6) & (cut_weight(network, inner, labels, fit) < _LOOSE)
+    return np.where(is_split[labels], parts + len(chosen), labels)
 
 
 def _numbered_like(parts: Ints, labels: Ints) -> Ints:

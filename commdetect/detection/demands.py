@@ -1,0 +1,105 @@
+"""The options that no one stage owns: direction, limits on size, and known labels."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, field_validator
+
+from ..base.errors import OptionError, first_few
+from ..base.wording import counted
+from ..data.context import Constraints
+from ..plugin.contracts import Component
+from ..results.level import Level
+
+
+class Demands(Component):
+    """What the user asks of any method. One that cannot honour a demand refuses it."""
+
+    kind = "option of"
+    name = "detect"
+
+    directed: bool = False
+    min_size: int | None = Field(default=None, ge=1)
+    max_size: int | None = Field(default=None, ge=1)
+    known: dict[Any, Any] | None = None
+
+    @field_validator("known", mode="before")
+    @classmethod
+    def _without_blanks(cls, known: Any) -> Any:
+        """Take a dict or a Series, in which a missing value is no label."""
+        if known is None or not hasattr(known, "items"):
+            return known
+        pairs = known.dropna().items() if hasattr(known, "dropna") else known.items()
+        kept = {node: label for node, label in pairs if label is not None and label == label}
+        if not all(isinstance(label, Hashable) for label in kept.values()):
+            raise ValueError("give each node one label, such as a text or a number")
+        return kept or None
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in self if value}
+
+    def constraints(self, nodes: list[Hashable]) -> Constraints:
+        """Return the limits, and the known labels as numbers, if they can all hold together."""
+        if self.min_size and self.max_size and self.min_size > self.max_size:
+            raise OptionError(f"min_size={self.min_size} is above max_size={self.max_size}.")
+        known = None if self.known is None else _numbered(self.known, nodes)
+        if known is not None and self.max_size:
+            counts = np.bincount(known + 1)[1:]
+            if counts.max() > self.max_size:
+                raise OptionError(
+                    f"{counts.max()} nodes are known to be {self._labels[counts.argmax()]!r}, "
+                    f"which max_size={self.max_size} cannot hold. Raise it, or know fewer."
+                )
+        return Constraints(self.min_size, self.max_size, known)
+
+    def named(self, level: Level, known: NDArray[np.int32] | None) -> Level:
+        """Return the level with each known label as the name of its community."""
+        if known is None:
+            return level
+        holder = np.empty(known.max() + 1, dtype=np.intp)
+        holder[known[known >= 0]] = level.primary[known >= 0]
+        names = {level.ids[at]: str(label) for at, label in zip(holder, self._labels, strict=True)}
+        return replace(level, given_names={**level.given_names, **names})
+
+    def unmet(self, level: Level) -> list[str]:
+        """Return a sentence for each limit on size that some community had to break."""
+        sizes, notes = np.bincount(level.primary), []
+        limits = (
+            (
+                sizes < (self.min_size or 0),
+                f"below min_size={self.min_size}, for want of a neighbour to join",
+            ),
+            (
+                sizes > (self.max_size or np.inf),
+                f"above max_size={self.max_size}, to hold known nodes without edges",
+            ),
+        )
+        for broken, why in limits:
+            if broken.any():
+                firsts = np.unique(level.primary, return_index=True)[1][broken]
+                holders = first_few((repr(level.nodes[at]) for at in firsts), 5)
+                count = counted(len(firsts), "community is", "communities are")
+                notes.append(f"{count} {why}: see the nodes {holders}.")
+        return notes
+
+    @property
+    def _labels(self) -> list[Hashable]:
+        return list(dict.fromkeys((self.known or {}).values()))
+
+
+def _numbered(known: Mapping[Hashable, Hashable], nodes: list[Hashable]) -> NDArray[np.int32]:
+    number = {label: at for at, label in enumerate(dict.fromkeys(known.values()))}
+    numbers = np.array([number[known[node]] if node in known else -1 for node in nodes], np.int32)
+    if np.count_nonzero(numbers >= 0) < len(known):
+        strangers = first_few(map(repr, known.keys() - set(nodes)), 3)
+        raise OptionError(
+            f"known has nodes that the graph lacks: {strangers}. The graph's are like "
+            f"{nodes[:3]}. Use the same labels, of the same type, or leave those nodes out."
+        )
+    return numbers

@@ -1,0 +1,118 @@
+"""Runs a plan's stages on the nodes that have edges, and turns what they return into levels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..base.errors import StaleStart
+from ..base.factors import Factors, Layer
+from ..base.rows import canonical, shares
+from ..data.context import Context
+from ..data.graph import Graph, label_order
+from ..data.views import Views, graph_of
+from ..plugin.contracts import Algorithm, Initializer, Method
+from ..plugin.guard import blaming, checked_factors, checked_matrix
+from ..results.level import Level
+from .assembly import assemble
+from .plan import Plan, make_plan
+
+
+def fitted_nodes(plan: Plan, data: Graph | Views) -> NDArray[np.intp]:
+    """Return the positions of the nodes that have edges, in the order in which they are fitted."""
+    is_sorted = all(part.sorted_nodes for part in plan.fitters)
+    order = label_order(data.nodes) if is_sorted else np.arange(data.n_nodes)
+    return order[~data.isolated[order]]
+
+
+def input_for(component: Algorithm, data: Graph | Views) -> Any:
+    """Return the data in the form that the component declares."""
+    if not component.multiview:
+        return graph_of(data)
+    return data if isinstance(data, Views) else Views.of(data)
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """One run of a plan."""
+
+    plan: Plan
+    data: Graph | Views
+    core: Graph | Views
+    """What the components see."""
+    rows: NDArray[np.int32]
+    """Each node's position in the core, or -1."""
+    known: NDArray[np.int32] | None
+    context: Context
+
+    @classmethod
+    def of(
+        cls, plan: Plan, data: Graph | Views, active: NDArray[np.intp], context: Context
+    ) -> Fitting:
+        """Prepare a run on the ``active`` nodes, with the constraints that the plan has."""
+        rows = np.full(data.n_nodes, -1, dtype=np.int32)
+        rows[active] = np.arange(len(active))
+        core = (data if plan.demands.directed else _without_arcs(data)).subset(active).unit_scaled()
+        whole = plan.demands.constraints(data.nodes)
+        own = replace(whole, known=None if whole.known is None else whole.known[active])
+        return cls(plan, data, core, rows, whole.known, replace(context, constraints=own))
+
+    def factors(self, start: Factors | None, n_levels: int) -> Factors:
+        """Fit the model, from an earlier result's if that still suits the data."""
+        if not self.core.n_nodes:
+            return Factors([Layer(canonical((0, 0)))] * n_levels)
+        if start is not None:
+            try:
+                return _fit(self.plan, self.core, start, replace(self.context, warm=True))
+            except StaleStart:
+                pass
+        return _fit(self.plan, self.core, None, self.context)
+
+    def level(self, layer: Layer) -> Level:
+        """Decide who is a member of what, and place the nodes that the model leaves out."""
+        scores = cover = shares(layer.strengths)
+        if (assigner := self.plan.assigner) is not None and self.core.n_nodes:
+            graph = graph_of(self.core, needed=assigner.needs_graph)
+            with blaming(assigner):
+                given = shares(abs(layer.factor)) if assigner.reads_factor else scores
+                cover = assigner.assign(given, graph, self.context)
+            cover = canonical(checked_matrix(assigner, cover, "an assignment", scores.shape))
+        return assemble(self.data, self.rows, layer, scores, cover, self.known)
+
+
+def _without_arcs(data: Graph | Views) -> Graph | Views:
+    if isinstance(data, Views):
+        return (
+            replace(data, views=tuple(replace(view, arcs=None) for view in data.views))
+            if any(view.arcs is not None for view in data.views)
+            else data
+        )
+    return data if data.arcs is None else replace(data, arcs=None)
+
+
+def _initialize(initializer: Algorithm, data: Graph | Views, context: Context) -> Factors:
+    if isinstance(initializer, Initializer):
+        with blaming(initializer):
+            start = initializer.initialize(input_for(initializer, data), context)
+        return checked_factors(initializer, start, data.n_nodes, context.ranks)
+    found = _fit(make_plan(initializer, data, context.ranks, {}), data, None, context).completed()
+    # A model's own factor and state mean nothing to another model.
+    return Factors([Layer(layer.strengths) for layer in found.layers], found.best)
+
+
+def _fit(plan: Plan, data: Graph | Views, start: Factors | None, context: Context) -> Factors:
+    if start is None and plan.initializer is not None:
+        start = _initialize(plan.initializer, data, context)
+    fitter = plan.factorizer or plan.method
+    if start is not None and not (plan.factorizer and plan.factorizer.defers_levels):
+        start = start.completed()
+    with blaming(fitter):
+        if plan.factorizer is not None:
+            factors = plan.factorizer.factorize(input_for(fitter, data), start, context)
+        else:
+            assert isinstance(fitter, Method)
+            factors = fitter.run(input_for(fitter, data), context)
+    return checked_factors(fitter, factors, data.n_nodes, context.ranks)

@@ -152,7 +152,8 @@ def snapshot(value: Any) -> Any:
         tidy = csr_array(value).sorted_indices()
         return tidy.shape, snapshot([tidy.indptr.tolist(), tidy.indices.tolist(), tidy.data])
     if isinstance(value, np.ndarray) or is_instance(value, "pandas", "DataFrame"):
-        return value.shape, np.asarray(value).tobytes()
+        cells = np.asarray(value)
+        return value.shape, repr(cells.tolist()) if cells.dtype.kind == "O" else cells.tobytes()
     if isinstance(value, dict):
         return {key: snapshot(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -32,7 +32,7 @@ def tested(scales: Scales) -> Scales:
     graph, ladder = scales.graph, np.array([rung.resolution for rung in scales.rungs])
     neutral = int(np.argmin(np.abs(ladder - neutral_resolution(graph))))
     found = np.array([rung.modularity.mean() for rung in scales.rungs])
-    if found[neutral] <= 1 - ladder[neutral] + 1e-9 or scales.worth.max() <= 1e-12:
+    if found[neutral] <= 1 - ladder[neutral] + 1e-9 or scales.worth.max() <= 1e-40:
         return replace(scales, verdict="no structure")  # Nothing beats a single community.
     if found[neutral] > _BEYOND_DOUBT * _chance_modularity(graph):
         return replace(scales, verdict="structure")

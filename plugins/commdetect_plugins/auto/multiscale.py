@@ -24,7 +24,7 @@ from .scale import Scales
 from .weights import Weighting, follow_the_edges, has_sizes, reweighted, usual_weighting
 
 # The user's weights are set aside only if the graph is worth this many times as much without.
-_CLEARER = 1.5
+_CLEARER = 2
 
 
 @dataclass(frozen=True)

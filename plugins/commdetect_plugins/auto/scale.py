@@ -21,6 +21,7 @@ from .survey import Rung, batch_sizes, resolutions, survey
 _LEAST_CREDIT = 0.1
 # Agreement with the neighbouring resolutions counts this much, and that at the same one the rest.
 _PERSISTENCE = 0.8
+_LASTED = 0.9
 # A resolution that leaves more of the weight than this at lone nodes has broken communities up.
 _MOST_ALONE = 0.1
 # The survey estimates a property of the graph, which the user's seed should not decide.
@@ -82,6 +83,9 @@ def _agreement(graph: QuotientGraph, rungs: Sequence[Rung]) -> Floats:
         return np.ones(1)
     alike = np.array(graph.shared_out(lambda rung: rung.agreement_with(rung), rungs))
     apart = np.array(graph.shared_out(lambda two: two[0].agreement_with(two[1]), pairwise(rungs)))
+    # Every descent ends in one community, which says nothing against communities that had lasted.
+    if len(apart) > 1 and rungs[-1].fit.concentration.min() > 1 - 1e-9 and apart[-2] > _LASTED:
+        apart[-1] = apart[-2]
     nearby = (np.append(apart[0], apart) + np.append(apart, apart[-1])) / 2
     steps = np.log(rungs[0].resolution / rungs[1].resolution) / np.log(STEP)
     return alike + (nearby - alike) * _PERSISTENCE / steps

@@ -99,7 +99,7 @@ def edge_table(graph: Any, weight: str | None, layer: str | None = None) -> Edge
         table.estimated_with = graph.graph["estimated_with"]
     name = weight_attribute(of_edges, weight)
     if name is not None:
-        table.weights = _numbers(of_edges[name], nodes, ends)
+        table.weights = as_weights(of_edges[name], nodes, ends)
         if name != weight:
             table.notes.append(f"The edge attribute {name!r} was taken as the weight.")
     elif weight is not None and weight != DEFAULT_WEIGHT and len(ends):
@@ -152,7 +152,7 @@ def _networkx_parts(
     graph: Any, nodes: list[Hashable], wanted: Callable[[Any], list[str]]
 ) -> tuple[NDArray[np.int32], Columns, Columns]:
     """As for igraph. read_graphml leaves a file's defaults in ``G.graph``."""
-    ends, records = _networkx_edges(graph, nodes)
+    ends, records = networkx_edges(graph, nodes)
     defaults = graph.graph.get("edge_default") or {}
     of_edges = {}
     for name in wanted({*defaults, *chain.from_iterable(filter(None, records))}):
@@ -162,7 +162,7 @@ def _networkx_parts(
     return ends, as_columns(own, graph.graph.get("node_default") or {}), of_edges
 
 
-def _networkx_edges(graph: Any, nodes: list[Hashable]) -> tuple[NDArray[np.int32], list[Any]]:
+def networkx_edges(graph: Any, nodes: list[Hashable]) -> tuple[NDArray[np.int32], list[Any]]:
     """Return the ends and attributes of ``G.edges``, without its step in Python for each edge."""
     position = {node: at for at, node in enumerate(nodes)}.__getitem__
     rows = dict(graph.adjacency())
@@ -199,7 +199,8 @@ def _is_number(kind: type) -> bool:
     return issubclass(kind, Real | Decimal | np.bool_)
 
 
-def _numbers(values: Sequence[Any], nodes: list[Hashable], ends: Any) -> NDArray[np.float64]:
+def as_weights(values: Sequence[Any], nodes: list[Hashable], ends: Any) -> NDArray[np.float64]:
+    """Return the edges' values as numbers, with 1 for None, or name an edge that has no number."""
     kinds = set(map(type, values))
     if type(None) in kinds:
         values = [1 if value is None else value for value in values]
@@ -267,7 +268,7 @@ def _numeric(matrix: Any, nodes: list[Hashable], first_column: int = 0) -> NDArr
     cells = matrix.toarray() if issparse(matrix) else np.asarray(matrix)
     ends = np.indices(cells.shape).reshape(2, -1).T + np.array([0, first_column])
     values = [float("nan") if cell is None else cell for cell in cells.ravel().tolist()]
-    return _numbers(values, nodes, ends).reshape(cells.shape)
+    return as_weights(values, nodes, ends).reshape(cells.shape)
 
 
 def _from_frame(frame: Any, weight: str | None) -> Graph:

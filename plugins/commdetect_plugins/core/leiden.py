@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 from numpy.random import Generator
@@ -67,21 +67,21 @@ class Search:
 
     def leiden(self, graph: QuotientGraph, start: Ints | None = None) -> Ints:
         """Return connected communities, after one iteration of Leiden."""
-        labels, steps = start, []
+        return reduce(lambda found, step: found.take(step), self.leiden_steps(graph, start)[::-1])
+
+    def leiden_steps(self, graph: QuotientGraph, start: Ints | None = None) -> list[Ints]:
+        """Return labels for the nodes, then for those groups, and so on up to the communities."""
+        labels, steps = start, list[Ints]()
         while True:
             labels = self.moved(graph, labels)
             parts = self._refined(graph, labels)
             count = compact(parts)
             if count == graph.size:
-                break
+                return [*steps, labels if self.keep_count else parts]
             carried = np.empty(count, dtype=np.int32)
             carried[parts] = labels
             steps.append(parts)
             graph, labels = graph.contracted(parts), carried
-        found = labels if self.keep_count else parts
-        for parts in reversed(steps):
-            found = found.take(parts)
-        return found
 
     def _refined(self, graph: QuotientGraph, labels: Ints) -> Ints:
         parts, (stretches, width) = graph.singletons(), self._stretches(graph)

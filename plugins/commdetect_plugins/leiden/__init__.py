@@ -1,4 +1,4 @@
-"""Louvain and Leiden on compiled kernels: a method, and two starts."""
+"""Louvain and Leiden on compiled kernels: as methods, and as starts."""
 
 from __future__ import annotations
 
@@ -31,11 +31,32 @@ class FastLeiden(Method):
     """With cpm, the resolution is the least density of a community, in mean edge weights."""
     n_iterations: int = Field(default=1, ge=1)
     """How many times the algorithm runs, each time from its last answer."""
+    passes: bool = False
+    """Keep the groups after each pass as finer levels. Unused with limits or known labels."""
 
     def run(self, data: Graph, context: Context) -> Factors:
-        from .fast import run
+        from .fast import leiden
 
-        return run(self, data, context)
+        return leiden(self, data, context)
+
+
+class FastLouvain(Method):
+    """Louvain (Blondel et al.) on all cores, with a level for each of its passes."""
+
+    name = "fast-louvain"
+    signed = True
+    takes_sides = True
+    takes_arcs = True
+
+    resolution: float = Field(default=1.0, gt=0)
+    """Higher values give more and smaller communities."""
+    threshold: float = 1e-7
+    """A pass that gains no more modularity than this is the last."""
+
+    def run(self, data: Graph, context: Context) -> Factors:
+        from .fast import louvain
+
+        return louvain(self, data, context)
 
 
 class LouvainStart(Initializer):
@@ -79,7 +100,7 @@ class LeidenStart(LouvainStart):
 
 @hookimpl
 def commdetect_methods() -> list[type[Method]]:
-    return [FastLeiden]
+    return [FastLeiden, FastLouvain]
 
 
 @hookimpl

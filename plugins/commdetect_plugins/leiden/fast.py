@@ -1,42 +1,79 @@
-"""Leiden on the project's own kernels."""
+"""Leiden and Louvain on the project's own kernels."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from commdetect import Context, Factors, Graph
 
+from ..core.arrays import Ints
 from ..core.leiden import ROUGH, Search
 from ..core.quotient import QuotientGraph
 from ..core.steering import steered_levels
 
 if TYPE_CHECKING:
-    from . import FastLeiden
+    from . import FastLeiden, FastLouvain
 
 # The first iteration on a large graph only has to come close: its last few moves cost the most.
 _FIRST_TOLERANCE, _LATER_TOLERANCE, _MANY_ENTRIES = 4 * ROUGH, ROUGH / 10, 100_000
 
 
-def run(options: FastLeiden, graph: Graph, context: Context) -> Factors:
-    network = QuotientGraph.of(graph, context)
+def leiden(options: FastLeiden, graph: Graph, context: Context) -> Factors:
     if options.objective == "cpm":
+        network = QuotientGraph.of(graph, context)
         network = replace(network, mass=np.ones(network.size), skew=np.zeros(0), total=1.0)
-    elif graph.loops.any():
-        loops = 2 * graph.loops.clip(0)
-        network = replace(network, mass=network.mass + loops, total=network.total + loops.sum())
+    else:
+        network = _with_loops(graph, context)
 
-    tolerance = _FIRST_TOLERANCE if network.entries > _MANY_ENTRIES else _LATER_TOLERANCE
-    labels = Search(options.resolution, context.rng, tolerance).leiden(network)
-    search = Search(options.resolution, context.rng, _LATER_TOLERANCE)
-    for done in range(1, options.n_iterations):
+    passes: list[Ints] = []
+    for done in range(options.n_iterations):
         context.progress("Leiden", done, options.n_iterations)
-        labels = search.leiden(network, labels)
+        is_rough = not done and network.entries > _MANY_ENTRIES
+        tolerance = _FIRST_TOLERANCE if is_rough else _LATER_TOLERANCE
+        search = Search(options.resolution, context.rng, tolerance)
+        steps = search.leiden_steps(network, passes[-1] if passes else None)
+        # The last step merges nothing.
+        passes = list(accumulate(steps[:-1] or steps, lambda labels, step: step.take(labels)))
 
-    levels = [labels]
     if context.constraints:
-        levels = steered_levels(QuotientGraph.of(graph, context), labels, context)
+        levels = steered_levels(QuotientGraph.of(graph, context), passes[-1], context)
+        factors = Factors.from_labels(*levels, best=0)
+    else:
+        factors = _last_of(passes if options.passes else passes[-1:])
     resolution = options.resolution if options.objective == "modularity" else None
-    return replace(Factors.from_labels(*levels, best=0), resolution=resolution)
+    return replace(factors, resolution=resolution)
+
+
+def louvain(options: FastLouvain, graph: Graph, context: Context) -> Factors:
+    network = _with_loops(graph, context)
+    passes = Search(options.resolution, context.rng, _LATER_TOLERANCE).louvain(network)
+    before = network.modularity(network.singletons(), options.resolution)
+    for count, labels in enumerate(passes[:-1], 1):
+        after = network.modularity(labels, options.resolution)
+        if after - before <= options.threshold:
+            passes = passes[:count]
+            break
+        before = after
+    return replace(_last_of(passes), resolution=options.resolution)
+
+
+def _with_loops(graph: Graph, context: Context) -> QuotientGraph:
+    """Return the network with self-loops in its masses, as modularity counts them."""
+    network = QuotientGraph.of(graph, context)
+    if not graph.loops.any():
+        return network
+    loops = 2 * graph.loops.clip(0)
+    return replace(network, mass=network.mass + loops, total=network.total + loops.sum())
+
+
+def _last_of(passes: list[Ints]) -> Factors:
+    """Recommend the last pass, and defer the others."""
+    *finer, last = passes
+    factors = Factors.from_labels(last)
+    if not finer:
+        return factors
+    return replace(factors, other_layers=lambda: (Factors.from_labels(*finer).layers, []))

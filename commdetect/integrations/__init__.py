@@ -1,0 +1,1 @@
+"""commdetect inside other libraries. Importing networkx imports this, so it stays empty."""

@@ -1,0 +1,137 @@
+import os
+import re
+import subprocess
+import sys
+from itertools import pairwise
+
+import networkx as nx
+import numpy as np
+import pytest
+
+from commdetect import GraphError
+from commdetect.integrations import networkx_backend
+
+pytestmark = pytest.mark.filterwarnings("ignore:Note. conversions to backend graphs")
+
+
+@pytest.fixture(params=["louvain", "leiden"])
+def algorithm(request):
+    return request.param
+
+
+def communities(algorithm, graph, **options):
+    function = getattr(nx.community, f"{algorithm}_communities")
+    return function(graph, backend="commdetect", **{"seed": 0} | options)
+
+
+def test_networkxs_own_tests_pass(tmp_path):
+    modules = [f"networkx.algorithms.community.tests.test_{x}" for x in ("louvain", "leiden")]
+    # The tests also call functions that only networkx has, such as modularity.
+    settings = {"NETWORKX_TEST_BACKEND": "commdetect", "NETWORKX_FALLBACK_TO_NX": "1"}
+    run = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "--pyargs", *modules],
+        cwd=tmp_path,
+        env=os.environ | settings,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert re.search(r"^\d+ passed, 4 xfailed\b", run.stdout, re.M), run.stdout
+
+
+def test_importing_networkx_loads_only_the_description():
+    code = "import sys, networkx; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {name for name in loaded if name.startswith(("commdetect", "numpy", "pydantic"))} == {
+        "commdetect",
+        "commdetect.integrations",
+        "commdetect.integrations.networkx_info",
+    }
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.MultiGraph])
+def test_partitions_nest_and_gain_modularity(algorithm, kind):
+    graph = kind(nx.powerlaw_cluster_graph(600, 2, 0.5, seed=0))
+    graph.add_nodes_from(["alone", ("also", "alone")])
+    function = getattr(nx.community, f"{algorithm}_partitions")
+    levels = list(function(graph, seed=3, backend="commdetect"))
+    assert len(levels) > 2
+    for fine, coarse in pairwise(levels):
+        assert nx.community.modularity(graph, fine) < nx.community.modularity(graph, coarse)
+        assert all(any(part <= whole for whole in coarse) for part in fine)
+    assert levels[-1] == communities(algorithm, graph, seed=3)
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiDiGraph])
+@pytest.mark.parametrize("resolution", [0.5, 2])
+def test_louvain_is_as_modular_as_networkxs(kind, resolution):
+    graph = kind(nx.scale_free_graph(500, seed=0))
+    ours = communities("louvain", graph, resolution=resolution)
+    theirs = nx.community.louvain_communities(graph, resolution=resolution, seed=0)
+    scores = [nx.community.modularity(graph, x, resolution=resolution) for x in (ours, theirs)]
+    assert scores[0] > scores[1] - 0.01
+
+
+def test_louvain_uses_direction():
+    # Arcs from those who mostly send to those who mostly receive are no surprise.
+    graph = nx.DiGraph([(0, 1), (1, 0), (2, 3), (3, 2)])
+    graph.add_edges_from([(0, 2), (0, 3), (1, 2), (1, 3)], weight=3)
+    assert communities("louvain", graph) == [{0, 1}, {2, 3}]
+    assert communities("louvain", nx.MultiGraph(graph.edges(data=True))) == [{0, 1, 2, 3}]
+
+
+def test_the_threshold_ends_louvain():
+    graph = nx.path_graph(200)
+    first = communities("louvain", graph, max_level=1)
+    assert communities("louvain", graph, threshold=0.9) == first != communities("louvain", graph)
+
+
+def test_only_the_named_attribute_is_a_weight(algorithm):
+    graph = nx.barbell_graph(4, 0)
+    graph.edges[3, 4].update({"Weight": 100, ("any", "key"): 100})
+    assert {3, 4} in communities(algorithm, graph, weight=("any", "key"))
+    for weight in ("weight", "absent"):
+        assert communities(algorithm, graph, weight=weight) == [{0, 1, 2, 3}, {4, 5, 6, 7}]
+
+
+def test_the_cache_serves_weighted_and_unweighted_calls(algorithm, monkeypatch):
+    graph = nx.barbell_graph(4, 0)
+    graph.edges[3, 4]["weight"] = 100
+    assert {3, 4} in communities(algorithm, graph)
+    with monkeypatch.context() as patch:
+        patch.delattr(networkx_backend, "convert_from_nx")
+        assert communities(algorithm, graph, weight=None) == [{0, 1, 2, 3}, {4, 5, 6, 7}]
+        assert {3, 4} in communities(algorithm, graph)
+    graph.add_node(8)
+    assert communities(algorithm, graph)[-1] == {8}
+
+
+def test_the_loop_of_a_lone_node_counts_in_the_null_model(algorithm):
+    graph = nx.barbell_graph(4, 0)
+    graph.add_edge(8, 8, weight=1000)
+    assert communities(algorithm, graph) == [set(range(8)), {8}]
+
+
+def test_extremes(algorithm):
+    graph = nx.disjoint_union(nx.barbell_graph(4, 0), nx.path_graph(3))
+    assert communities(algorithm, graph, resolution=0) == [set(range(8)), {8, 9, 10}]
+    assert communities(algorithm, graph, resolution=1000) == [{node} for node in graph]
+    assert communities(algorithm, nx.Graph()) == []
+    assert communities(algorithm, nx.Graph([(0, 0)])) == [{0}]
+
+
+@pytest.mark.parametrize("seeded", [int, np.random.default_rng, np.random.RandomState])
+def test_each_kind_of_seed_decides_the_answer(algorithm, seeded):
+    ring = nx.cycle_graph(200)
+    first, again, other = (
+        communities(algorithm, ring, seed=seeded(seed), n_jobs=jobs)
+        for seed, jobs in ((1, 1), (1, 2), (2, 1))
+    )
+    assert first == again != other
+
+
+def test_a_bad_weight_is_named_each_time(algorithm):
+    graph = nx.Graph([("a", "b", {"weight": "heavy"})])
+    for _ in range(2):
+        with pytest.raises(GraphError, match=r"\('a', 'b'\) has weight 'heavy'"):
+            communities(algorithm, graph)

@@ -187,9 +187,10 @@ def _without(labels: pd.Series, option: str) -> pd.Series:
 def _legend(ax: Axes, keys: list[Any], names: pd.Index) -> None:
     from ..plot.canvas import LITERAL, SMALL
 
-    legend = ax.legend(keys, _labels(names), loc=(1.02, 0), frameon=False, fontsize=SMALL)
-    for text in legend.get_texts():
-        text.set(**LITERAL)
+    # Older matplotlib leaves out a label that starts with an underscore, so they are set after.
+    legend = ax.legend(keys, ["x"] * len(keys), loc=(1.02, 0), frameon=False, fontsize=SMALL)
+    for text, label in zip(legend.get_texts(), _labels(names), strict=True):
+        text.set(text=label, **LITERAL)
 
 
 def critical_difference(

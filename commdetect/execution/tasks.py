@@ -99,11 +99,12 @@ class _Pickler(cloudpickle.Pickler):
                 cloudpickle.register_pickle_by_value(sys.modules[name])
                 self.by_value.append(sys.modules[name])
         is_model = isinstance(value, type) and issubclass(value, BaseModel)
+        if is_model and value is not BaseModel:
+            value.model_rebuild(raise_errors=False)  # Older pydantic cannot unpickle it unbuilt.
         if not (is_model and getattr(value, "__pydantic_parent_namespace__", None)):
             return super().reducer_override(value)
         # A component defined in a function holds all of that function's variables, in case its
         # annotations name one. Once it is built they are not needed, and many cannot be pickled.
-        value.model_rebuild(raise_errors=False)
         reduced = super().reducer_override(value)
         if reduced is not NotImplemented:
             members, _ = reduced[2]

@@ -265,9 +265,8 @@ def _graphml_lines(result: Result) -> Iterator[str]:
 
 def _gexf_lines(result: Result) -> Iterator[str]:
     names, layers = _xml_names(result.nodes), _layers(result)
-    labels, *attributes = (
-        x for x in _all_attributes(result, names) if x.name == "label" or x.values is not names
-    )
+    labels, *attributes = _all_attributes(result, names)
+    attributes = [each for each in attributes if each.values is not names]  # Cytoscape's name.
     yield '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">'
     yield f'<graph defaultedgetype="{_direction(layers)}" mode="static">\n<attributes class="node">'
     for key, kind, _ in attributes:

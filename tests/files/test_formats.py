@@ -193,6 +193,8 @@ def graphml(keys, graph):
     ("text", "expected"),
     [
         ("NAME,A B,C,D\nA b,0,1.5,0\nc,1.5,0,2\nd,0,2,0\n", {"A b|c": 1.5, "c|d": 2}),
+        (",node1,node2\nnode1,0,2\nnode2,2,0\n", {"node1|node2": 2}),
+        ("node1,node2,node3\n0,2,0\n2,0,0\n0,0,0\n", {"node1|node2": 2}),
         ('"","A.b","X7"\n"A b",0,3\n"7",3,0\n', {"7|A b": 3}),
         ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 1.5D+02\n", {"1|2": 150}),
         (

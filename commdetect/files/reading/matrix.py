@@ -29,17 +29,24 @@ def is_matrix(table: Table) -> bool:
     top, *body = table.head[count_titles(table) :]
     inner = [cell for row in body[:20] for cell in row.cells[1:]]
     n_numbers = sum(is_number(cell) or cell.lower() in MISSING for cell in inner)
-    if 2 * n_numbers <= len(inner) or any(pair.is_explicit for pair in names.pairs(top.cells)):
+    if 2 * n_numbers <= len(inner):
         return False
     cells, firsts = top.cells[: top.width], [row.cells[0] for row in body]
     has_header = not all(map(is_number, cells))
-    if has_header and len(set(firsts)) == len(firsts):
-        keys = set(map(_key, cells))
-        if len(firsts) > 1 and keys.issuperset(map(_key, firsts)) and body[-1].width > 2:
-            return True
-        is_labelled = not cells[0] or not any(map(is_number, firsts))
-        if is_labelled and n_numbers > 0.9 * len(inner) and len(cells) >= _WIDEST_EDGE_LIST:
-            return len(cells) > _WIDEST_EDGE_LIST or len(body) == len(cells) - 1
+    are_distinct = has_header and len(set(firsts)) == len(firsts)
+    are_repeated = set(map(_key, cells)).issuperset(map(_key, firsts))
+    if are_distinct and are_repeated and len(firsts) > 1 and body[-1].width > 2:
+        return True
+    # node1 and node2 name the ends of edges, unless node3 and the rest follow.
+    are_numbered = (
+        len(cells) > 2 + (not cells[0])
+        and len({cell.rstrip("0123456789") for cell in cells[1:]}) == 1
+    )
+    if not are_numbered and any(pair.is_explicit for pair in names.pairs(cells)):
+        return False
+    is_labelled = are_distinct and (not cells[0] or not any(map(is_number, firsts)))
+    if is_labelled and n_numbers > 0.9 * len(inner) and len(cells) >= _WIDEST_EDGE_LIST:
+        return len(cells) > _WIDEST_EDGE_LIST or len(body) == len(cells) - 1
     grid = [row.cells[: row.width] for row in (body if has_header else [top, *body])]
     return _is_number_square(grid, len(cells), table.is_whole)
 

@@ -135,6 +135,9 @@ class RunOptions:
     initializer: Annotated[str | None, panel_option("Method", "NAME", "Replace this stage.")] = None
     factorizer: Annotated[str | None, panel_option("Method", "NAME", "Replace this stage.")] = None
     assigner: Annotated[str | None, panel_option("Method", "NAME", "Replace this stage.")] = None
+    directed: Annotated[
+        bool | None, panel_option("Method", "", "Use the directions; an edge list's rows are arcs.")
+    ] = None
     seed: Annotated[int, panel_option("Method", "N", "Equal seeds give equal results.")] = 0
     n_jobs: JobsOption = None
 
@@ -242,7 +245,12 @@ def is_file(source: str) -> bool:
     return source == STANDARD_STREAM or (Path(source).exists() and not Path(source).is_dir())
 
 
-def load_sample(source: str, reading: GraphFile, options: dict[str, Any] | None = None) -> Sample:
+def load_sample(
+    source: str,
+    reading: GraphFile,
+    options: dict[str, Any] | None = None,
+    directed: bool | None = None,
+) -> Sample:
     """Read a file, or load a data set by its name or folder.
 
     A data set's own options are removed from ``options``. Pass ``reading.for_detect(source)``
@@ -254,8 +262,7 @@ def load_sample(source: str, reading: GraphFile, options: dict[str, Any] | None 
     if is_file(source):
         from ..files.reading import read_graph
 
-        directed = (options or {}).get("directed") or None
-        return Sample(read_graph(source, directed=directed, **reading.given()))
+        return Sample(read_graph(source, directed=directed or None, **reading.given()))
     if not is_dataset(source) and not Path(source).is_dir():
         hint = "" if Path(source).stem != source else f" {suggest(source, components('dataset'))}"
         raise FileError(f"There is no file or data set called {source}.{hint}")

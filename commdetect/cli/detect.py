@@ -45,7 +45,7 @@ def detect(
 
     outputs.check(graph, start, given)
     earlier = None if start is None else load_result(start)
-    data = load_sample(graph, reading, options).graph
+    data = load_sample(graph, reading, options, run.directed).graph
     settings = run.given() | reading.for_detect(graph) | options
     if given is None:
         result = commdetect.detect(data, start=earlier, **settings)

@@ -109,7 +109,10 @@ def evaluate(
         result = load_result(subject)
         truth = known.load(result.nodes, reading)
     else:
-        sample, left = load_sample(subject, reading, options), reading.for_detect(subject)
+        sample, left = (
+            load_sample(subject, reading, options, run.directed),
+            reading.for_detect(subject),
+        )
         data = as_data(sample.graph, **left)
         truth = known.load(data.nodes, reading) or sample.truth
         result = commdetect.detect(data, **run.given(), **options)

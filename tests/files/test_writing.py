@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import commdetect
 from commdetect import Factors, FileError, Layer, Method, read_graph, read_truth
 from commdetect.base.atomic import replacing
+from commdetect.cli import main
 
 AWKWARD = ['Doe, "J"', "two\nlines", "=1+1", "+a", "-a", "@a", "'=b", "<é&>", "#tag", "a;=b", "NA"]
 
@@ -189,3 +190,9 @@ def test_networkx_can_write_an_annotated_network_from_ratings(tmp_path):
 def test_sides_survive_an_export(tmp_path):
     commdetect.detect(commdetect.Bipartite([[1, 1, 0]]), "louvain").export(tmp_path / "out.graphml")
     assert commdetect.read_graph(tmp_path / "out.graphml").sides.tolist() == [0, 1, 1, 1]
+
+
+def test_the_command_takes_the_rows_of_an_edge_list_as_arcs(write, tmp_path):
+    out = tmp_path / "out.graphml"
+    assert main(["detect", str(write("b,a\na,c\nc,b\n")), "--directed", "--out", str(out)]) == 0
+    assert sorted(nx.read_graphml(out).edges) == [("a", "c"), ("b", "a"), ("c", "b")]

@@ -2,129 +2,120 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array
+from threadpoolctl import ThreadpoolController
 
-from ..base.factors import Matrix
-from .graph import Graph
+from ..base.factors import Matrix, indicator
+from ..base.rows import canonical, shares
+from .space import Points
 
-_MOST_NEIGHBOURS = 15
-# Taller tables are searched within random cells of this many rows, in several rounds.
-_EXACT_ROWS, _CELL_ROWS, _ROUNDS = 4000, 1000, 8
+if TYPE_CHECKING:
+    from .views import View
+
+_USUAL_NEIGHBOURS = 15
+# A taller table is searched in cells. A row is a candidate in this many of those nearest to it.
+_EXACT_ROWS, _CELLS_A_ROW = 15_000, 16
+_LLOYD_STEPS = 3
+_TIE_COLUMNS, _TIE_LENGTH = 8, 1e-6
 
 
-def neighbour_graph(nodes: list[Hashable], table: Matrix, present: NDArray[np.bool_]) -> Graph:
+def joined_rows(view: View) -> csr_array:
     """Join each present row to its nearest; a pair that choose each other get twice the weight."""
-    rows = np.flatnonzero(present)
-    if len(rows) < 2 or not _squared_norms(points := points_of(table[rows], table[rows])).any():
-        return Graph.edgeless(nodes)
-    found, distances = nearest(points, _count(len(rows)))
-    kept = _are_alike(points, points, found, distances)
-    graph = Graph.from_edges(nodes, rows[np.nonzero(kept)[0]], rows[found[kept]])
-    return Graph(nodes, graph.adjacency, graph.loops)
+    n = len(view.present)
+    if view.present.sum() < 2:
+        return csr_array((n, n))
+    rows, points = _comparable(view, view.points, np.flatnonzero(view.present))
+    if len(rows) < 2 or (points == points[0]).all():
+        return csr_array((n, n))
+    found = nearest(points, min(_count(view), len(rows) - 1), _metric(view))
+    chosen = _marked(rows, rows[found], (n, n))
+    return canonical(chosen + chosen.T)
 
 
-def ties_to(table: Matrix, present: NDArray[np.bool_], new: Matrix) -> csr_array:
-    """Return a matrix with a row for each of ``new``, and 1 at its nearest rows of the table."""
-    from sklearn.neighbors import NearestNeighbors
-
-    rows, shape = np.flatnonzero(present), (new.shape[0], len(present))
-    if not (len(rows) and shape[0]):
+def ties_to(view: View, new: Matrix) -> csr_array:
+    """Return a matrix with a row for each of ``new``, and 1 at its nearest rows of the view."""
+    shape = new.shape[0], len(view.present)
+    if not (view.present.any() and shape[0]):
         return csr_array(shape)
-    known, asked = (points_of(part, table[rows]) for part in (table[rows], new))
-    distances, found = NearestNeighbors(n_neighbors=_count(len(rows))).fit(known).kneighbors(asked)
-    kept = _are_alike(asked, known, found, distances**2)
-    return csr_array((np.ones(kept.sum()), (np.nonzero(kept)[0], rows[found[kept]])), shape=shape)
+    rows, known = _comparable(view, view.points, np.flatnonzero(view.present))
+    askers, asked = _comparable(view, view.space.place(new), np.arange(shape[0]))
+    if not (len(rows) and len(askers)):
+        return csr_array(shape)
+    found = _nearest_among(known, asked, min(_count(view), len(rows)), _metric(view))
+    return _marked(askers, rows[found], shape)
 
 
-def _count(height: int) -> int:
-    return min(_MOST_NEIGHBOURS, int(np.sqrt(height)))
+def nearest(points: Points, count: int, metric: str = "euclidean") -> NDArray[np.intp]:
+    """Return each row's ``count`` nearest other rows.
 
-
-def points_of(rows: Any, table: Any) -> Matrix:
-    """Return the rows on the table's scale, ready to be compared by Euclidean distance.
-
-    Each column is scaled to a range of 1. A table of mostly zeros, such as word counts, is also
-    weighted by idf and gives sparse unit rows; in any other, a missing value takes the mean.
+    The search is exact up to 15,000 rows. Beyond that it is approximate, in O(n√n) time.
     """
-    height, width = table.shape
-    uses = (table != 0).sum(axis=0)
-    if 4 * uses.sum() < height * width:
-        points = csr_array(rows, copy=True)
-        points.data = np.nan_to_num(points.data)
-        points.eliminate_zeros()
-        peaks = np.nan_to_num(abs(csr_array(table)).nanmax(axis=0).toarray())
-        rarity = 1 + np.log(height / np.maximum(uses, 1))
-        points.data *= (rarity / np.where(peaks > 0, peaks, 1))[points.indices]
-        points.data /= np.repeat(np.sqrt(_squared_norms(points)), np.diff(points.indptr))
-        return points
-    cells, known = (np.ma.masked_invalid(t.toarray() if issparse(t) else t) for t in (rows, table))
-    return ((cells - known.mean(axis=0)) / np.ma.ptp(known, axis=0)).filled(0)
+    rng, height = np.random.default_rng(0), len(points)
+    # Ties go by chance: going by position would turn the first of many equal rows into hubs.
+    chance = rng.standard_normal((height, _TIE_COLUMNS))
+    chance *= _TIE_LENGTH / np.linalg.norm(chance, axis=1, keepdims=True)
+    points = np.hstack([points - points.mean(axis=0), chance])
+    # The searches are too short to share out: on a busy machine threads wait for one another.
+    with _thread_pools().limit(limits=1):
+        if height <= _EXACT_ROWS:
+            found = _nearest_among(points, points, count + 1, metric)
+        else:
+            found = _nearest_in_cells(points, count + 1, metric, rng)
+    is_self = found == np.arange(height)[:, None]
+    is_self[:, -1] |= ~is_self.any(axis=1)
+    return found[~is_self].reshape(height, count)
 
 
-def _are_alike(
-    asked: Matrix, known: Matrix, found: NDArray[np.intp], distances: NDArray[np.float64]
-) -> NDArray[np.bool_]:
-    """Rule out sparse rows that share no column: they are nearest only for want of others."""
-    if not issparse(known):
-        return np.ones(found.shape, dtype=bool)
-    return distances < _squared_norms(asked)[:, None] + _squared_norms(known)[found] - 1e-6
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import sklearn.neighbors  # noqa: F401 - A controller knows only the libraries that are loaded.
+
+    return ThreadpoolController()
 
 
-def nearest(points: Matrix, count: int) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    """Return each row's ``count`` nearest other rows, and the squared distances to them.
-
-    The search is exact for a few thousand rows, and approximate, in O(n log n) time, beyond.
-    """
-    rng, height = np.random.default_rng(0), points.shape[0]
-    everyone = np.arange(height)
-    if height <= _EXACT_ROWS:
-        return _nearest_within(points, everyone, count, rng)
-    found: Any = np.empty((height, _ROUNDS, count), dtype=np.intp)
-    distances: Any = np.empty(found.shape)
-    for turn in range(_ROUNDS):
-        for cell in _cells(points, everyone, rng):
-            found[cell, turn], distances[cell, turn] = _nearest_within(points, cell, count, rng)
-    found, distances = found.reshape(height, -1), distances.reshape(height, -1)
-    order = np.argsort(found, axis=1)
-    found, distances = (np.take_along_axis(part, order, axis=1) for part in (found, distances))
-    distances[:, 1:][found[:, 1:] == found[:, :-1]] = np.inf
-    best = np.argpartition(distances, count - 1, axis=1)[:, :count]
-    return np.take_along_axis(found, best, axis=1), np.take_along_axis(distances, best, axis=1)
+def _nearest_in_cells(
+    points: Points, count: int, metric: str, rng: np.random.Generator
+) -> NDArray[np.intp]:
+    height = len(points)
+    centres = points[rng.choice(height, 2 * int(np.sqrt(height)), replace=False)]
+    for _ in range(_LLOYD_STEPS):
+        home = np.unique(_nearest_among(centres, points, 1, metric), return_inverse=True)[1]
+        centres = shares(indicator(home.ravel()).T) @ points
+    near = _nearest_among(centres, points, min(_CELLS_A_ROW, len(centres)), metric)
+    candidates = _marked(np.arange(height), near, (height, len(centres))).T.tocsr()
+    found = np.empty((height, count), dtype=np.intp)
+    for cell in np.unique(near[:, 0]):
+        own, others = np.flatnonzero(near[:, 0] == cell), candidates[[cell]].indices
+        others = others if len(others) > count else np.arange(height)
+        found[own] = others[_nearest_among(points[others], points[own], count, metric)]
+    return found
 
 
-def _cells(
-    points: Matrix, rows: NDArray[np.intp], rng: np.random.Generator
-) -> Iterator[NDArray[np.intp]]:
-    """Halve the rows, again and again, along a random direction in which they spread widely."""
-    if len(rows) <= _CELL_ROWS:
-        yield rows
-        return
-    block, place = points[rows], rng.standard_normal(len(rows))
-    for _ in range(2):
-        place = block @ (block.T @ (place - place.mean()))
-    for half in np.array_split(rows[np.lexsort([rng.random(len(rows)), place])], 2):
-        yield from _cells(points, half, rng)
-
-
-def _nearest_within(
-    points: Matrix, rows: NDArray[np.intp], count: int, rng: np.random.Generator
-) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    from sklearn.metrics.pairwise import euclidean_distances
+def _nearest_among(known: Points, asked: Points, count: int, metric: str) -> NDArray[np.intp]:
     from sklearn.neighbors import NearestNeighbors
 
-    distances = euclidean_distances(points[rows], squared=True)
-    # Ties go by chance: going by position would turn the first of many equal rows into hubs.
-    distances += 1e-10 * rng.random(distances.shape, dtype=np.float32)
-    np.fill_diagonal(distances, 0)
-    search = NearestNeighbors(n_neighbors=count, metric="precomputed").fit(distances)
-    distances, found = search.kneighbors()
-    return rows[found], distances
+    search = NearestNeighbors(n_neighbors=count, algorithm="brute", metric=metric)
+    return search.fit(known).kneighbors(asked, return_distance=False)
 
 
-def _squared_norms(points: Matrix) -> NDArray[np.float64]:
-    return (points * points).sum(axis=1)
+def _comparable(view: View, points: Points, rows: NDArray[np.intp]) -> tuple[NDArray, Points]:
+    """Leave out rows of zeros where angles are compared, as they have no direction."""
+    kept = points.any(axis=1) if view.space.is_angular else slice(None)
+    return rows[kept], points[kept]
+
+
+def _marked(rows: NDArray[np.intp], found: NDArray[np.intp], shape: tuple[int, int]) -> csr_array:
+    return csr_array((np.ones(found.size), (rows.repeat(found.shape[1]), found.ravel())), shape)
+
+
+def _count(view: View) -> int:
+    return view.n_neighbors or min(_USUAL_NEIGHBOURS, int(np.sqrt(view.present.sum())))
+
+
+def _metric(view: View) -> str:
+    return "manhattan" if view.metric == "manhattan" else "euclidean"

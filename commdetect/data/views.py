@@ -13,7 +13,8 @@ from scipy.sparse import csr_array
 
 from ..base.factors import Matrix
 from .graph import Graph, Selection, among, keeps_all, kept_nodes, kept_rows
-from .neighbours import neighbour_graph, points_of
+from .neighbours import joined_rows
+from .space import Metric, Points, Space
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -21,13 +22,22 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Marks a numpy, scipy or pandas table as features: a row a node, NaN where missing."""
+    """Marks a numpy, scipy or pandas table as features: a row a node, NaN where missing.
+
+    A column of text, or of pandas' category type, becomes a column of 0 and 1 for each value.
+    """
 
     table: Any
     nodes: Sequence[Hashable] | None = None
     """The label of each row. By default a DataFrame's index, else 0, 1, 2 and so on."""
     names: Sequence[Hashable] | None = None
     """The name of each column. By default a DataFrame's columns, else 0, 1, 2 and so on."""
+    n_neighbors: int | None = None
+    """How many nearest rows each row is joined to. By default 15, or √n in a short table."""
+    metric: Metric | None = None
+    """By default "cosine" for a table that is over three quarters zeros, else "euclidean"."""
+    scale: bool | None = None
+    """Whether each column is scaled on its own. By default it is, unless all share a unit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +57,12 @@ class View:
     """As in :class:`Graph`, like ``sides`` and ``reverse_keyed``."""
     sides: NDArray[np.bool_] | None = None
     reverse_keyed: NDArray[np.bool_] | None = None
+    n_neighbors: int | None = None
+    """As in :class:`Features`, like ``metric`` and ``scale``."""
+    metric: Metric | None = None
+    scale: bool | None = None
+    categories: dict[Hashable, list[Hashable]] | None = None
+    """For each of the user's categorical columns, the features that stand for its values."""
 
     @classmethod
     def of(cls, name: Hashable, graph: Graph, present: NDArray[np.bool_] | None = None) -> View:
@@ -66,11 +82,20 @@ class View:
     def is_graph(self) -> bool:
         return self.features is None
 
-    @property
-    def points(self) -> Matrix:
-        """A table's present rows, scaled so that Euclidean distance tells how alike they are."""
-        rows = self.matrix[self.present]
-        return points_of(rows, rows)
+    @cached_property
+    def space(self) -> Space:
+        """How a table's rows are compared."""
+        return Space.of(self.matrix[self.present], self.metric, self.scale, bool(self.categories))
+
+    @cached_property
+    def points(self) -> Points:
+        """A table's present rows, dense and placed so that distance tells how alike they are."""
+        return self.space.place(self.matrix[self.present])
+
+    @cached_property
+    def adjacency(self) -> csr_array:
+        """A graph's own matrix, or that which joins each row of a table to its nearest."""
+        return self.matrix if self.is_graph else joined_rows(self)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,23 +129,16 @@ class Views:
 
     def layer(self, view: View) -> Graph:
         """Return ``view`` as a graph on all the nodes. A table joins each row to its nearest."""
-        if not view.is_graph:
-            return replace(self._neighbour_graphs[view], attributes=self.attributes)
         loops = np.zeros(self.n_nodes) if view.loops is None else view.loops
         return Graph(
             self.nodes,
-            view.matrix,
+            view.adjacency,
             loops,
             arcs=view.arcs,
             sides=view.sides,
             attributes=self.attributes,
             reverse_keyed=view.reverse_keyed,
         )
-
-    @cached_property
-    def _neighbour_graphs(self) -> dict[View, Graph]:
-        tables = (view for view in self.views if not view.is_graph)
-        return {view: neighbour_graph(self.nodes, view.matrix, view.present) for view in tables}
 
     @cached_property
     def graph(self) -> Graph:

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from ..base.errors import GraphError
 from ..base.factors import indicator
+from ..base.rows import gather
 from ..data.alignment import align, as_graph, has_views, named_views, positions, split_layers
 from ..data.convert import edge_attribute
 from ..data.graph import Graph
@@ -71,13 +72,16 @@ def new_node_rows(given: Views, fitted: Views) -> Views:
         if old.is_graph:
             matrix = view.matrix[is_new] @ indicator(known, fitted.n_nodes)
         else:
-            matrix = view.matrix[is_new][:, _columns(old, view)]
+            matrix = gather(view.matrix[is_new].T, _columns(old, view)).T
         views.append(View(old.name, matrix, view.present[is_new], old.features))
     return Views(nodes, tuple(views))
 
 
 def _columns(old: View, new: View) -> np.ndarray:
-    """Find each fitted feature by name, or by position in a table without names."""
+    """Find each fitted feature by name, or by position in a table without names.
+
+    A value of a categorical column that no new row has gets -1.
+    """
     wanted, found = old.features or [], new.features or []
     columns = positions(wanted, found)
     if found == list(range(len(found))) and set(found) != set(wanted):
@@ -87,10 +91,15 @@ def _columns(old: View, new: View) -> np.ndarray:
             f"View {old.name!r} was fitted with {len(wanted):,} features, but got {len(found):,}. "
             "Pass the same columns, with NaN for values that are missing."
         )
-    if columns.min() < 0:
+    values = (old.categories or {}).items()
+    unseen = {
+        name for column, names in values if column in (new.categories or ()) for name in names
+    }
+    lacking = [name for name, at in zip(wanted, columns, strict=True) if at < 0]
+    if lacking := [name for name in lacking if name not in unseen]:
         raise GraphError(
-            f"View {old.name!r} lacks the feature {wanted[columns.argmin()]!r}. Pass the same "
-            "columns, with NaN for values that are missing."
+            f"View {old.name!r} lacks the feature {lacking[0]!r}. Pass the same columns, with NaN "
+            "for values that are missing."
         )
     return columns
 

@@ -96,7 +96,7 @@ def _votes(fitted: Views, level: Level, new: Views) -> csr_array:
             ties = view.matrix / (sizes.mean() if len(sizes) else 1)
         else:
             to_rows = indicator(np.flatnonzero(view.present), new.n_nodes).T
-            ties = to_rows @ ties_to(old.matrix, old.present, view.matrix[view.present])
+            ties = to_rows @ ties_to(old, view.matrix[view.present])
         votes += ties @ level.memberships * weights
     return votes
 

@@ -7,7 +7,6 @@ from scipy.sparse import csr_array, issparse
 
 from commdetect import Features, GraphError, OptionError, as_graph
 from commdetect.data.alignment import as_data
-from commdetect.data.neighbours import nearest
 
 
 def edges_of(data, view):
@@ -87,7 +86,7 @@ def test_views_may_be_linked_through_others():
         ({"x": Features(np.ones((3, 2))), "y": Features(np.ones((4, 2)))}, "'x' has 3.*'y' has 4"),
         ({"g": nx.Graph([(1, 2)]), "t": Features(np.ones((2, 2)))}, "'t' has no labels.*node 2"),
         ({"t": np.ones((3, 2))}, "View 't': .*Features"),
-        ({"t": Features(pd.DataFrame({"town": ["Ry"]}))}, "View 't': Column 'town'.*'Ry'"),
+        ({"t": Features(pd.DataFrame({"town": [1, "Ry"]}))}, "View 't': Column 'town'.*'Ry'"),
         (Features(pd.DataFrame({"x": [1, 2]}, index=["a", "a"])), "'a' occurs 2 times"),
         (Features(np.array([[1, np.inf]])), "Feature 1 of node 0 is inf"),
         (Features(csr_array([[1, -np.inf]])), "Feature 1 of node 0 is -inf"),
@@ -109,33 +108,3 @@ def test_bad_layers_are_named():
         as_data(graph, layer="knd")
     with pytest.raises(OptionError, match="Leave layer out"):
         as_data([graph], layer="kind")
-
-
-@pytest.mark.parametrize("kind", ["measures", "counts"])
-def test_tables_alone_give_a_graph_of_similar_rows(kind):
-    rng, groups = np.random.default_rng(0), np.arange(90) % 3
-    if kind == "measures":
-        table = (rng.normal(size=(90, 3)) + 9 * np.eye(3)[groups]) * [1e-6, 1, 1e6]
-    else:
-        table = rng.poisson(0.6 * (groups[:, None] == np.arange(30) % 3))
-        table = table * np.logspace(-6, 6, 30)
-    graph = as_data(Features(table)).graph
-    sources, targets, _ = graph.edges()
-    assert graph.n_edges > 300
-    assert (groups[sources] == groups[targets]).all()
-    assert (as_data(Features(csr_array(table))).graph.adjacency != graph.adjacency).nnz == 0
-
-
-def test_the_search_of_a_tall_table_finds_nearly_all_neighbours():
-    from scipy.spatial import KDTree
-
-    points = np.random.default_rng(0).normal(size=(4100, 6))
-    found, _ = nearest(points, 5)
-    exact = KDTree(points).query(points, 6)[1][:, 1:]
-    assert (found[:, :, None] == exact[:, None, :]).any(axis=2).mean() > 0.95
-
-
-def test_equal_rows_share_their_ties_evenly():
-    found, _ = nearest(np.repeat(np.eye(2), 200, axis=0), 10)
-    assert (found // 200 == np.arange(400)[:, None] // 200).all()
-    assert np.bincount(found.ravel()).max() < 30

@@ -2,11 +2,13 @@
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
-from commdetect import GraphError, OptionError, components, detect
+from commdetect import Features, GraphError, OptionError, components, detect
 
 pytestmark = pytest.mark.filterwarnings(
     "error::RuntimeWarning", "ignore::commdetect.ConvergenceWarning"
@@ -32,6 +34,25 @@ def graphs(draw):
     return graph
 
 
+@st.composite
+def tables(draw):
+    height, width = draw(st.integers(1, 12) | st.just(40)), draw(st.integers(1, 5) | st.just(70))
+    rng = np.random.default_rng(draw(st.integers(0, 9)))
+    values = draw(st.lists(st.sampled_from([0, 1, -3, 1e-200, 1e200, np.nan]), min_size=1))
+    cells = rng.choice(values, (height, width)).astype(float)
+    cells *= rng.normal(size=cells.shape) if draw(st.booleans()) else 1
+    cells[rng.random(cells.shape) < draw(st.sampled_from([0, 0.9]))] = 0
+    kinds = rng.choice(["a", "b", None], height)
+    forms = [cells, csr_array(cells), pd.DataFrame(cells).assign(kind=kinds)]
+    return Features(
+        draw(st.sampled_from(forms)),
+        nodes=range(height),
+        n_neighbors=draw(st.sampled_from([None, 1, 50])),
+        metric=draw(st.sampled_from([None, "cosine", "correlation", "manhattan", "euclidean"])),
+        scale=draw(st.sampled_from([None, True, False])),
+    )
+
+
 def attempt(graph, method, ranks):
     """Return None for a refusal. A PluginError from a built-in is a fault, and is not caught."""
     ranks = ranks if components("method")[method].takes_ranks else None
@@ -50,6 +71,28 @@ def test_any_small_graph_gets_a_valid_result_or_a_refusal(method, valid, graph, 
         valid(result, graph)
         for node in nx.isolates(graph):
             assert all({node} in level.communities for level in result.levels)
+
+
+@settings(quick, max_examples=100)
+@given(views=st.lists(graphs() | tables(), min_size=1, max_size=3), ranks=RANKS)
+def test_any_views_get_a_valid_result_that_places_new_rows(valid, views, ranks):
+    try:
+        result = detect(views, ranks=ranks, n_jobs=1)
+    except OptionError:
+        assert ranks
+        return
+    except GraphError as error:
+        result = error
+    if isinstance(result, GraphError):
+        assert "No node is common" in str(result)
+        return
+    height = max(len(v.nodes) for v in views)
+    valid(result, range(height))
+    for name, view in enumerate(views):
+        if isinstance(view, Features):
+            totals = result.predict({name: view}).memberships.sum(axis=1)
+            assert len(totals) == len(view.nodes)
+            assert np.isin(totals.round(9), [0, 1]).all()
 
 
 @settings(quick, max_examples=25)

@@ -37,7 +37,16 @@ def from_version_1(result: Result) -> Result:
         result = replace(result, verdict="no structure")
     if any(note.startswith("The graph is too small to test") for note in result.notes):
         result = replace(result, verdict="undecided")
-    return replace(result, details=details, data=_with_reverse_keyed(result.data))
+    return replace(result, details=details, data=_scaled(_with_reverse_keyed(result.data)))
+
+
+def _scaled(data: Graph | Views) -> Graph | Views:
+    """Version 1 scaled the columns of every table."""
+    if isinstance(data, Graph):
+        return data
+    return replace(
+        data, views=tuple(v if v.is_graph else replace(v, scale=True) for v in data.views)
+    )
 
 
 def _with_reverse_keyed(data: Graph | Views) -> Graph | Views:

@@ -89,21 +89,26 @@ class Layered(Initializer):
     """Weigh each view on held-out edges, then start as multiscale does on the weighted sum."""
 
     name = "layered"
+    takes_constraints = True
     sorted_nodes = True
     signed = True
     multiview = True
     features = True
 
+    resolution: float | None = Field(default=None, gt=0)
+    """Take this resolution of modularity, and do not choose one. Unused when ranks are given."""
+
     def initialize(self, graph: Any, context: Context) -> Factors:
         from .views.model import initialize
 
-        return initialize(graph, context)
+        return initialize(graph, context, self.resolution)
 
 
 class Joint(Factorizer):
     """Fit one sparse factor to all views, with a learned rate for each view and community."""
 
     name = "joint"
+    takes_constraints = True
     sorted_nodes = True
     signed = True
     multiview = True

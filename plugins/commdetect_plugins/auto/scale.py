@@ -36,7 +36,7 @@ class Scales:
     rungs: Sequence[Rung]
     worth: Floats
     is_chosen: bool = False
-    """Whether the user chose the last resolution."""
+    """Whether the best resolution is to be taken as it is, as when the user chose it."""
     verdict: Verdict | None = None
 
     @classmethod
@@ -54,14 +54,14 @@ class Scales:
         rungs = survey(batches, graph.size, ladder, rng)
         if resolution is not None:
             return cls(graph, rungs, np.arange(len(rungs), dtype=np.float64), is_chosen=True)
-        return cls(graph, rungs, _worth(graph, rungs, is_items))
+        return cls(graph, rungs, worth_of(graph, rungs, is_items))
 
     @property
     def best(self) -> int:
         return int(self.worth.argmax())
 
 
-def _worth(graph: QuotientGraph, rungs: Sequence[Rung], is_items: bool) -> Floats:
+def worth_of(graph: QuotientGraph, rungs: Sequence[Rung], is_items: bool) -> Floats:
     """Return evidence × coverage × agreement³ at each resolution."""
     gain, cost, coverage = np.array([rung.fit[:3] for rung in rungs]).mean(axis=2).T
     for depth, rung in enumerate(rungs):
@@ -71,10 +71,10 @@ def _worth(graph: QuotientGraph, rungs: Sequence[Rung], is_items: bool) -> Float
     # Items form no continuum: a questionnaire's scales are the finest groups that beat noise.
     if is_items:
         return _evidence(gain, EARNED_BY_NOISE * cost)
-    return _evidence(gain, cost) * coverage * _agreement(graph, rungs) ** 3
+    return _evidence(gain, cost) * coverage * agreement_of(graph, rungs) ** 3
 
 
-def _agreement(graph: QuotientGraph, rungs: Sequence[Rung]) -> Floats:
+def agreement_of(graph: QuotientGraph, rungs: Sequence[Rung]) -> Floats:
     """Return how far each resolution's communities come back in other searches a step away.
 
     Any continuum can be cut into pieces with evidence, but those cuts land elsewhere each time.

@@ -110,10 +110,11 @@ def test_views_that_split_the_nodes_differently_are_crossed(nmi):
     assert nmi(detect(views, ranks=4).labels, TRUTH) > 0.95
 
 
-def test_clouds_of_points_are_not_cut_into_patches():
-    corners = np.array([[0, 0], [0, 10], [10, 0], [10, 10]])[np.arange(600) % 4]
-    result = detect(Features(corners + np.random.default_rng(0).normal(size=(600, 2))))
-    assert sorted(map(sorted, result.partition)) == [list(range(at, 600, 4)) for at in range(4)]
+def test_a_few_heavy_edges_do_not_decide_a_layer(nmi):
+    views = [blocks(0.15, 0.03, seed=seed).tolil() for seed in (0, 1)]
+    for view in views:
+        view[0, 1] = view[1, 0] = view[2, 3] = view[3, 2] = 1e5
+    assert nmi(detect(views).labels, TRUTH) > 0.93
 
 
 def test_units_and_threads_do_not_matter(planted):

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from commdetect import Graph, Views
+from commdetect import Graph, Matrix, View, Views
 
-from ...core.arrays import Floats
+from ...core.arrays import Flags, Floats
 from ...core.evidence import weight_unit
+from ..weights import reweighted, usual_weighting
 
 # A row's ties to its nearest rows all rest on one observation, so they count as only this many.
 _EDGES_A_ROW = 4
@@ -28,14 +30,27 @@ class Relation:
 
 def counted_layers(data: Views) -> list[Graph]:
     """Return each view as a graph whose weights count edges, whatever their unit was."""
-    layers = []
-    for view in data.views:
-        layer = data.layer(view)
+    return [counted_layer(data, view) for view in data.views]
+
+
+def counted_layer(data: Views, view: View) -> Graph:
+    layer = data.layer(view)
+    if not view.is_graph and layer.n_edges:
+        unit = layer.adjacency.sum() / view.present.sum() / _EDGES_A_ROW
+    else:
+        layer = reweighted(layer, usual_weighting(layer))
         unit = weight_unit(layer.adjacency.data)
-        if not view.is_graph and layer.n_edges:
-            unit = layer.adjacency.sum() / view.present.sum() / _EDGES_A_ROW
-        layers.append(graph_with(layer, layer.adjacency / unit))
-    return layers
+    return graph_with(layer, layer.adjacency / unit)
+
+
+def with_points(
+    view: View, points: Matrix, present: Flags, metric: Literal["euclidean", "cosine", "manhattan"]
+) -> View:
+    """Return the view with other rows, which are to be compared as they are."""
+    columns: list[Hashable] = list(range(points.shape[1]))
+    return replace(
+        view, matrix=points, present=present, features=columns, metric=metric, scale=False
+    )
 
 
 def relations_of(layers: Sequence[Graph]) -> list[Relation]:

@@ -1,119 +1,79 @@
-"""Checks the scale that the weighted sum suggests against what the views themselves show."""
+"""Chooses the scale of the weighted sum, with a say for the tables' own distances."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from numpy.random import Generator
-from scipy.special import xlogy
 
-from commdetect import Context, Graph, View, Views, indicator, shares, strongest
+from commdetect import Context, Factors, Layer, Verdict, indicator, shares, strongest
 
 from ...core.arrays import Floats, Ints
-from ...core.leiden import Search
-from ...core.modularity import signed_modularity
 from ...core.quotient import QuotientGraph
-from .relations import relations_of
-from .weighing import NEGLIGIBLE
+from ..multiscale import first_layer
+from ..scale import Scales, agreement_of, worth_of
+from ..survey import batch_sizes, resolutions, survey
+from .tendency import FEWEST_ROWS
+from .weighing import NEGLIGIBLE, Weighed
 
-# Beyond this many edges, the evidence is too strong for rivals to be close.
-_MANY_EDGES = 300_000
-_TRIES, _MOST_CROSSED, _SAMPLE = 4, 3, 2000
-
-
-@dataclass(frozen=True)
-class Scales:
-    """Ways to pick among partitions of ``graph``, the weighted sum of the layers."""
-
-    data: Views
-    layers: Sequence[Graph]
-    weights: Floats
-    graph: Graph
-    context: Context
-
-    def clearest(self, levels: Sequence[Ints]) -> Ints:
-        """Return the best partition by the graphs' modularity and the tables' silhouettes.
-
-        Nearest neighbours form small patches in any cloud of points, so their graph always has
-        evidence of communities far finer than the table has. The distances themselves know better.
-        """
-        rivals = [np.zeros(self.graph.n_nodes, dtype=np.int32), *levels]
-        rivals += [self.at(2.0**power) for power in range(-3, 2)]
-        quality = [
-            _modularities(layer, rivals)
-            if v.is_graph
-            else _silhouettes(v, rivals, self.context.rng)
-            for v, layer in zip(self.data.views, self.layers, strict=True)
-        ]
-        return rivals[np.argmax(self.weights @ np.array(quality))]
-
-    def likeliest(self, found: Ints) -> Ints:
-        """Return the partition of this rank that explains the views best, one view at a time.
-
-        Where views split the nodes in different ways, their sum fits one of those ways best.
-        """
-        if self.graph.n_edges > _MANY_EDGES or len(self.layers) == 1:
-            return found
-        rank = int(found.max()) + 1
-        rivals = [found, self.at(1.0), self._crossed(rank)]
-        rivals = [rival for rival in rivals if rival.max() + 1 == rank]
-        return max(rivals, key=lambda rival: block_gain(self.layers, self.weights, rival))
-
-    def _crossed(self, rank: int) -> Ints:
-        """Cross the views' own partitions. The largest cells stay, and take in the other nodes."""
-        own = []
-        for at in np.argsort(-self.weights, kind="stable")[:_MOST_CROSSED]:
-            view, layer = self.data.views[at], self.layers[at]
-            alone = Scales(
-                Views(self.data.nodes, (view,)), [layer], np.ones(1), layer, self.context
-            )
-            if self.weights[at] > NEGLIGIBLE:
-                own.append(alone.at(0.7) if view.is_graph else alone.clearest([]))
-        _, cells, sizes = np.unique(own, axis=1, return_inverse=True, return_counts=True)
-        places = np.argsort(np.argsort(-sizes, kind="stable"))[cells.ravel()]
-        kept = np.where(places < rank, places, -1)
-        votes = strongest(shares(self.graph.attraction @ indicator(kept)))
-        return np.where(kept < 0, np.maximum(votes, 0), kept).astype(np.int32)
-
-    def at(self, resolution: float) -> Ints:
-        """Return the best of a few runs of Leiden."""
-        network = QuotientGraph.of(self.graph)
-
-        def run(rng: Generator) -> tuple[float, Ints]:
-            self.context.progress("Comparing scales", 0, None)
-            search = Search(resolution, rng)
-            labels = search.leiden(network, search.leiden(network))
-            return network.modularity(labels, resolution), labels
-
-        tries = int(np.clip(_MANY_EDGES / (4 * self.graph.n_edges + 1), 1, _TRIES))
-        return max(self.context.map(run, self.context.rng.spawn(tries)), key=lambda r: r[0])[1]
+# Points in few dimensions are cut into patches at far lower resolutions than a network is.
+_LOWEST_RESOLUTION = 2.0**-12
+# In fewer dimensions than this, chance gaps between points make searches agree on patches too.
+_FEW_DIMENSIONS = 10
+_SAMPLE = 5000
 
 
-def block_gain(layers: Sequence[Graph], weights: Floats, labels: Ints) -> float:
-    """Return the log-likelihood gained by a rate for every view and pair of communities."""
-    members, gain = indicator(labels), 0.0
-    for relation in relations_of(layers):
-        between = members.T @ relation.counts @ members
-        volumes, total = between.sum(axis=1), between.sum()
-        fit = (xlogy(between.data, between.data).sum() + xlogy(total, total)) / 2
-        gain += weights[relation.view] * (fit - xlogy(volumes, volumes).sum())
-    return gain
+def scales_of(weighed: Weighed, context: Context, resolution: float | None = None) -> Factors:
+    """Return hard layers, as for one graph."""
+    if weighed.is_cloud:
+        whole = Factors.from_labels(np.zeros(weighed.graph.n_nodes, dtype=np.int32), best=0)
+        return replace(whole, verdict="no structure")
+    has_tables = weighed.weights[~weighed.is_graph].max(initial=0) >= NEGLIGIBLE
+    surveyor = (
+        partial(_surveyed, weighed) if has_tables and not (context.ranks or resolution) else None
+    )
+    return first_layer(weighed.graph, context, "raw", surveyor, resolution).completed()
 
 
-def _modularities(layer: Graph, levels: Sequence[Ints]) -> Floats:
-    return np.nan_to_num([signed_modularity(layer.adjacency, indicator(own)) for own in levels])
+def main_labels(layer: Layer) -> Ints:
+    return strongest(shares(layer.strengths))
 
 
-def _silhouettes(view: View, levels: Sequence[Ints], rng: Generator) -> Floats:
-    from sklearn.metrics import pairwise_distances, silhouette_score
+def _surveyed(weighed: Weighed, graph: QuotientGraph) -> Scales:
+    """Survey the sum of the views. Each table has a say by its part of the weight.
 
-    sample, scores = rng.permutation(view.present.sum())[:_SAMPLE], np.zeros(len(levels))
-    if len(sample):
-        distances = pairwise_distances(view.points[sample])
-    for depth, labels in enumerate(levels):
-        own = labels[view.present][sample]
-        if 1 < len(set(own)) < len(own):
-            scores[depth] = silhouette_score(distances, own, metric="precomputed")
-    return scores
+    Nearest rows form patches in any cloud, so the evidence always favours a fine scale. Agreement
+    between searches counts for more here, and so does how far apart the communities' points lie.
+    """
+    ladder, sizes = resolutions(graph), batch_sizes(graph)
+    while len(ladder) > 1 and ladder[-1] > _LOWEST_RESOLUTION:
+        ladder.append(ladder[-1] * ladder[1] / ladder[0])
+    batches = [graph.repeated(sizes[0])] * len(sizes)
+    rungs = survey(batches, graph.size, ladder, np.random.default_rng(0))
+    # A survey ends when no edge is left between communities, and those last for ever after.
+    rungs += [replace(rungs[-1], resolution=lower) for lower in ladder[len(rungs) :][:1]]
+    worth, agreement = worth_of(graph, rungs, is_items=False), agreement_of(graph, rungs)
+    for table, part in zip(weighed.views, weighed.parts, strict=True):
+        if table.is_graph or not part:
+            continue
+        rows = np.random.default_rng(0).permutation(len(table.points))[:_SAMPLE]
+        points, nodes = table.points[rows], np.flatnonzero(table.present)[rows]
+        ratios = np.array([_variance_ratio(points, rung.labels[0, nodes]) for rung in rungs])
+        power = 1 + (_FEW_DIMENSIONS / points.shape[1]) ** 2
+        worth *= (np.sqrt(np.maximum(ratios, 1)) * agreement**power) ** part
+    verdict: Verdict = "structure" if graph.size >= FEWEST_ROWS else "undecided"
+    return Scales(
+        graph, rungs, worth, weighed.follows_tables, verdict if worth.max() > 0 else "no structure"
+    )
+
+
+def _variance_ratio(points: Floats, labels: Ints) -> float:
+    """Return Caliński and Harabasz's variance between communities over that within, or else 1."""
+    _, groups, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    if not 1 < len(sizes) < len(points):
+        return 1.0
+    points = points - points.mean(axis=0)
+    between = sizes @ np.square(shares(indicator(groups).T) @ points).sum(axis=1)
+    within = max(np.square(points).sum() - between, 1e-6 * between, 1e-300)
+    return float(between / (len(sizes) - 1) / within * (len(points) - len(sizes)))

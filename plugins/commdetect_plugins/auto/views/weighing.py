@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,11 @@ from scipy.special import expit
 
 from commdetect import Context, Graph, View, Views
 
-from ...core.arrays import Floats
-from .relations import counted_layers, quotient, weighted_sum
+from ...core.algebra import serial_blas
+from ...core.arrays import Flags, Floats
+from .relations import counted_layer, counted_layers, graph_with, quotient, weighted_sum
+from .smoothing import smoothed
+from .tendency import is_clustered
 from .validation import Evidence, communities, halves, held_out, tally
 
 NEGLIGIBLE = 0.01
@@ -25,17 +29,128 @@ _LEAST_Z = 2.0
 # A view without evidence keeps this much trust, to place the nodes that no other view has.
 _LEAST_TRUST = 1e-3
 _MIXTURE_STEPS = 30
+# A table is smoothed if the links keep to its communities by this many standard errors.
+_TIED_Z = 3.0
+# A smoothed table has at most this many times the weight of the links.
+_MOST_ODDS = 1.5
+_MUCH = 0.25
 
 
-def weigh(data: Views, layers: Sequence[Graph], context: Context) -> pd.DataFrame:
-    """Return each view's ``weight`` (the largest is 1), ``trust``, ``contrast`` and ``z``."""
+@dataclass(frozen=True)
+class Weighed:
+    """The views as they enter the sum. The initializer hands this on, so it is made only once."""
+
+    views: Sequence[View]
+    layers: Sequence[Graph]
+    weights: Floats
+    trust: Floats
+    evidence: Evidence
+    is_smoothed: bool = False
+    """Whether the tables were smoothed, and so hold what the links know as well."""
+    is_cloud: bool = False
+    """Whether there are only tables, and none shows more than a single cloud."""
+
+    @property
+    def is_graph(self) -> Flags:
+        return np.array([view.is_graph for view in self.views])
+
+    @cached_property
+    def graph(self) -> Graph:
+        return weighted_sum(self.layers, self.weights).unit_scaled()
+
+    @cached_property
+    def parts(self) -> Floats:
+        """Each view's share of the attraction in the sum."""
+        masses = self.weights * [layer.attraction.sum() for layer in self.layers]
+        return quotient(masses, masses.sum())
+
+    @property
+    def follows_tables(self) -> bool:
+        """Whether so much of the sum is nearest rows that a model of random edges misleads."""
+        return bool(self.parts[~self.is_graph].sum() > _MUCH)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return each view's ``weight`` (the largest is 1), ``trust``, ``contrast`` and ``z``."""
+        names = [view.name for view in self.views]
+        columns = {"weight": self.weights, "trust": self.trust / self.trust.max()}
+        return pd.DataFrame(
+            columns | vars(self.evidence),
+            index=pd.Index(names, name="view", dtype=object, tupleize_cols=False),
+        )
+
+
+@serial_blas()
+def weigh(data: Views, context: Context, must_divide: bool) -> Weighed:
+    """Weigh the views. With ``must_divide``, a table counts even if it is a single cloud."""
+    layers = counted_layers(data)
+    found = _with_smoothed_tables(data, layers, context) or _side_by_side(data, layers, context)
+    if not (found.is_smoothed or must_divide):
+        found = _without_clouds(found, context)
+    return replace(found, weights=quotient(found.weights, found.weights.max()))
+
+
+def _side_by_side(data: Views, layers: Sequence[Graph], context: Context) -> Weighed:
     # Noise grows with the root of the number of edges, so this gives every view the same say.
     even = quotient(np.ones(len(layers)), np.sqrt([abs(g.adjacency).sum() for g in layers]))
     evidence = _evidence(data, layers, even, context)
     weights, trust = _weights(evidence, even)
-    names = pd.Index([v.name for v in data.views], name="view", dtype=object, tupleize_cols=False)
-    columns = {"weight": quotient(weights, weights.max()), "trust": trust / trust.max()}
-    return pd.DataFrame(columns | {"contrast": evidence.contrast, "z": evidence.z}, index=names)
+    return Weighed(data.views, layers, quotient(weights, weights.max()), trust, evidence)
+
+
+def _without_clouds(found: Weighed, context: Context) -> Weighed:
+    """Set aside each table that has no clusters of its own, unless other views bear it out."""
+    is_used = found.weights >= NEGLIGIBLE * found.weights.max()
+    is_cloud = is_used & ~found.is_graph & (found.evidence.z < _TIED_Z)
+    for at in np.flatnonzero(is_cloud).tolist():
+        is_cloud[at] = not is_clustered(found.views[at], context)
+    if (is_cloud == is_used).all():
+        return replace(found, is_cloud=True)
+    kept = np.where(is_cloud, _LEAST_TRUST, 1)
+    return replace(found, weights=found.weights * kept, trust=found.trust * kept)
+
+
+def _with_smoothed_tables(data: Views, layers: Sequence[Graph], context: Context) -> Weighed | None:
+    """Smooth the tables whose communities the links keep to. Return None if there are none.
+
+    Such a table weighs as much, beside the links, as it predicts them beside their own communities.
+    """
+    graphs = [at for at, view in enumerate(data.views) if view.is_graph]
+    tables = [at for at, view in enumerate(data.views) if not view.is_graph and layers[at].n_edges]
+    if not tables or not any(layers[at].attraction.nnz for at in graphs):
+        return None
+    only_graphs = Views(data.nodes, tuple(data.views[at] for at in graphs))
+    among = _side_by_side(only_graphs, [layers[at] for at in graphs], context)
+    links = weighted_sum(among.layers, among.weights)
+    found = {at: communities(layers[at], context.rng) for at in tables}
+    ties = Evidence.of(np.vstack([tally([links], found[at]) for at in tables]))
+    if ties.z.max() < _TIED_Z or not links.attraction.nnz:
+        return None
+    own = Evidence.of(held_out([links], np.ones(1), communities, context))
+    odds = np.minimum(np.square(ties.z / max(own.z[0], 1)), _MOST_ODDS)
+    is_tied = ties.z >= _TIED_Z
+
+    views, layers = list(data.views), list(layers)
+    for at in np.array(tables)[is_tied].tolist():
+        context.progress("Smoothing the tables", 0, None)
+        inside, _, total = tally([layers[at]], found[at])[0, 0]
+        views[at] = smoothed(views[at], links.attraction, 1 - inside / total)
+        edges = counted_layer(data, views[at]).adjacency
+        layers[at] = graph_with(links, edges * quotient(links.attraction.sum(), edges.sum()))
+
+    def merged(of_graphs: Floats, of_tables: Floats) -> Floats:
+        values = np.zeros(len(views))
+        values[graphs], values[tables] = of_graphs, of_tables
+        return values
+
+    shown = among.evidence if len(graphs) > 1 else own
+    return Weighed(
+        views,
+        layers,
+        merged(among.weights, np.where(is_tied, odds, _LEAST_TRUST)),
+        merged(among.trust, np.where(is_tied, 1, _LEAST_TRUST)),
+        Evidence(merged(shown.contrast, ties.contrast), merged(shown.z, ties.z)),
+        is_smoothed=True,
+    )
 
 
 def _evidence(data: Views, layers: Sequence[Graph], even: Floats, context: Context) -> Evidence:

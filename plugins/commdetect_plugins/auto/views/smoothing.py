@@ -1,0 +1,52 @@
+"""Averages a table's rows over the links, which cancels noise and keeps what the two share."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, eye_array
+
+from commdetect import View
+
+from ...core.arrays import Floats
+from .relations import quotient, with_points
+
+# Each step takes this share of a row from its neighbours, as personalized PageRank does.
+_REACH, _STEPS = 0.8, 8
+# A table with less leak than this is smoothed less.
+_NOISY = 0.1
+_MOST_AXES = 64
+# Linked nodes now share their noise, so a row must reach beyond its own neighbours in the graph.
+_NEIGHBOURS = 40
+# From this many columns on, a row's direction says more than its length.
+_MANY_COLUMNS = 10
+
+
+def smoothed(view: View, links: csr_array, leak: float) -> View:
+    """Return the view with smoothed rows, on axes that count by how much of them is left.
+
+    ``leak`` is the share of the table's own graph that lies between its communities. A table with
+    none has no noise to cancel, and would only lose what the links do not know.
+    """
+    from sklearn.preprocessing import normalize
+
+    is_wide, noise = view.points.shape[1] >= _MANY_COLUMNS, min(leak / _NOISY, 1)
+
+    def centred(rows: Floats) -> Floats:
+        return normalize(rows - rows.mean(axis=0)) if is_wide else rows - rows.mean(axis=0)
+
+    # The last column is smoothed too, and so gives the weight of each node's average.
+    own = np.zeros((links.shape[0], view.points.shape[1] + 1))
+    own[view.present, :-1], own[view.present, -1] = centred(view.points), 1
+    looped = links / links.data.mean() + eye_array(len(own))
+    damping = diags_array(looped.sum(axis=1) ** -0.5)
+    step, rows = csr_array(_REACH * noise * damping @ looped @ damping), own
+    for _ in range(_STEPS):
+        rows = step @ rows + (1 - _REACH * noise) * own
+    rows = centred(quotient(rows[:, :-1], rows[:, -1:])[view.present])
+    axes, spreads, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
+    table = np.zeros((len(own), min(len(spreads), _MOST_AXES)))
+    table[view.present] = (axes * spreads ** (1 + noise))[:, :_MOST_AXES]
+    view = replace(view, n_neighbors=view.n_neighbors or min(_NEIGHBOURS, int(np.sqrt(len(rows)))))
+    return with_points(view, table, view.present, "cosine" if is_wide else "euclidean")

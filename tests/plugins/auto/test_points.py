@@ -1,0 +1,117 @@
+"""The default on tables of points, alone and beside links."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array, random_array
+from sklearn.datasets import make_blobs, make_circles, make_moons
+from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import normalize
+
+from commdetect import Features, detect
+from support import shared
+
+CLOUDS = {
+    "wide": lambda rng: rng.normal(size=(100, 400)),
+    "short": lambda rng: rng.normal(size=(50, 3)),
+    "plane": lambda rng: rng.normal(size=(1500, 2)),
+    "tall": lambda rng: rng.normal(size=(3200, 10)),
+    "uniform": lambda rng: rng.random((800, 4)),
+    "skewed": lambda rng: rng.exponential(size=(800, 10)),
+    "correlated": lambda rng: rng.normal(size=(800, 3)) @ rng.normal(size=(3, 30)),
+    "of length 1": lambda rng: normalize(rng.normal(size=(800, 30))),
+    "sparse": lambda rng: random_array((600, 500), density=0.03, rng=rng),
+}
+CLUSTERS = {
+    "short": make_blobs(45, centers=[[0, 0], [8, 8]], random_state=0),
+    "line": make_blobs(600, centers=[[0], [8]], random_state=0),
+    "touching": make_blobs(3000, centers=[[0, 0], [6, 0], [0, 6]], random_state=0),
+    "grid": make_blobs(600, centers=[[0, 0], [0, 10], [10, 0], [10, 10]], random_state=0),
+    "uneven": make_blobs([1500, 300, 100, 50], 5, random_state=1),
+    "many": make_blobs(3200, 20, centers=100, random_state=0),
+    "few values": (np.eye(3)[np.arange(600) % 3], np.arange(600) % 3),
+}
+GROUPS = np.arange(1200) % 6
+
+
+def links(degree, mixing):
+    rng, n = np.random.default_rng(0), len(GROUPS)
+    sources, targets = rng.integers(n, size=(2, n * degree // 2))
+    targets = np.where(rng.random(len(sources)) < mixing, targets, targets // 6 * 6 + sources % 6)
+    arcs = csr_array((1.0 * (sources != targets), (sources, targets)), shape=(n, n))
+    return (arcs + arcs.T > 0).astype(float)
+
+
+def measures(shift, groups=GROUPS):
+    noise = np.random.default_rng(1).normal(size=(len(groups), 20))
+    return Features(noise + shift * np.eye(20)[groups])
+
+
+def score(views, **options):
+    return adjusted_rand_score(GROUPS, detect(views, **options).best.primary)
+
+
+@pytest.mark.parametrize("kind", CLOUDS)
+def test_a_single_cloud_is_one_community(kind):
+    result = detect(Features(CLOUDS[kind](np.random.default_rng(0))))
+    assert (len(result.partition), result.verdict) == (1, "no structure")
+
+
+@pytest.mark.parametrize("kind", CLUSTERS)
+def test_clusters_are_not_cut_into_patches(kind):
+    points, truth = CLUSTERS[kind]
+    assert adjusted_rand_score(truth, detect(Features(points)).best.primary) > 0.95
+
+
+@pytest.mark.parametrize("make", [make_moons, partial(make_circles, factor=0.5)])
+def test_curved_shapes_are_kept_apart(make):
+    points, truth = make(1000, noise=0.05, random_state=0)
+    partition = detect(Features(points)).partition
+    assert all(len(set(truth[list(members)])) == 1 for members in partition)
+
+
+def test_a_cloud_is_divided_on_request():
+    assert len(detect(measures(0), ranks=3).partition) == 3
+
+
+def test_random_links_beside_a_cloud_are_one_community():
+    assert len(detect([links(12, 1), measures(0)]).partition) == 1
+
+
+def test_a_level_that_nesting_drops_leaves_the_rest_in_order(valid):
+    points = np.loadtxt(shared("data/points/rna-mix/points.csv.gz"), delimiter=",")
+    valid(detect([Features(points, scale=True)], seed=2), range(len(points)))
+
+
+@pytest.mark.parametrize("ranks", [None, 6])
+def test_faint_features_and_faint_links_add_up(ranks):
+    graph, table = links(4, 0.4), measures(2)
+    assert score([graph, table], ranks=ranks) > 0.7 > 0.5 > score(table, ranks=6)
+
+
+@pytest.mark.parametrize("ranks", [None, 6])
+def test_features_of_noise_cost_nothing(ranks):
+    graph = links(10, 0.45)
+    assert score([graph, measures(0)], ranks=ranks) > score(graph, ranks=ranks) - 0.03 > 0.7
+
+
+def test_links_that_are_mostly_noise_do_not_drown_the_features():
+    table = measures(3)
+    assert score([links(10, 0.8), table], ranks=6) > score(table, ranks=6) > 0.7
+
+
+def test_features_still_part_what_the_links_do_not():
+    coarse = GROUPS // 2
+    rng = np.random.default_rng(0)
+    upper = np.triu(rng.random((1200, 1200)) < np.where(coarse[:, None] == coarse, 0.02, 0.002), 1)
+    assert score([csr_array(1.0 * (upper | upper.T)), measures(6)], ranks=6) > 0.9
+
+
+@pytest.mark.parametrize("others", [[], [links(10, 0.4)]], ids=["alone", "with links"])
+def test_views_can_be_steered(others):
+    views = [*others, measures(6)]
+    assert len(detect(views, resolution=20).partition) > 20
+    assert max(map(len, detect(views, max_size=90).partition)) <= 90
+    labels = detect(views, known={0: "a", 1: "a", 6: "b"}).labels
+    assert labels[0] == labels[1] != labels[6]

@@ -53,7 +53,7 @@ def track(
         str | None, panel_option("Time", "LENGTH", "A number, or 15min, 1h, 1W, 1M and so on.")
     ] = None,
     memory: Annotated[
-        float, panel_option("Time", "X", "How much a window counts beside the next; 0 for not.")
+        float, panel_option("Time", "X", "How much a window counts beside the next; 0 for none.")
     ] = 0.8,
     out: Annotated[
         str | None,

@@ -28,7 +28,7 @@ from ...results.timeline import Timeline
 from ..assembly import in_use, linked, renumbered
 from ..continuation import continued
 from ..pipeline import detect
-from .events import settled
+from .events import merges_and_splits, settled
 from .memory import Memory
 from .windows import Window, cut
 
@@ -91,21 +91,20 @@ def track(
     fits = _fits(windows, float(memory), partial(detect, method=method, progress=False, **options))
 
     results, regroupings, present = [], [], []
-    earlier: Result | None = None
+    recent: list[Result] = []
     with progress_bar(progress) as report:
         for each, fit in zip(windows, fits, strict=True):
-            rows = rows_among(fit.nodes, each.data.nodes)
-            if earlier is not None:
-                carried = rows_among(earlier.nodes, fit.nodes)
-                fit = replace(fit, levels=continued(fit.levels, fit.best_index, earlier, carried))
-            regroupings.append(
-                [] if earlier is None else _regroupings(earlier.best, fit.best, each)
-            )
-            results.append(_within(fit, each.data, rows))
+            if recent:
+                carried = rows_among(recent[-1].nodes, fit.nodes)
+                fit = replace(
+                    fit, levels=continued(fit.levels, fit.best_index, recent[-1], carried)
+                )
+            recent = [*recent[-2:], fit]
+            regroupings.append(merges_and_splits([x.best for x in recent], each.data.nodes))
+            results.append(_within(fit, each.data))
             # A node on its own is no community.
             sizes, ids = np.bincount(fit.best.cover.indices), np.array(fit.best.ids, dtype=int)
             present.append(set(results[-1].best.ids) & set(ids[sizes > 1].tolist()))
-            earlier = fit
             report("Tracking", len(results), len(windows))
 
     times = [each.time for each in windows]
@@ -149,20 +148,9 @@ def _remembered(
     }
 
 
-def _regroupings(earlier: Level, later: Level, window: Window) -> list[Event]:
-    """Return the merges and splits, but not those of communities that are only remembered."""
-    rows = rows_among(earlier.nodes, window.data.nodes)
-    active = {earlier.ids[at] for at in np.unique(earlier.cover[rows[rows >= 0]].indices)}
-    return [
-        event._replace(before=tuple(x for x in event.before if x in active))
-        for event in Flows(earlier, later, rows_among(earlier.nodes, later.nodes)).events()
-        if event.event in ("merged", "split")
-    ]
-
-
-def _within(fit: Result, data: Graph | Views, rows: NDArray[np.int32]) -> Result:
+def _within(fit: Result, data: Graph | Views) -> Result:
     """Return the result for the window's own nodes and edges."""
-    levels = []
+    levels, rows = [], rows_among(fit.nodes, data.nodes)
     for level in fit.levels:
         own = replace(
             level,

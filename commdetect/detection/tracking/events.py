@@ -2,9 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
-from ...results.changes import Event
+import numpy as np
+
+from ...results.changes import Event, Flows, rows_among
+from ...results.level import Level
+
+
+def merges_and_splits(recent: list[Level], present: list[Hashable]) -> list[Event]:
+    """Return those that led to the last of up to three levels, among the nodes ``present``."""
+    if len(recent) < 2:
+        return []
+    earlier, later = recent[-2:]
+    events = _regroupings(earlier, later)
+    rows = rows_among(earlier.nodes, present)
+    active = {earlier.ids[at] for at in np.unique(earlier.cover[rows[rows >= 0]].indices)}
+    if events and len(recent) > 2:
+        # The remnant of a community that dissolves may well end up in one other. That is no merge.
+        involved = {x for event in _regroupings(recent[0], later) for x in event.before}
+        active -= set(recent[0].ids) - set(later.ids) - involved
+    return [e._replace(before=tuple(x for x in e.before if x in active)) for e in events]
+
+
+def _regroupings(earlier: Level, later: Level) -> list[Event]:
+    events = Flows(earlier, later, rows_among(earlier.nodes, later.nodes)).events()
+    return [event for event in events if event.event in ("merged", "split")]
 
 
 def settled(regroupings: list[list[Event]], present: list[set[int]]) -> Iterator[tuple[int, Event]]:

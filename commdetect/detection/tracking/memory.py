@@ -21,9 +21,10 @@ Floats: TypeAlias = NDArray[np.float64]
 
 # A group has changed if the share of its edges that stay inside moves by this much,
 _LEAST_SHIFT = 0.2
-# and by this many standard errors, in two windows running.
+# and by this many standard errors.
 _LEAST_ERRORS = 3
 _MEDIAN_OF_G = 0.455
+_LEAST_PAIRS = 10
 _RECENT_TESTS = 5000
 # An edge that has faded to this share of a typical one is dropped.
 _FAINTEST = 0.05
@@ -37,8 +38,11 @@ class Memory:
         self._index: dict[Hashable, int] = {}
         # The last window stays apart from the older ones, to be tested against them.
         self._older, self._last = csr_array((0, 0)), csr_array((0, 0))
+        self._last_weights = csr_array((0, 0))
         self._older_spans = np.zeros(0)
         """For each node, the fading count of the older windows in which it had an edge."""
+        self._doubtful = np.zeros(0, dtype=bool)
+        """The nodes that the last window, but not yet a second one, says have moved."""
         self._sides = np.zeros(0, dtype=bool)
         self._statistics: dict[str, Floats] = defaultdict(lambda: np.zeros(0))
 
@@ -54,8 +58,9 @@ class Memory:
         spread = indicator(rows, len(index))
         arcs = window.adjacency if window.arcs is None else window.arcs
         new = canonical(spread.T @ _tempered(arcs) @ spread)
-        if self._older.nnz and held is not None and proposed is not None:
-            self._forget(self._changed(new, self._labels(held), self._labels(proposed)))
+        self._shrink(new)
+        if held is not None and proposed is not None:
+            self._revise(new, self._labels(held), self._labels(proposed))
 
         older = self._fading * (self._older + self._last)
         older.data[np.abs(older.data) < _FAINTEST] = 0
@@ -65,16 +70,32 @@ class Memory:
             self._sides[rows] = window.sides
         return self._graph(window, rows)
 
+    def _shrink(self, new: csr_array) -> None:
+        """Raise weights to the power of their correlation with those of the last window.
+
+        Weights that repeat, as correlations do, stay. Those that are mostly chance, as the lengths
+        of meetings are, tend to 1, and then it counts in how many windows a pair has an edge.
+        """
+        now, before = canonical(abs(new)), self._last_weights
+        before.resize(now.shape)
+        self._last_weights = now
+        pairs = [canonical(x.multiply(y != 0)).data for x, y in ((now, before), (before, now))]
+        if len(pairs[0]) >= _LEAST_PAIRS and np.ptp(pairs, axis=1).all():
+            reliability = max(np.corrcoef(np.log(pairs))[0, 1], 0)
+            new.data = np.copysign(np.abs(new.data) ** reliability, new.data)
+
     def _grow(self) -> None:
         n, added = len(self._index), len(self._index) - len(self._sides)
         self._older.resize((n, n))
         self._last.resize((n, n))
         self._older_spans = np.pad(self._older_spans, (0, added))
+        self._doubtful = np.pad(self._doubtful, (0, added))
         self._sides = np.pad(self._sides, (0, added))
 
     def _graph(self, window: Graph, rows: NDArray[np.intp]) -> Graph:
         # Means, since in sums a new or changed community would be faint beside the old ones.
-        mean, spans = (self._older + self._last).tocoo(), self._older_spans + _has_edges(self._last)
+        mean = (_without(self._older, self._doubtful) + self._last).tocoo()
+        spans = self._older_spans * ~self._doubtful + _has_edges(self._last)
         mean.data /= np.minimum(spans[mean.row], spans[mean.col])
         graph = Graph(
             list(self._index),
@@ -92,32 +113,40 @@ class Memory:
             rows >= 0, np.append(level.primary, 0)[rows], level.n_communities + np.arange(len(rows))
         )
 
-    def _changed(
-        self, new: csr_array, held: NDArray[np.intp], proposed: NDArray[np.intp]
-    ) -> NDArray[np.bool_]:
-        """Mark the nodes that the last two windows both set apart from the older ones.
+    def _revise(self, new: csr_array, held: NDArray[np.intp], proposed: NDArray[np.intp]) -> None:
+        """Drop the past of whatever two windows running contradict.
 
-        A held community loosens if it merges or dissolves, a proposed one tightens if it splits off
-        or is born, and a single node loosens if it moves.
+        A held community loosens if it merges or dissolves, and a proposed one tightens if it splits
+        off or is born. A node that loosens is in doubt, until the next window agrees or not.
         """
         changed, nodes = np.zeros(len(held), dtype=bool), np.arange(len(held))
-        tests = {"held": (held, held), "proposed": (proposed, proposed), "nodes": (held, nodes)}
-        for name, (labels, groups) in tests.items():
-            first, first_g = _shifts(self._older, self._last, labels, groups)
-            second, second_g = _shifts(self._older, new, labels, groups)
-            # Real edges come in bursts, so the series itself says how large G usually is.
-            seen = self._statistics[name]
-            dispersion = max(np.median(seen) / _MEDIAN_OF_G, 1) if len(seen) else 1
-            self._statistics[name] = np.append(seen, second_g[second_g > 0])[-_RECENT_TESTS:]
-            large = (first * second > 0) & (np.minimum(abs(first), abs(second)) >= _LEAST_SHIFT)
-            sure = np.minimum(first_g, second_g) > _LEAST_ERRORS**2 * dispersion
-            changed |= (large & sure)[groups]
-        return changed
+        for test, labels in ("held", held), ("proposed", proposed):
+            first, first_is_sure = self._shifted(test, self._last, labels, labels)
+            second, second_is_sure = self._shifted(test, new, labels, labels)
+            changed |= (first * second > 0) & first_is_sure & second_is_sure
+        first, _ = self._shifted("nodes", self._last, held, nodes)
+        second, is_sure = self._shifted("nodes", new, held, nodes)
+        changed |= (first * second > 0) & self._doubtful
+        self._doubtful = (second < 0) & is_sure & ~changed
+        self._older = _without(self._older, changed)
+        self._older_spans[changed] = 0
 
-    def _forget(self, nodes: NDArray[np.bool_]) -> None:
-        others = indicator(np.where(nodes, -1, np.arange(len(nodes))), len(nodes))
-        self._older = others @ self._older @ others
-        self._older_spans[nodes] = 0
+    def _shifted(
+        self, test: str, window: csr_array, labels: NDArray[np.intp], groups: NDArray[np.intp]
+    ) -> tuple[Floats, NDArray[np.bool_]]:
+        """Return by node 1 if its group has tightened, -1 if loosened, or 0; and if that is sure."""
+        shifts, statistics = _shifts(self._older, window, labels, groups)
+        # Real edges come in bursts, so the series itself says how large G usually is.
+        seen = self._statistics[test]
+        dispersion = max(np.median(seen) / _MEDIAN_OF_G, 1) if len(seen) else 1
+        self._statistics[test] = np.append(seen, statistics[statistics > 0])[-_RECENT_TESTS:]
+        signs = np.sign(shifts) * (abs(shifts) >= _LEAST_SHIFT)
+        return signs[groups], (statistics > _LEAST_ERRORS**2 * dispersion)[groups]
+
+
+def _without(matrix: csr_array, nodes: NDArray[np.bool_]) -> csr_array:
+    others = indicator(np.where(nodes, -1, np.arange(len(nodes))), len(nodes))
+    return others @ matrix @ others
 
 
 def _shifts(

@@ -96,7 +96,7 @@ def continued(
     """Return the levels with the numbers, ids and names of the earlier result's communities."""
     # The number of levels may have changed, so they are paired around the recommended ones.
     paired = dict(enumerate(earlier.levels, best - earlier.best_index))
-    used = max(level.unused_id for level in earlier.levels)
+    used = max(earlier.best.ids_used_at_any_level, *(x.unused_id for x in earlier.levels))
     carried = []
     for depth, level in enumerate(levels):
         if depth in paired:
@@ -105,10 +105,7 @@ def continued(
         else:
             level = replace(level, lasting_ids=used + np.arange(level.n_communities))
         carried.append(level)
-    # A level that has gone may come back, so its neighbour remembers which ids are used.
-    for end, beyond in (0, -1), (-1, len(levels)):
-        if beyond in paired:
-            carried[end] = replace(carried[end], ids_used=max(used, carried[end].unused_id))
+    carried[best] = replace(carried[best], ids_used_at_any_level=used)
     return carried
 
 

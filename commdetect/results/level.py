@@ -46,6 +46,8 @@ class Level(Deferring):
     """What ``ids`` returns. None where each community's id is its number."""
     ids_used: int = 0
     """Ids below this have been given out before, so that no new community gets one."""
+    ids_used_at_any_level: int = 0
+    """The same for a level that appears later. The recommended level keeps it, as others can go."""
     given_names: Mapping[int, str] = field(default_factory=dict)
     """The names that the user gave, by id."""
 

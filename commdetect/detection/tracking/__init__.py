@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ...base.errors import CommdetectError, OptionError
 from ...base.progress import progress_bar
@@ -21,7 +20,7 @@ from ...data.graph import Graph
 from ...data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
 from ...data.tabular.roles import EdgeOptions
 from ...data.views import Views
-from ...results.changes import Event, Flows, rows_among
+from ...results.changes import Event, rows_among
 from ...results.level import Level
 from ...results.result import Result
 from ...results.timeline import Timeline
@@ -102,9 +101,7 @@ def track(
             recent = [*recent[-2:], fit]
             regroupings.append(merges_and_splits([x.best for x in recent], each.data.nodes))
             results.append(_within(fit, each.data))
-            # A node on its own is no community.
-            sizes, ids = np.bincount(fit.best.cover.indices), np.array(fit.best.ids, dtype=int)
-            present.append(set(results[-1].best.ids) & set(ids[sizes > 1].tolist()))
+            present.append(_main_ids(results[-1].best, 1) & _main_ids(fit.best, 2))
             report("Tracking", len(results), len(windows))
 
     times = [each.time for each in windows]
@@ -146,6 +143,11 @@ def _remembered(
         view.name: memories[view.name].add(data.layer(view).subset(view.present), held, proposed)
         for view in data.views
     }
+
+
+def _main_ids(level: Level, least: int) -> set[int]:
+    """Return the ids of the communities that are the main one of ``least`` nodes or more."""
+    return {level.ids[at] for at in np.flatnonzero(np.bincount(level.primary) >= least)}
 
 
 def _within(fit: Result, data: Graph | Views) -> Result:

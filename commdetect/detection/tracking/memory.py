@@ -134,7 +134,7 @@ class Memory:
     def _shifted(
         self, test: str, window: csr_array, labels: NDArray[np.intp], groups: NDArray[np.intp]
     ) -> tuple[Floats, NDArray[np.bool_]]:
-        """Return by node 1 if its group has tightened, -1 if loosened, or 0; and if that is sure."""
+        """Return by node 1 if its group has tightened, -1 if loosened, or 0; and whether surely."""
         shifts, statistics = _shifts(self._older, window, labels, groups)
         # Real edges come in bursts, so the series itself says how large G usually is.
         seen = self._statistics[test]

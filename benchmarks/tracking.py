@@ -13,7 +13,7 @@ import pandas as pd
 
 import commdetect
 
-SEEDS = range(100, 110)
+SEEDS = range(300, 310)
 PLANTED = {
     "nodes arrive and leave": {},
     "nodes change community": {"turnover": False},

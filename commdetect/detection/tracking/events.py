@@ -15,19 +15,24 @@ def merges_and_splits(recent: list[Level], present: list[Hashable]) -> list[Even
     if len(recent) < 2:
         return []
     earlier, later = recent[-2:]
-    events = _regroupings(earlier, later)
+    events = [event for event in _events(earlier, later) if event.event in ("merged", "split")]
     rows = rows_among(earlier.nodes, present)
     active = {earlier.ids[at] for at in np.unique(earlier.cover[rows[rows >= 0]].indices)}
-    if events and len(recent) > 2:
-        # The remnant of a community that dissolves may well end up in one other. That is no merge.
-        involved = {x for event in _regroupings(recent[0], later) for x in event.before}
-        active -= set(recent[0].ids) - set(later.ids) - involved
-    return [e._replace(before=tuple(x for x in e.before if x in active)) for e in events]
+    # A community that is forming or dissolving can pass through one other for a window. Seen over
+    # two steps, that is a birth or a death.
+    longer = _events(recent[0], later) if events and len(recent) > 2 else []
+    born = {e.after[0] for e in longer if e.event == "born"} - set(earlier.ids)
+    active -= {e.before[0] for e in longer if e.event == "died"} - set(later.ids)
+    return [
+        Event(
+            kind, tuple(x for x in before if x in active), tuple(x for x in after if x not in born)
+        )
+        for kind, before, after in events
+    ]
 
 
-def _regroupings(earlier: Level, later: Level) -> list[Event]:
-    events = Flows(earlier, later, rows_among(earlier.nodes, later.nodes)).events()
-    return [event for event in events if event.event in ("merged", "split")]
+def _events(earlier: Level, later: Level) -> list[Event]:
+    return list(Flows(earlier, later, rows_among(earlier.nodes, later.nodes)).events())
 
 
 def settled(regroupings: list[list[Event]], present: list[set[int]]) -> Iterator[tuple[int, Event]]:

@@ -117,17 +117,19 @@ class Memory:
         """Drop the past of whatever two windows running contradict.
 
         A held community loosens if it merges or dissolves, and a proposed one tightens if it splits
-        off or is born. A node that loosens is in doubt, until the next window agrees or not.
+        off or is born. A node that loosens alone is in doubt until the next window.
         """
         changed, nodes = np.zeros(len(held), dtype=bool), np.arange(len(held))
+        pending = changed.copy()
         for test, labels in ("held", held), ("proposed", proposed):
             first, first_is_sure = self._shifted(test, self._last, labels, labels)
             second, second_is_sure = self._shifted(test, new, labels, labels)
             changed |= (first * second > 0) & first_is_sure & second_is_sure
+            pending |= (second != 0) & second_is_sure
         first, _ = self._shifted("nodes", self._last, held, nodes)
         second, is_sure = self._shifted("nodes", new, held, nodes)
         changed |= (first * second > 0) & self._doubtful
-        self._doubtful = (second < 0) & is_sure & ~changed
+        self._doubtful = (second < 0) & is_sure & ~changed & ~pending
         self._older = _without(self._older, changed)
         self._older_spans[changed] = 0
 

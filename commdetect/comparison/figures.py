@@ -97,6 +97,7 @@ def score_against_time(
         The axes drawn on.
     """
     from matplotlib.lines import Line2D
+    from matplotlib.ticker import LogLocator
 
     from ..plot.canvas import axes, explain, remark
     from ..plot.colours import PALETTE
@@ -113,6 +114,9 @@ def score_against_time(
         ax.scatter(time, score, s=90, c=colour, marker=marker, edgecolors="white", zorder=3)
         keys.append(Line2D([], [], color=colour, marker=marker, linestyle=""))
     ax.set(xscale="log", xlabel="time (s)", ylabel=metric)
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+    ax.tick_params(axis="x", which="minor", labelbottom=False)
     ax.spines[["top", "right"]].set_visible(False)
     _legend(ax, keys, scores.columns)
     if len(scores) > 1:

@@ -32,7 +32,9 @@ class Painter {
     const seen = [];
     for (let at = 0; at < nodes.ids.length; at++) if (this.camera.sees(nodes, at)) seen.push(at);
     for (const at of seen) this.pie(groups.level ?? level, nodes, at);
-    return seen;
+    // The first are the first to be named. An opened community has its leaders there already.
+    const { layout, degrees } = this.network;
+    return layout ? seen.sort((a, b) => degrees[b] - degrees[a]) : seen;
   }
 
   /** Name what is pictured; or veil it, and draw again a node's links or a community's members. */

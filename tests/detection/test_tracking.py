@@ -33,6 +33,13 @@ def test_planted_events_are_found_within_two_steps(name, turnover):
     assert set(events["step"] - [step for step, _ in sample.events]) <= {0, 1, 2}
 
 
+@pytest.mark.parametrize("steady", [1, 4])
+def test_a_split_is_found_in_a_series_without_any_noise(steady):
+    whole = nx.ring_of_cliques(4, 12)
+    parted = nx.restricted_view(whole, [], [(u, v) for u in range(6) for v in range(6, 12)])
+    assert track([whole] * steady + [parted] * 2).events["event"].tolist() == ["split"]
+
+
 def test_memory_steadies_a_stationary_series():
     sample = load_dataset("planted-events", events=(), steps=8, degree=5)
     steady, alone = (track(sample.series, memory=memory) for memory in (0.8, 0))

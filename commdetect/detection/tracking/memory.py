@@ -24,7 +24,7 @@ _LEAST_SHIFT = 0.2
 # and by this many standard errors.
 _LEAST_ERRORS = 3
 _MEDIAN_OF_G = 0.455
-_LEAST_PAIRS = 10
+_LEAST_SAMPLE = 10
 _RECENT_TESTS = 5000
 # An edge that has faded to this share of a typical one is dropped.
 _FAINTEST = 0.05
@@ -45,6 +45,7 @@ class Memory:
         """The nodes that the last window, but not yet a second one, says have moved."""
         self._sides = np.zeros(0, dtype=bool)
         self._statistics: dict[str, Floats] = defaultdict(lambda: np.zeros(0))
+        self._dispersions: dict[str, float] = {}
 
     def add(self, window: Graph, held: Level | None, proposed: Level | None) -> Graph:
         """Take in a window, and return the graph of all that is remembered.
@@ -80,7 +81,7 @@ class Memory:
         before.resize(now.shape)
         self._last_weights = now
         pairs = [canonical(x.multiply(y != 0)).data for x, y in ((now, before), (before, now))]
-        if len(pairs[0]) >= _LEAST_PAIRS and np.ptp(pairs, axis=1).all():
+        if len(pairs[0]) >= _LEAST_SAMPLE and np.ptp(pairs, axis=1).all():
             reliability = max(np.corrcoef(np.log(pairs))[0, 1], 0)
             new.data = np.copysign(np.abs(new.data) ** reliability, new.data)
 
@@ -121,6 +122,12 @@ class Memory:
         """
         changed, nodes = np.zeros(len(held), dtype=bool), np.arange(len(held))
         pending = changed.copy()
+        # Real edges come in bursts, so the earlier windows say how large G usually is.
+        self._dispersions = {
+            test: max(np.median(seen) / _MEDIAN_OF_G, 1)
+            for test, seen in self._statistics.items()
+            if len(seen) >= _LEAST_SAMPLE
+        }
         for test, labels in ("held", held), ("proposed", proposed):
             first, first_is_sure = self._shifted(test, self._last, labels, labels)
             second, second_is_sure = self._shifted(test, new, labels, labels)
@@ -138,10 +145,8 @@ class Memory:
     ) -> tuple[Floats, NDArray[np.bool_]]:
         """Return by node 1 if its group has tightened, -1 if loosened, or 0; and whether surely."""
         shifts, statistics = _shifts(self._older, window, labels, groups)
-        # Real edges come in bursts, so the series itself says how large G usually is.
-        seen = self._statistics[test]
-        dispersion = max(np.median(seen) / _MEDIAN_OF_G, 1) if len(seen) else 1
-        self._statistics[test] = np.append(seen, statistics[statistics > 0])[-_RECENT_TESTS:]
+        seen = np.append(self._statistics[test], statistics[~np.isnan(statistics)])
+        self._statistics[test], dispersion = seen[-_RECENT_TESTS:], self._dispersions.get(test, 1)
         signs = np.sign(shifts) * (abs(shifts) >= _LEAST_SHIFT)
         return signs[groups], (statistics > _LEAST_ERRORS**2 * dispersion)[groups]
 
@@ -156,7 +161,8 @@ def _shifts(
 ) -> tuple[Floats, Floats]:
     """Return for each group how the share of its weight within communities moved, and G for that.
 
-    G is the likelihood-ratio statistic of the table (past, window) × (within, between).
+    G is the likelihood-ratio statistic of the table (past, window) × (within, between), or NaN
+    for a group without edges in one of the two.
     """
     in_both, count = _has_edges(past) & _has_edges(window), int(groups.max()) + 1
     ends, edges = np.zeros((2, 2, 2, count))
@@ -170,7 +176,8 @@ def _shifts(
         edges[at] = np.bincount(cells, once, 2 * count).reshape(2, count)
     shares = _divided(ends[:, 0], ends.sum(axis=1))
     expected = _divided(edges.sum(axis=0) * edges.sum(axis=1)[:, None], edges.sum(axis=(0, 1)))
-    return shares[1] - shares[0], 2 * rel_entr(edges, expected).sum(axis=(0, 1))
+    statistics = 2 * rel_entr(edges, expected).sum(axis=(0, 1))
+    return shares[1] - shares[0], np.where(edges.sum(axis=1).all(axis=0), statistics, np.nan)
 
 
 def _divided(parts: Floats, wholes: Floats) -> Floats:

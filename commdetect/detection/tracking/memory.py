@@ -162,7 +162,7 @@ def _shifts(
     """Return for each group how the share of its weight within communities moved, and G for that.
 
     G is the likelihood-ratio statistic of the table (past, window) × (within, between), or NaN
-    for a group without edges in one of the two.
+    if a row or column of it is empty.
     """
     in_both, count = _has_edges(past) & _has_edges(window), int(groups.max()) + 1
     ends, edges = np.zeros((2, 2, 2, count))
@@ -177,7 +177,7 @@ def _shifts(
     shares = _divided(ends[:, 0], ends.sum(axis=1))
     expected = _divided(edges.sum(axis=0) * edges.sum(axis=1)[:, None], edges.sum(axis=(0, 1)))
     statistics = 2 * rel_entr(edges, expected).sum(axis=(0, 1))
-    return shares[1] - shares[0], np.where(edges.sum(axis=1).all(axis=0), statistics, np.nan)
+    return shares[1] - shares[0], np.where(expected.all(axis=(0, 1)), statistics, np.nan)
 
 
 def _divided(parts: Floats, wholes: Floats) -> Floats:

@@ -148,6 +148,24 @@ class RunOptions:
 
 
 @dataclass(frozen=True)
+class Steering:
+    """The options of :func:`detect` that several methods share."""
+
+    resolution: Annotated[
+        float | None, panel_option("Steering", "X", "Higher gives more and smaller communities.")
+    ] = None
+    min_size: Annotated[
+        int | None, panel_option("Steering", "N", "The fewest nodes in a community.")
+    ] = None
+    max_size: Annotated[
+        int | None, panel_option("Steering", "N", "The most nodes in a community.")
+    ] = None
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+@dataclass(frozen=True)
 class Outputs:
     """Where a result goes."""
 
@@ -281,6 +299,7 @@ def _take_dataset_options(name: str, options: dict[str, Any]) -> dict[str, Any]:
 
     algorithms = (e.component for e in registry().entries if issubclass(e.component, Algorithm))
     contested = {option for algorithm in algorithms for option in algorithm.model_fields}
+    contested |= vars(Steering()).keys()
     uncontested = resolve("dataset", name)[0].model_fields.keys() - contested
     own = [key for key in options if key in uncontested or key.startswith("dataset__")]
     return {key.removeprefix("dataset__"): options.pop(key) for key in own}

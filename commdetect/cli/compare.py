@@ -11,7 +11,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..base.errors import OptionError
-from .common import GraphFile, JobsOption, check_outputs, literal, panel_option, say, typed_command
+from .common import (
+    GraphFile,
+    JobsOption,
+    Steering,
+    check_outputs,
+    literal,
+    panel_option,
+    say,
+    typed_command,
+)
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -73,8 +82,12 @@ def compare(
         list[str], typer.Argument(help="Names of data sets, files and folders; or one TOML file.")
     ],
     study: Study,
+    steering: Steering,
     truth: TruthFile,
     reading: GraphFile,
+    directed: Annotated[
+        bool | None, _option("", "Use the directions; an edge list's rows are arcs.", "--directed")
+    ] = None,
     export: Annotated[
         list[str] | None, _option("FILE", "Every run as .csv, or the summary as .md or .tex.")
     ] = None,
@@ -89,8 +102,9 @@ def compare(
     A function needs no plugin: -m networkx.community.louvain_communities
     """
     from .. import comparison
+    from ..comparison.choices import choices
     from ..comparison.exports import writer_for
-    from ..comparison.running import Comparison
+    from ..comparison.running import USUAL_METHODS, Comparison
     from ..comparison.statistics import swept_options
     from ..comparison.study import is_study, read_study
 
@@ -101,7 +115,11 @@ def compare(
     for_files = reading.given() | {k: v for k, v in vars(truth).items() if v is not None}
     if "weight" in for_files:
         settings["weight"] = for_files.pop("weight")
-    settings["datasets"] = _with_file_options(settings["datasets"], for_files)
+    arcs = {"directed": True} if directed else {}
+    settings["datasets"] = _with_file_options(settings["datasets"], for_files, arcs)
+    if shared := steering.given() | arcs:
+        methods = choices(settings.get("methods", USUAL_METHODS), "method")
+        settings["methods"] = [replace(x, options={**shared, **x.options}) for x in methods]
     for path in export or ():
         writer_for(path)
     if settings.get("keep") and "out" not in settings:
@@ -144,7 +162,7 @@ def _split(text: str) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def _with_file_options(datasets: Any, options: dict[str, Any]) -> list[Any]:
+def _with_file_options(datasets: Any, options: dict[str, Any], arcs: dict[str, bool]) -> list[Any]:
     from ..comparison.choices import choices
 
     found = choices(datasets, "data set")
@@ -152,7 +170,9 @@ def _with_file_options(datasets: Any, options: dict[str, Any]) -> list[Any]:
     if options and not files:
         flag = next(iter(options)).replace("_", "-")
         raise OptionError(f"--{flag} is for graph files, and none is named. Leave it out.")
-    return [replace(c, options={**options, **c.options}) if c in files else c for c in found]
+    return [
+        replace(c, options={**options, **arcs, **c.options}) if c in files else c for c in found
+    ]
 
 
 def _draw(name: str, frame: DataFrame, path: Path) -> None:

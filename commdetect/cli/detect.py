@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Annotated
 
 import typer
@@ -16,8 +17,10 @@ from .common import (
     LevelOption,
     Outputs,
     RunOptions,
+    Steering,
     load_result,
     load_sample,
+    panel_option,
     say,
 )
 
@@ -25,6 +28,7 @@ from .common import (
 def detect(
     graph: GraphArgument,
     run: RunOptions,
+    steering: Steering,
     outputs: Outputs,
     reading: GraphFile,
     options: ComponentOptions,
@@ -36,6 +40,10 @@ def detect(
         str | None,
         typer.Option(metavar="FILE", help="Another tool's communities, in place of a method's."),
     ] = None,
+    known: Annotated[
+        str | None,
+        panel_option("Steering", "FILE", "Labels of some nodes, laid out as in a truth file."),
+    ] = None,
 ) -> None:
     """Find the communities of a graph.
 
@@ -43,19 +51,37 @@ def detect(
     """
     from ..data.alignment import as_data
 
-    outputs.check(graph, start, given)
+    outputs.check(graph, start, given, known)
     earlier = None if start is None else load_result(start)
+    options |= steering.given()
     data = load_sample(graph, reading, options, run.directed).graph
     settings = run.given() | reading.for_detect(graph) | options
     if given is None:
+        if known is not None:
+            settings["known"] = _read_known(known, as_data(data, None).nodes)
         result = commdetect.detect(data, start=earlier, **settings)
     else:
-        unused = {*run.given(), *options, *(["start"] if start else [])} - {"seed"}
-        if unused:
-            raise OptionError(f"--given runs no method, so --{min(unused)} would do nothing.")
+        files = (name for name, path in (("start", start), ("known", known)) if path)
+        if unused := {*run.given(), *options, *files} - {"seed"}:
+            flag = min(unused).replace("_", "-")
+            raise OptionError(f"--given runs no method, so --{flag} would do nothing.")
         data = as_data(data, **reading.for_detect(graph))
         result = commdetect.from_labels(data, commdetect.read_truth(given, data.nodes))
     if outputs.streamed:
         for note in result.notes:
             say(note)
     outputs.deliver(result, level, source=graph)
+
+
+def _read_known(path: str, nodes: list[Hashable]) -> dict[Hashable, Hashable]:
+    from ..files.reading.truths import read_groups
+
+    labels: dict[Hashable, Hashable] = {}
+    for label, members in read_groups(path, nodes).items():
+        for node in members:
+            if labels.setdefault(node, label) != label:
+                raise OptionError(
+                    f"{path} labels {node!r} both {labels[node]!r} and {label!r}. "
+                    "--known takes one label a node."
+                )
+    return labels

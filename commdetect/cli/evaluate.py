@@ -18,6 +18,7 @@ from .common import (
     GraphFile,
     LevelOption,
     RunOptions,
+    Steering,
     is_file,
     load_result,
     load_sample,
@@ -84,6 +85,7 @@ def evaluate(
     ],
     known: TruthFile,
     run: RunOptions,
+    steering: Steering,
     reading: GraphFile,
     options: ComponentOptions,
     metrics: Annotated[
@@ -99,6 +101,7 @@ def evaluate(
     """
     from ..data.alignment import as_data
 
+    options |= steering.given()
     evaluators = _take_evaluators(metrics, options)
     if _is_result(subject):
         unused = replace(reading, encoding=None, comments=None).given() | options

@@ -27,6 +27,7 @@ from .trial import Trial, run_trial
 from .variants import Call, Variant, load_variants
 
 TABLE = "comparison.csv"
+USUAL_METHODS = ("auto", "leiden", "louvain")
 
 
 class Comparison:
@@ -35,7 +36,7 @@ class Comparison:
     def __init__(
         self,
         datasets: Any,
-        methods: Any = ("auto", "leiden", "louvain"),
+        methods: Any = USUAL_METHODS,
         seeds: Any = 3,
         metrics: Any = None,
         ranks: Any = None,

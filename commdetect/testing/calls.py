@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, issparse
 
 from ..base.errors import GraphError, OptionError, PluginError
 from ..base.factors import Factors, Layer, indicator
-from ..base.rows import gather, shares
+from ..base.rows import gather, shares, strongest
 from ..data.alignment import as_data
 from ..data.context import Context
 from ..data.graph import Graph
@@ -31,7 +31,8 @@ from ..plugin.contracts import (
 )
 from ..plugin.datasets import load_dataset
 from ..plugin.guard import blaming, checked_factors, checked_matrix, checked_score
-from ..plugin.registry import configure, resolve
+from ..plugin.registry import components, configure, resolve
+from ..results.result import Result
 from ..results.truth import Truth
 from .cases import Case, groups
 
@@ -42,11 +43,14 @@ class Outcome:
 
     output: Any
     changed_input: bool = False
+    labels: Any = None
+    """Each node's main community in the recommended layer, where there are layers."""
 
 
 def call(component: Component, case: Case, seed: int = 0, n_jobs: int = 1) -> Outcome:
     """Run the component on the case, or raise a :class:`PluginError` that describes the case."""
-    context = Context(case.ranks, np.random.default_rng(seed), n_jobs)
+    constraints = case.demands.constraints(case.data.nodes)
+    context = Context(case.ranks, np.random.default_rng(seed), n_jobs, constraints=constraints)
     try:
         function, inputs = _prepare(component, case, context)
         before = snapshot(inputs)
@@ -57,7 +61,13 @@ def call(component: Component, case: Case, seed: int = 0, n_jobs: int = 1) -> Ou
             return Outcome(None)
         where = "" if component.kind == "dataset" else f"On {case.description}: "
         raise PluginError(f"{where}{error}") from error
-    return Outcome(snapshot(output), snapshot(inputs) != before)
+    changed = snapshot(inputs) != before
+    if isinstance(output, Result):
+        return Outcome(snapshot(output.levels), changed, output.best.primary)
+    if isinstance(output, Factors):
+        best = output.layers[-1 if output.best is None else output.best]
+        return Outcome(snapshot(output.layers), changed, strongest(shares(best.strengths)))
+    return Outcome(snapshot(output), changed)
 
 
 def _prepare(
@@ -68,11 +78,9 @@ def _prepare(
     graph = graph_of(data) if case.with_graph else Graph.edgeless(data.nodes)
 
     def layers_of(method: Callable[..., Any]) -> Callable[..., Any]:
-        return lambda *inputs: (
-            checked_factors(component, method(*inputs, context), data.n_nodes, case.ranks)
-            .completed()
-            .layers
-        )
+        return lambda *inputs: checked_factors(
+            component, method(*inputs, context), data.n_nodes, case.ranks
+        ).completed()
 
     match component:
         case Initializer():
@@ -83,7 +91,7 @@ def _prepare(
         case Method():
             return layers_of(component.run), (input_for(component, data),)
         case Preset():
-            return lambda given: _levels(component, given, context), (data,)
+            return lambda given: _detect(component, given, case, context), (data,)
         case Assigner():
             return lambda *given: _cover(component, context, *given), (_scores(case), graph)
         case Evaluator():
@@ -98,8 +106,16 @@ def _start(factorizer: Factorizer, case: Case) -> Factors | None:
     if name is None:
         return None
     initializer, data = configure(*resolve("initializer", name)), case.data.unit_scaled()
-    start = initializer.initialize(input_for(initializer, data), Context(case.ranks))
+    context = Context(case.ranks, constraints=case.demands.constraints(data.nodes))
+    if context.constraints and not initializer.takes_constraints:
+        # The host would make the user choose one that does.
+        able = (x for x in components("initializer").values() if getattr(x, "takes_constraints", 0))
+        initializer = configure(next(able), {})
+    start = initializer.initialize(input_for(initializer, data), context)
     start = checked_factors(initializer, start, data.n_nodes, case.ranks).completed()
+    if case.deferred_start:
+        whole = Layer(indicator(np.zeros(data.n_nodes)))
+        return Factors([start.layers[start.best or 0]], other_layers=lambda: ([], [whole]))
     if not (case.dense_start or case.empty_row):
         return start
     factors = [_without_first_row(csr_array(layer.factor), case) for layer in start.layers]
@@ -127,9 +143,9 @@ def _level(case: Case) -> Any:
     return assemble(case.data, np.arange(scores.shape[0]), Layer(scores), scores, cover)
 
 
-def _levels(preset: Preset, data: Any, context: Context) -> Any:
-    ranks, seed = context.ranks, context.seed()
-    return detect(data, preset, ranks=ranks, seed=seed, n_jobs=context.n_jobs).levels
+def _detect(preset: Preset, data: Any, case: Case, context: Context) -> Result:
+    options = {"ranks": case.ranks, "seed": context.seed(), **case.demands.given}
+    return detect(data, preset, n_jobs=context.n_jobs, **options)
 
 
 def _cover(assigner: Assigner, context: Context, scores: csr_array, graph: Any) -> Any:

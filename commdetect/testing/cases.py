@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import networkx as nx
@@ -12,6 +12,7 @@ import numpy as np
 from ..data.alignment import as_data
 from ..data.graph import Graph
 from ..data.views import Features, Views
+from ..detection.demands import Demands
 from ..plugin.contracts import Algorithm, Assigner, Component
 
 N_NODES, N_GROUPS = 32, 4
@@ -33,6 +34,8 @@ class Case:
     with_truth: bool = True
     scrambled: bool = False
     """Whether the level that an evaluator scores ignores the groups."""
+    deferred_start: bool = False
+    demands: Demands = field(default_factory=Demands)
 
 
 def groups(n_nodes: int) -> Any:
@@ -94,6 +97,40 @@ def declared(component: Algorithm) -> Iterator[Case]:
     if component.takes_ranks:
         yield Case("ranks=3 (takes_ranks)", as_data(planted()), (3,))
         yield Case("ranks=(4, 2) (takes_ranks)", as_data(planted()), (4, 2), may_refuse=True)
+    if getattr(component, "defers_levels", False) and not component.needs_ranks:
+        description = "a start with other_layers (defers_levels)"
+        yield replace(plain(component), description=description, deferred_start=True)
+
+
+def with_and_without(component: Algorithm, feature: str) -> Iterator[tuple[Case, Case]]:
+    """Yield graphs with their "arcs" or "sides", and without.
+
+    They are wide rings with gaps: far from random, but with many cuts that are nearly as good.
+    So a change of the model tips the answer on one of them.
+    """
+    size = 3 * N_NODES
+    for seed in range(8):
+        rng, graph = np.random.default_rng(seed), nx.empty_graph(size, nx.DiGraph)
+        # One node in four is of the second side, and is joined to some of those near it.
+        for hub in range(0, size, 4):
+            for step in rng.choice([-7, -6, -5, -3, -2, -1, 1, 2, 3, 5, 6, 7], 7, replace=False):
+                graph.add_edge(*rng.permutation([hub, (hub + step) % size]).tolist())
+        graph.remove_nodes_from(list(nx.isolates(graph)))
+        if feature == "sides":
+            graph = graph.to_undirected()
+            nx.set_node_attributes(graph, {node: int(node % 4 == 0) for node in graph}, "bipartite")
+        given = case(component, f"a graph with {feature} (takes_{feature})", graph)
+        lacking: dict[str, Any] = {feature: None}
+        bare = replace(given, data=replace(given.data, **lacking))
+        yield replace(given, demands=Demands(directed=feature == "arcs")), bare
+
+
+def constrained() -> Iterator[Case]:
+    """Yield a case for each constraint, which the planted groups break."""
+    known = {"n0": "a", "n1": "b", f"n{N_NODES - 1}": "a"}
+    for demands in Demands(min_size=9), Demands(max_size=5), Demands(known=known):
+        description = f"{demands.given} (takes_constraints)"
+        yield Case(description, as_data(planted()), None, demands=demands)
 
 
 def takes_views(component: Component) -> bool:

@@ -14,6 +14,7 @@ import cloudpickle
 import numpy as np
 
 from ..base.errors import PluginError
+from ..data.context import Constraints
 from ..plugin.contracts import Algorithm, Assigner, Component, Dataset, Evaluator, Factorizer
 from . import cases
 from .calls import call, snapshot
@@ -101,12 +102,37 @@ def capabilities(component: Component) -> None:
         _require(component.multiview or not component.features, "features needs multiview too.")
         for case in cases.declared(component):
             call(component, case)
+        if not isinstance(component, Assigner):
+            _fitter_capabilities(component)
     if isinstance(component, Assigner | Evaluator) and not component.needs_graph:
         usual = call(component, cases.plain(component)).output
         blind = replace(cases.plain(component), description="no edges", with_graph=False)
         _require(call(component, blind).output == usual, "It reads edges. Set needs_graph = True.")
     if isinstance(component, Evaluator):
         _evaluator_capabilities(component)
+
+
+def _fitter_capabilities(fitter: Algorithm) -> None:
+    for feature, is_declared in ("arcs", fitter.takes_arcs), ("sides", fitter.takes_sides):
+        pairs = cases.with_and_without(fitter, feature)
+        changes = (call(fitter, given).output != call(fitter, bare).output for given, bare in pairs)
+        problem = f"It answers alike with and without graph.{feature}, but has takes_{feature}."
+        _require(not is_declared or any(changes), problem)
+    if fitter.takes_constraints:
+        _require(not fitter.needs_ranks, "It needs ranks, which never come with constraints.")
+        for case in cases.constrained():
+            wanted = case.demands.constraints(case.data.nodes)
+            is_kept = _honours(call(fitter, case).labels, wanted)
+            _require(is_kept, f"On {case.description}: the recommended layer breaks that.")
+
+
+def _honours(labels: Any, wanted: Constraints) -> bool:
+    sizes = np.unique(labels, return_counts=True)[1]
+    if wanted.known is not None:
+        given, found = wanted.known[wanted.known >= 0], labels[wanted.known >= 0]
+        if not np.array_equal(given[:, None] == given, found[:, None] == found):
+            return False
+    return (wanted.min_size or 0) <= sizes.min() and sizes.max() <= (wanted.max_size or math.inf)
 
 
 def _evaluator_capabilities(evaluator: Evaluator) -> None:

@@ -2,6 +2,7 @@
 
 import random
 import threading
+from dataclasses import replace
 from typing import Any
 
 import networkx as nx
@@ -106,6 +107,17 @@ class Terse(variant(Method)):
     depth: int = 1
 
 
+def forgetting(constraint):
+    """Return a method that honours the other constraints."""
+
+    def run(self, data, context):
+        kept = replace(context.constraints, **{constraint: None})
+        steerable = commdetect.components("method")["fast-leiden"]()
+        return steerable.run(data, replace(context, constraints=kept))
+
+    return variant(Method, run=run, takes_constraints=True)
+
+
 def unseeded(n):
     return np.random.default_rng().permutation(n) % 2
 
@@ -119,6 +131,9 @@ BROKEN = {
     "output": {
         "too few rows": returning(lambda n, _: Factors([Layer(np.ones((n - 1, 2)))])),
         "NaN": returning(lambda n, _: Factors([Layer(np.full((n, 2), np.nan))])),
+        "deferred layers": returning(
+            lambda n, _: Factors([Layer(np.ones((n, 1)))], other_layers=lambda: ([None], []))
+        ),
         "a plain list": returning(lambda n, _: [0] * n),
         "an exception": returning(lambda n, _: 1 / 0),
         "a start of None": variant(Initializer, initialize=lambda *_: None),
@@ -172,6 +187,17 @@ BROKEN = {
         "features": method(lambda d, _: ensure(not d.has_features), multiview=True, features=True),
         "features alone": variant(Method, features=True),
         "takes_ranks": returning(lambda n, _: Factors.from_labels([0] * n), takes_ranks=True),
+        "takes_arcs": variant(Method, takes_arcs=True),
+        "takes_sides": variant(Initializer, takes_sides=True),
+        "arcs in a preset": variant(Preset, takes_arcs=True),
+        "min_size": forgetting("min_size"),
+        "max_size": forgetting("max_size"),
+        "known": forgetting("known"),
+        "defers_levels": variant(
+            Factorizer,
+            factorize=lambda s, d, start, c: ensure(start.other_layers is None) or start,
+            defers_levels=True,
+        ),
         "needs_graph": scoring(edges_inside, needs_graph=False),
         "needs_truth": scoring(lambda level, graph, truth: truth.labelled.mean()),
         "higher_is_better": scoring(edges_inside, higher_is_better=False),
@@ -187,6 +213,10 @@ def test_every_built_in_conforms(name):
 @pytest.mark.parametrize("base", SOUND)
 def test_a_sound_component_of_each_kind_conforms(base):
     assert check_component(variant(base)) is None
+
+
+def test_a_factorizer_may_leave_constraints_to_its_start():
+    assert check_component(variant(Factorizer, takes_constraints=True, defers_levels=True)) is None
 
 
 def test_every_check_has_a_broken_component():

@@ -58,6 +58,22 @@ def read_truth(
     list of set
         The nodes of each community.
     """
+    layout = format, column, header, delimiter, comments, encoding, sheet
+    return list(read_groups(path, nodes, *layout).values())
+
+
+def read_groups(
+    path: FilePath,
+    nodes: Iterable[Hashable] | None,
+    format: str | None = None,
+    column: str | int | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    comments: str | None = COMMENTS,
+    encoding: str = UTF8,
+    sheet: str | None = None,
+) -> dict[Hashable, set[Hashable]]:
+    """As :func:`read_truth`, with each community under its label, or else its position."""
     if format not in (None, "groups", "members"):
         raise OptionError(f"format={format!r} must be 'groups' or 'members' for a truth.")
     own = [] if nodes is None else list(nodes)
@@ -77,7 +93,10 @@ def read_truth(
     size = counted(len(groups), "community", "communities")
     n_nodes = len(set().union(*groups.values()))
     log.info("Read %s: %s of %s.", source.name, size, counted(n_nodes, "node"))
-    return [{named.get(x, named.get(appearance(x), x)) for x in each} for each in groups.values()]
+    return {
+        label: {named.get(x, named.get(appearance(x), x)) for x in members}
+        for label, members in groups.items()
+    }
 
 
 def _grouped(pairs: Pairs) -> dict[Hashable, set[str]]:

@@ -31,6 +31,8 @@ class Leiden(Method):
 
     name = "leiden"
     multiview = True
+    takes_sides = True
+    takes_arcs = True
 
     resolution: float = Field(default=1.0, gt=0)
     """Higher values give more and smaller communities."""
@@ -48,14 +50,15 @@ class Infomap(Method):
     """Two-level Infomap from igraph: the partition that best compresses a random walk."""
 
     name = "infomap"
+    takes_arcs = True
 
     trials: int = Field(default=10, ge=1)
     """The number of attempts. The one with the shortest code is kept."""
 
     def run(self, data: Graph, context: Context) -> Factors:
-        from .adapters import infomap
+        from .adapters import directed_infomap, infomap
 
-        return infomap(data, self.trials, context)
+        return (infomap if data.arcs is None else directed_infomap)(data, self.trials, context)
 
 
 @hookimpl

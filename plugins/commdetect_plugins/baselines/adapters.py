@@ -1,4 +1,4 @@
-"""Calls into python-louvain, leidenalg and igraph, seeded from the run's own generator."""
+"""Calls into python-louvain, leidenalg, igraph and infomap, seeded from the run's own generator."""
 
 from __future__ import annotations
 
@@ -6,11 +6,13 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+from scipy.sparse import diags_array
 
-from commdetect import Context, Factors, Graph
+from commdetect import Context, Factors, Graph, OptionError
 
 _INFOMAP = [sys.executable, "-P", str(Path(__file__).with_name("infomap_process.py"))]
 
@@ -41,7 +43,7 @@ def louvain(graph: Graph, resolution: float, context: Context) -> Factors:
 def leiden(graphs: list[Graph], resolution: float, n_iterations: int, context: Context) -> Factors:
     import leidenalg
 
-    layers = [_numbered(graph).to_igraph() for graph in graphs if graph.n_edges]
+    layers = [_numbered(_oriented(graph)).to_igraph(True) for graph in graphs if graph.n_edges]
     partitions = [
         leidenalg.RBConfigurationVertexPartition(
             layer, weights="weight", resolution_parameter=resolution
@@ -49,7 +51,8 @@ def leiden(graphs: list[Graph], resolution: float, n_iterations: int, context: C
         for layer in layers
     ]
     # This quality is modularity times the layer's total weight, so dense layers would dominate.
-    totals = [sum(layer.es["weight"]) for layer in layers]
+    # It counts an undirected edge twice.
+    totals = [sum(layer.es["weight"]) * (1 if layer.is_directed() else 2) for layer in layers]
     layer_weights = [max(totals) / total for total in totals]
     optimiser = leidenalg.Optimiser()
     optimiser.set_rng_seed(context.seed())
@@ -66,7 +69,6 @@ def infomap(graph: Graph, trials: int, context: Context) -> Factors:
         "n_nodes": graph.n_nodes,
         "ends": np.column_stack([sources, targets]).tolist(),
         "weights": weights.tolist(),
-        "directed": False,
         "seeds": [context.seed() for _ in range(trials)],
     }
     found = []
@@ -84,8 +86,39 @@ def infomap(graph: Graph, trials: int, context: Context) -> Factors:
             process.kill()
     if len(found) < trials:
         raise RuntimeError("igraph's process ended early.")
-    shortest, labels = min(found, key=lambda trial: trial[0])
-    return replace(Factors.from_labels(labels), details={"codelength": shortest})
+    return _shortest(found)
+
+
+def directed_infomap(graph: Graph, trials: int, context: Context) -> Factors:
+    """Run the authors' own package: the Infomap of igraph 1.0 ignores direction."""
+    if find_spec("infomap") is None:
+        raise OptionError(
+            "infomap with directed=True needs the package infomap. "
+            'Install it with: pip install "commdetect[infomap]"'
+        )
+    from infomap import Infomap
+
+    links, found = np.column_stack(graph.edges(directed=True)), []
+    for done in range(trials):
+        context.progress("Infomap", done, trials)
+        search = Infomap(silent=True, two_level=True, directed=True, seed=context.seed() + 1)
+        search.add_links(links)
+        result = search.run()
+        modules = result.modules()
+        found.append((result.codelength, [modules[node] for node in range(graph.n_nodes)]))
+    return _shortest(found)
+
+
+def _shortest(trials: list[tuple[float, list[int]]]) -> Factors:
+    codelength, labels = min(trials, key=lambda trial: trial[0])
+    return replace(Factors.from_labels(labels), details={"codelength": codelength})
+
+
+def _oriented(graph: Graph) -> Graph:
+    """With every edge leading from one side to the other, directed modularity is Barber's."""
+    if graph.sides is None:
+        return graph
+    return replace(graph, arcs=diags_array(1.0 - graph.sides) @ graph.adjacency)
 
 
 def _numbered(graph: Graph) -> Graph:

@@ -15,7 +15,7 @@ if __name__ == "__main__":
 
     import igraph  # It would load those two to draw, which takes longer than a small run.
 
-    graph = igraph.Graph(request["n_nodes"], request["ends"], request["directed"])
+    graph = igraph.Graph(request["n_nodes"], request["ends"])
     for seed in request["seeds"]:
         random.seed(seed)
         found = graph.community_infomap(edge_weights=request["weights"], trials=1)

@@ -1,15 +1,17 @@
 """The baselines give what their own libraries give."""
 
 import random
+import sys
 
 import community
 import igraph
+import infomap
 import leidenalg
 import networkx as nx
 import numpy as np
 import pytest
 
-from commdetect import Context, detect
+from commdetect import Bipartite, Context, OptionError, detect
 
 GRAPH = nx.gnm_random_graph(120, 400, seed=0)
 GRAPH = nx.from_scipy_sparse_array(nx.to_scipy_sparse_array(GRAPH))  # Sorts the edges.
@@ -94,3 +96,45 @@ def test_multiplex_leiden_lets_no_dense_layer_drown_a_sparse_one():
     noise = nx.gnp_random_graph(60, 0.5, seed=0)
     signal = nx.disjoint_union_all([nx.star_graph(9)] * 6)
     assert found(detect([noise, signal], "leiden").best) == as_sets(np.arange(60) // 10)
+
+
+def test_directed_leiden_is_that_of_leidenalg():
+    graph = nx.empty_graph(120, nx.DiGraph)
+    graph.add_edges_from(GRAPH.edges)
+    expected = leidenalg.find_partition(
+        igraph.Graph(120, list(GRAPH.edges), directed=True),
+        leidenalg.RBConfigurationVertexPartition,
+        seed=LIBRARY_SEED,
+    )
+    directed, summed = (found(detect(graph, "leiden", directed=x).best) for x in (True, False))
+    assert directed == as_sets(expected.membership) != summed
+
+
+def test_directed_infomap_is_that_of_its_authors():
+    graph = nx.DiGraph(nx.ring_of_cliques(6, 5).edges)
+    expected = infomap.Infomap(silent=True, two_level=True, directed=True, num_trials=10)
+    expected.add_links(graph.edges)
+    directed, summed = (detect(graph, "infomap", directed=x).details for x in (True, False))
+    assert directed["codelength"] == pytest.approx(expected.run().codelength)
+    assert directed["codelength"] < summed["codelength"] - 0.5
+
+
+def test_directed_infomap_names_the_package_that_it_lacks(monkeypatch):
+    monkeypatch.setitem(sys.modules, "infomap", None)
+    with pytest.raises(OptionError, match=r"commdetect\[infomap\]"):
+        detect(nx.DiGraph(GRAPH), "infomap", directed=True)
+
+
+def test_leiden_maximizes_barbers_modularity_on_two_sides():
+    table = np.random.default_rng(0).random((15, 90)) < 0.2
+    arcs = nx.empty_graph(105, nx.DiGraph)
+    arcs.add_edges_from((np.argwhere(table) + np.array([0, 15])).tolist())
+    assert detect(Bipartite(table), "leiden").labels == detect(arcs, "leiden", directed=True).labels
+    assert detect(Bipartite(table), "leiden").labels != detect(arcs, "leiden").labels
+
+
+def test_directed_and_undirected_layers_combine():
+    first, second = nx.DiGraph([(0, 1), (2, 3), (4, 5), (6, 7)]), nx.Graph([(1, 2), (5, 6)])
+    first.add_edges_from(first.reverse().edges)
+    result = detect([first, second], "leiden", directed=True)
+    assert found(result.best) == as_sets(np.arange(8) // 4)

@@ -16,7 +16,7 @@ from ...core.evidence import weight_unit
 from ..weights import reweighted, usual_weighting
 
 # A row's ties to its nearest rows all rest on one observation, so they count as only this many.
-_EDGES_A_ROW = 4
+EDGES_A_ROW = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ def counted_layers(data: Views) -> list[Graph]:
 def counted_layer(data: Views, view: View) -> Graph:
     layer = data.layer(view)
     if not view.is_graph and layer.n_edges:
-        unit = layer.adjacency.sum() / view.present.sum() / _EDGES_A_ROW
+        unit = layer.adjacency.sum() / view.present.sum() / EDGES_A_ROW
     else:
         layer = reweighted(layer, usual_weighting(layer))
         unit = weight_unit(layer.adjacency.data)

@@ -16,11 +16,20 @@ from .relations import quotient, with_points
 _REACH, _STEPS = 0.8, 8
 # A table with less leak than this is smoothed less.
 _NOISY = 0.1
-_MOST_AXES = 64
+_MOST_AXES, _SAMPLE = 64, 500
 # Linked nodes now share their noise, so a row must reach beyond its own neighbours in the graph.
 _NEIGHBOURS = 40
 # From this many columns on, a row's direction says more than its length.
 _MANY_COLUMNS = 10
+
+
+def independent_links(links: csr_array) -> float:
+    """Return the mean number of a node's neighbours, less those that others repeat (Burt)."""
+    marked = (links > 0).astype(np.float64)
+    linked = np.flatnonzero(np.diff(marked.indptr))
+    sample = marked[linked[:: 1 + len(linked) // _SAMPLE]]
+    degrees = sample.sum(axis=1)
+    return float(np.mean(degrees - (sample @ marked * sample).sum(axis=1) / degrees))
 
 
 def smoothed(view: View, links: csr_array, leak: float) -> View:

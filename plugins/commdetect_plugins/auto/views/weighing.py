@@ -14,8 +14,15 @@ from commdetect import Context, Graph, View, Views
 
 from ...core.algebra import serial_blas
 from ...core.arrays import Flags, Floats
-from .relations import counted_layer, counted_layers, graph_with, quotient, weighted_sum
-from .smoothing import smoothed
+from .relations import (
+    EDGES_A_ROW,
+    counted_layer,
+    counted_layers,
+    graph_with,
+    quotient,
+    weighted_sum,
+)
+from .smoothing import independent_links, smoothed
 from .tendency import is_clustered
 from .validation import Evidence, communities, halves, held_out, tally
 
@@ -34,6 +41,8 @@ _TIED_Z = 3.0
 # A smoothed table has at most this many times the weight of the links.
 _MOST_ODDS = 1.5
 _MUCH = 0.25
+# Smoothing makes the rows of a clique alike, so their own nearest rows count this much as well.
+_UNSMOOTHED = 0.5
 
 
 @dataclass(frozen=True)
@@ -113,6 +122,8 @@ def _with_smoothed_tables(data: Views, layers: Sequence[Graph], context: Context
     """Smooth the tables whose communities the links keep to. Return None if there are none.
 
     Such a table weighs as much, beside the links, as it predicts them beside their own communities.
+    Few links, or links that come in cliques, predict one another whatever the communities are. So
+    the table weighs more where a node has few independent ones.
     """
     graphs = [at for at, view in enumerate(data.views) if view.is_graph]
     tables = [at for at, view in enumerate(data.views) if not view.is_graph and layers[at].n_edges]
@@ -126,7 +137,8 @@ def _with_smoothed_tables(data: Views, layers: Sequence[Graph], context: Context
     if ties.z.max() < _TIED_Z or not links.attraction.nnz:
         return None
     own = Evidence.of(held_out([links], np.ones(1), communities, context))
-    odds = np.minimum(np.square(ties.z / max(own.z[0], 1)), _MOST_ODDS)
+    scarcity = EDGES_A_ROW / independent_links(links.attraction) * np.minimum(ties.contrast, 1)
+    odds = np.minimum(np.maximum(ties.z / max(own.z[0], 1), scarcity) ** 2, _MOST_ODDS)
     is_tied = ties.z >= _TIED_Z
 
     views, layers = list(data.views), list(layers)
@@ -134,7 +146,7 @@ def _with_smoothed_tables(data: Views, layers: Sequence[Graph], context: Context
         context.progress("Smoothing the tables", 0, None)
         inside, _, total = tally([layers[at]], found[at])[0, 0]
         views[at] = smoothed(views[at], links.attraction, 1 - inside / total)
-        edges = counted_layer(data, views[at]).adjacency
+        edges = counted_layer(data, views[at]).adjacency + _UNSMOOTHED * layers[at].adjacency
         layers[at] = graph_with(links, edges * quotient(links.attraction.sum(), edges.sum()))
 
     def merged(of_graphs: Floats, of_tables: Floats) -> Floats:

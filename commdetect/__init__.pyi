@@ -36,6 +36,7 @@ from .files.reading import read_graph as read_graph
 from .files.reading import read_table as read_table
 from .files.reading import read_truth as read_truth
 from .files.storage import load as load
+from .integrations.estimator import CommunityClustering as CommunityClustering
 from .plugin.contracts import Assigner as Assigner
 from .plugin.contracts import Component as Component
 from .plugin.contracts import Dataset as Dataset

@@ -19,10 +19,10 @@ from .common import (
     RunOptions,
     Steering,
     load_result,
-    load_sample,
     panel_option,
     say,
 )
+from .features import FeatureOptions
 
 
 def detect(
@@ -31,6 +31,7 @@ def detect(
     steering: Steering,
     outputs: Outputs,
     reading: GraphFile,
+    tables: FeatureOptions,
     options: ComponentOptions,
     level: LevelOption = None,
     start: Annotated[
@@ -51,10 +52,10 @@ def detect(
     """
     from ..data.alignment import as_data
 
-    outputs.check(graph, start, given, known)
+    outputs.check(graph, start, given, known, tables.features)
     earlier = None if start is None else load_result(start)
     options |= steering.given()
-    data = load_sample(graph, reading, options, run.directed).graph
+    data = tables.load(graph, reading, options, run.directed).graph
     settings = run.given() | reading.for_detect(graph) | options
     if given is None:
         if known is not None:

@@ -26,6 +26,7 @@ from .common import (
     printable,
     say,
 )
+from .features import FeatureOptions
 
 if TYPE_CHECKING:
     from ..results.result import Result
@@ -87,6 +88,7 @@ def evaluate(
     run: RunOptions,
     steering: Steering,
     reading: GraphFile,
+    tables: FeatureOptions,
     options: ComponentOptions,
     metrics: Annotated[
         list[str] | None,
@@ -104,19 +106,16 @@ def evaluate(
     options |= steering.given()
     evaluators = _take_evaluators(metrics, options)
     if _is_result(subject):
-        unused = replace(reading, encoding=None, comments=None).given() | options
+        unused = replace(reading, encoding=None, comments=None).given() | tables.given() | options
         unused |= {k: v for k, v in run.given().items() if (k, v) != ("seed", 0)}
         if unused:
-            name = next(iter(unused))
+            name = next(iter(unused)).replace("_", "-")
             raise OptionError(f"{subject} is a finished result, so --{name} would do nothing.")
         result = load_result(subject)
         truth = known.load(result.nodes, reading)
     else:
-        sample, left = (
-            load_sample(subject, reading, options, run.directed),
-            reading.for_detect(subject),
-        )
-        data = as_data(sample.graph, **left)
+        sample = tables.load(subject, reading, options, run.directed)
+        data = as_data(sample.graph, **reading.for_detect(subject))
         truth = known.load(data.nodes, reading) or sample.truth
         result = commdetect.detect(data, **run.given(), **options)
 

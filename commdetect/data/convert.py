@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 from itertools import chain, compress
@@ -18,11 +19,12 @@ from scipy.sparse import csr_array, diags_array, issparse
 from ..base.errors import GraphError, OptionError, suggest
 from ..base.memory import without_collection
 from ..base.rows import canonical
-from .attributes import Columns, as_columns
+from .attributes import Columns, as_columns, attribute_table
 from .bipartite import Bipartite, both_sides
 from .edges import EdgeTable
 from .graph import Graph, bad_weight, require_countable
 from .kinds import has_attributes, is_instance
+from .observations import is_anndata, neighbour_matrix, observation_names
 from .tabular.names import DEFAULT_WEIGHT, WEIGHT_ATTRIBUTES, plain
 
 
@@ -36,6 +38,10 @@ def one_graph(data: Any, weight: str | None = DEFAULT_WEIGHT) -> Graph:
         return edge_table(data, weight).graph()
     if weight not in (None, DEFAULT_WEIGHT) and hasattr(getattr(data, "matrix", data), "shape"):
         raise OptionError(f"weight={weight!r}, but a matrix has no attributes. Leave weight out.")
+    if is_anndata(data):
+        graph = _from_matrix(observation_names(data), neighbour_matrix(data), weight)
+        known = {str(name): column.tolist() for name, column in data.obs.items()}
+        return replace(graph, attributes=attribute_table(known))
     if isinstance(data, Bipartite):
         return _from_two_modes(data.matrix, weight)
     if is_instance(data, "pandas", "DataFrame"):
@@ -51,7 +57,9 @@ def one_graph(data: Any, weight: str | None = DEFAULT_WEIGHT) -> Graph:
 
 
 def node_labels(graph: Any) -> list[Hashable]:
-    """Return a networkx graph's nodes, or an igraph graph's names, else its indices."""
+    """Return a networkx graph's nodes, an AnnData's names, or igraph's names, else its indices."""
+    if is_anndata(graph):
+        return observation_names(graph)
     if is_instance(graph, "networkx", "Graph"):
         return list(graph)
     if "name" not in graph.vs.attributes():

@@ -1,4 +1,4 @@
-"""Hands a level back to networkx and igraph."""
+"""Hands a level back to networkx, igraph and AnnData."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from ..data.attributes import exported
 from ..data.convert import node_labels, weight_attribute
 from ..data.graph import Graph
 from ..data.kinds import is_instance
+from ..data.observations import is_anndata
 from .level import Level
 
 if TYPE_CHECKING:
@@ -55,6 +56,8 @@ def annotated(level: Level, graph: Any) -> Any:
         "communities": [" ".join(map(str, cover.indices[a:b])) for a, b in pairwise(cover.indptr)],
         "membership": level.memberships[rows, primary].tolist() if rows else [],
     }
+    if is_anndata(graph):
+        return _with_columns(graph, attributes, level.memberships[rows])
     for name, values in attributes.items():
         if is_instance(graph, "igraph", "Graph"):
             graph.vs[name] = values
@@ -65,6 +68,18 @@ def annotated(level: Level, graph: Any) -> Any:
         # The record of a network from ratings has lists and dicts, which no graph file holds.
         graph.graph = {k: v for k, v in graph.graph.items() if isinstance(v, str | int | float)}
     return graph
+
+
+def _with_columns(data: Any, attributes: dict[str, Any], memberships: Any) -> Any:
+    """Categories are text, as scanpy's own are, and in the order of their numbers."""
+    import pandas as pd
+
+    data.obs["community"] = pd.Categorical(attributes["community"]).rename_categories(str)
+    data.obs["communities"] = pd.Categorical(attributes["communities"])
+    data.obs["membership"] = attributes["membership"]
+    data.obsm["memberships"] = memberships.toarray()
+    data.uns.pop("community_colors", None)  # scanpy would paint new communities as the old ones.
+    return data
 
 
 def _require_igraph(graph: Any) -> Any:

@@ -19,6 +19,7 @@ from ..base.errors import GraphError, OptionError, suggest
 from ..base.factors import Verdict
 from ..data.graph import Graph
 from ..data.kinds import has_attributes
+from ..data.observations import is_anndata
 from ..data.views import Views, graph_of
 from . import interop
 from .changes import Flows, event_table, rows_among
@@ -342,10 +343,11 @@ class Result(Deferring):
         return interop.vertex_cover(self.level(level), own)
 
     def annotate(self, graph: Any = None, level: int | None = None) -> Any:
-        """Return a copy of a networkx or igraph graph (by default a new networkx one).
+        """Return a copy of a networkx or igraph graph or an AnnData; by default a networkx graph.
 
         Its nodes gain ``community``, ``membership`` (of that main community) and ``communities``,
-        which is text such as "0 2", as graph files hold no lists.
+        which is text such as "0 2", as graph files hold no lists. An AnnData has them in ``obs``,
+        and all memberships in ``obsm["memberships"]``.
 
         Parameters
         ----------
@@ -354,8 +356,10 @@ class Result(Deferring):
         level
             An index into the levels. By default the recommended one.
         """
-        if graph is not None and not has_attributes(graph):
-            raise GraphError(f"Only networkx and igraph graphs take attributes, not {type(graph)}.")
+        if graph is not None and not (has_attributes(graph) or is_anndata(graph)):
+            raise GraphError(
+                f"Only networkx and igraph graphs and AnnData take attributes, not {type(graph)}."
+            )
         copy = interop.with_attributes(self.graph) if graph is None else graph.copy()
         return interop.annotated(self.level(level), copy)
 

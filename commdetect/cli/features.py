@@ -1,0 +1,105 @@
+"""Tables of features on the command line: points alone, or beside a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Annotated, Any
+
+from ..base.errors import OptionError, suggest
+from .common import GraphFile, TableFile, load_sample, panel_option
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from ..data.views import Features
+    from ..plugin.datasets import Sample
+
+
+@dataclass(frozen=True)
+class FeatureOptions:
+    """Where features come from, and the options of :class:`Features`."""
+
+    points: Annotated[
+        bool | None, panel_option("Features", "", "The file is a table with a row a point.")
+    ] = None
+    features: Annotated[
+        str | None,
+        panel_option("Features", "FILE", "A table with a row for each node of the graph."),
+    ] = None
+    id_column: Annotated[
+        str | None, panel_option("Features", "NAME", "The column that names the table's rows.")
+    ] = None
+    n_neighbors: Annotated[
+        int | None, panel_option("Features", "N", "How many nearest rows a row is joined to.")
+    ] = None
+    distance: Annotated[
+        str | None, panel_option("Features", "NAME", "euclidean, cosine, correlation or manhattan.")
+    ] = None
+    scale_columns: Annotated[
+        bool | None, panel_option("Features", "", "Whether to scale each column on its own.")
+    ] = None
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    def load(
+        self, source: str, reading: GraphFile, options: dict[str, Any], directed: bool | None
+    ) -> Sample:
+        """Load the graph argument as :func:`load_sample` does, with any features as a view."""
+        from ..data.alignment import as_data, has_views, named_views
+        from ..data.views import Features
+        from ..plugin.datasets import Sample
+
+        if self.points:
+            of_tables = {field.name for field in fields(TableFile)}
+            if others := sorted(
+                {*reading.given(), *self.given().keys() & {"features"}} - of_tables
+            ):
+                raise OptionError(f"--{others[0]} is for a graph, and not for --points.")
+            return Sample(self._configured(self._read(source, reading.given(), [])))
+        sample = load_sample(source, reading, options, directed)
+        if not self.given():
+            return sample
+        views = named_views(sample.graph) if has_views(sample.graph) else {"links": sample.graph}
+        if self.features is not None:
+            views["features"] = self._read(self.features, {}, as_data(sample.graph).nodes)
+        tables = {name: self._configured(v) for name, v in views.items() if isinstance(v, Features)}
+        if not tables:
+            raise OptionError(f"{source} has no features. Add --points, or --features FILE.")
+        return replace(sample, graph=views | tables)
+
+    def _configured(self, table: Features) -> Features:
+        metric: Any = self.distance
+        return replace(table, n_neighbors=self.n_neighbors, metric=metric, scale=self.scale_columns)
+
+    def _read(self, path: str, reading: dict[str, Any], nodes: list[Hashable]) -> Features:
+        """Read a table. A row is the node that is written the same way, if there is one."""
+        from ..data.tabular.labels import as_text
+        from ..data.views import Features
+        from ..files.reading import read_table
+
+        table = read_table(path, **reading)
+        name = self.id_column or _id_column(table, is_needed=bool(nodes))
+        if name is not None and name not in table:
+            raise OptionError(f"{path} has no column {name!r}. {suggest(name, table.columns)}")
+        table = table if name is None else table.set_index(name)
+        known = {as_text(node): node for node in nodes}
+        return Features(table, [known.get(text, text) for text in map(as_text, table.index)])
+
+
+def _id_column(table: DataFrame, is_needed: bool) -> str | None:
+    """Return the column that is named as ids are, or else a first one of distinct texts."""
+    import pandas as pd
+
+    from ..data.tabular import names
+
+    if not isinstance(table.index, pd.RangeIndex):
+        return None
+    first = table.iloc[:, 0]
+    likely = [name for name in table if names.plain(name) in names.NODES and table[name].is_unique]
+    if likely or (first.is_unique and first.dtype.kind != "f"):
+        return likely[0] if likely else str(first.name)
+    if is_needed:
+        raise OptionError("No column of --features seems to name the nodes. Add --id-column NAME.")
+    return None

@@ -1,0 +1,82 @@
+"""Points, and graphs with features, through the commands."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse import csr_array, save_npz
+
+import commdetect
+from commdetect.cli import main
+
+GROUPS = np.arange(60) % 3
+POINTS = np.random.default_rng(0).normal(size=(60, 6)) + 9 * np.eye(6)[GROUPS]
+TRUTH = [{str(node) for node in range(group, 60, 3)} for group in range(3)]
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = pd.DataFrame(POINTS).add_prefix("x")
+    table.to_csv("points.csv", index=False, header=False)
+    table.assign(id=range(60), town=np.array(list("abc"))[GROUPS])[::-1].to_csv(
+        "people.csv", index=False
+    )
+    edges = "".join(f"{node} {(node + step) % 60}\n" for node in range(60) for step in (3, 21, 27))
+    (tmp_path / "edges.txt").write_text(edges)
+    (tmp_path / "communities.txt").write_text("".join(" ".join(c) + "\n" for c in TRUTH))
+
+
+def saved(command):
+    assert not main([*command.split(), "--save", "found", "--report", "found.html"])
+    return commdetect.load("found")
+
+
+@pytest.mark.parametrize(
+    "source", ["points.csv --points", "people.csv --points", "edges.txt --features people.csv"]
+)
+def test_tables_are_read_saved_and_reported(source):
+    result = saved(f"detect {source} --n-neighbors 12 --distance manhattan --no-scale-columns")
+    assert sorted(map(sorted, result.partition)) == sorted(map(sorted, TRUTH))
+    view = result.data.views[-1]
+    assert (view.n_neighbors, view.metric, view.scale) == (12, "manhattan", False)
+    assert "id" not in view.features
+
+
+def test_evaluate_runs_on_points(capsys):
+    main(
+        [
+            "evaluate",
+            "points.csv",
+            "--points",
+            "--truth",
+            "communities.txt",
+            "--metrics",
+            "nmi",
+            "--json",
+        ]
+    )
+    assert json.loads(capsys.readouterr().out) == {"nmi": pytest.approx(1)}
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("edges.txt --n-neighbors 5", "has no features"),
+        ("points.csv --points --source a", "--source is for a graph"),
+        ("edges.txt --features points.csv", "--id-column"),
+        ("people.csv --points --id-column who", "no column 'who'"),
+        ("edges.txt --features people.csv --out people.csv", "people.csv"),
+    ],
+)
+def test_options_that_do_not_fit_are_refused(command, message, capsys):
+    assert main(["detect", *command.split()])
+    assert message in capsys.readouterr().err
+
+
+def test_a_folder_with_features_can_be_compared_and_resampled(tmp_path):
+    save_npz("features.npz", csr_array(POINTS))
+    table = commdetect.compare([tmp_path], ["auto"], metrics=["nmi"], n_jobs=1)
+    assert table["nmi"].min() == pytest.approx(1)
+    assert commdetect.stability(commdetect.load_dataset(tmp_path).graph, 3, n_jobs=1).score > 0.8

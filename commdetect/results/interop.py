@@ -51,9 +51,10 @@ def annotated(level: Level, graph: Any) -> Any:
     """Set the node attributes on ``graph`` itself, and return it."""
     rows = _rows(level, graph)
     cover, primary = level.cover[rows], level.primary[rows]
+    texts = list(map(str, cover.indices.tolist()))
     attributes = {
         "community": primary.tolist(),
-        "communities": [" ".join(map(str, cover.indices[a:b])) for a, b in pairwise(cover.indptr)],
+        "communities": [" ".join(texts[a:b]) for a, b in pairwise(cover.indptr.tolist())],
         "membership": level.memberships[rows, primary].tolist() if rows else [],
     }
     if is_anndata(graph):
@@ -62,8 +63,8 @@ def annotated(level: Level, graph: Any) -> Any:
         if is_instance(graph, "igraph", "Graph"):
             graph.vs[name] = values
         else:
-            for node, value in zip(graph, values, strict=True):
-                graph.nodes[node][name] = value
+            for (_, record), value in zip(graph.nodes(data=True), values, strict=True):
+                record[name] = value
     if is_instance(graph, "networkx", "Graph") and "estimated_with" in graph.graph:
         # The record of a network from ratings has lists and dicts, which no graph file holds.
         graph.graph = {k: v for k, v in graph.graph.items() if isinstance(v, str | int | float)}

@@ -17,6 +17,7 @@ from scipy.sparse import csr_array
 from ..base.deferred import Deferring
 from ..base.errors import GraphError, OptionError, suggest
 from ..base.factors import Verdict
+from ..base.memory import without_collection
 from ..data.graph import Graph
 from ..data.kinds import has_attributes
 from ..data.observations import is_anndata
@@ -360,8 +361,9 @@ class Result(Deferring):
             raise GraphError(
                 f"Only networkx and igraph graphs and AnnData take attributes, not {type(graph)}."
             )
-        copy = interop.with_attributes(self.graph) if graph is None else graph.copy()
-        return interop.annotated(self.level(level), copy)
+        with without_collection():
+            copy = interop.with_attributes(self.graph) if graph is None else graph.copy()
+            return interop.annotated(self.level(level), copy)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write everything to the file ``path``, which :func:`commdetect.load` restores."""

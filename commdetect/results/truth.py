@@ -45,6 +45,8 @@ class Truth:
     """Whether ``factor`` was given, and not derived from groups."""
     labels: list[Hashable] | None = None
     """What the user called each column of ``cover``, if anything."""
+    modelled: bool = False
+    """Whether ``factor`` is the model of another result."""
 
     @classmethod
     def of(cls, truth: Any, nodes: list[Hashable]) -> Truth:
@@ -72,7 +74,7 @@ class Truth:
         if not own.graded:
             factor = factor[:, factor.sum(axis=0) > 0]
         cover = canonical(gather(own.cover, rows))
-        return cls(nodes, found, cover, primary, factor, own.graded, own.labels)
+        return cls(nodes, found, cover, primary, factor, own.graded, own.labels, own.modelled)
 
     @property
     def is_partition(self) -> bool:
@@ -90,7 +92,8 @@ def _parsed(truth: Any, nodes: list[Hashable]) -> Truth:
     if isinstance(truth, Result | Level):
         level = truth.best if isinstance(truth, Result) else truth
         everyone = np.ones(len(level.nodes), dtype=bool)
-        return Truth(level.nodes, everyone, level.cover, level.primary, level.factor, graded=True)
+        parts = level.nodes, everyone, level.cover, level.primary, level.factor
+        return Truth(*parts, graded=True, modelled=True)
     is_matrix = issparse(truth) or (isinstance(truth, np.ndarray) and truth.ndim == 2)
     if is_matrix or is_instance(truth, "pandas", "DataFrame"):
         return _from_table(truth, nodes)

@@ -112,7 +112,10 @@ class Mrsa(_AgainstTruth):
 
     @classmethod
     def by_default(cls, graph: Graph, truth: Truth | None) -> bool:
-        return truth is not None and truth.graded
+        if truth is None or truth.modelled or not truth.graded:
+            return False
+        # It holds a number for each pair of columns, and a level can have a column a node.
+        return graph.n_nodes * truth.factor.shape[1] <= 10**8
 
     def score(self, level: Level, graph: Graph, truth: Truth | None) -> float:
         from .factors import mrsa

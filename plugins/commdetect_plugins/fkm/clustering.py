@@ -8,38 +8,47 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse import csr_array
 
-from commdetect import Context, Factors, Graph, Layer, kernel, require_memory, shares
+from commdetect import Context, Factors, Graph, Layer, require_memory, shares
 
 from ..core.algebra import dense, inner, inverse, row_chunks, serial_blas, square, with_loops
 from ..core.arrays import Floats
 from ..core.descent import Descent, Trace
 from ..core.outcome import finished
+from .memberships import reweigh
+from .sparse import SparseClusters
 
 if TYPE_CHECKING:
     from . import FuzzyKMeans
 
 _FUZZIFIERS = 1 + 0.5 ** np.arange(11)
 _LEAST_CRISPNESS = 0.3
+# Among many clusters, a row is only a little nearer to its own than to the others.
+_SPARSE_FUZZIFIER = 1 + 0.5**8
 _DENSE_COPIES = 8
+_MOST_DENSE_RANK, _MOST_DENSE = 64, 1_000_000
 
 
 @serial_blas()
 def fit(options: FuzzyKMeans, graph: Graph, start: Factors, context: Context) -> Factors:
     """Cluster the rows once for each layer of the start."""
-    n, rank = graph.n_nodes, start.ranks[0]
-    require_memory(
-        8 * n * (_DENSE_COPIES * rank + 2 * sum(start.ranks)),
-        f"fkm, with {rank:,} dense centroids of {n:,} nodes,",
-        "Pass smaller ranks, or use dssnmf, which is sparse.",
-    )
+    n = graph.n_nodes
+    low = [rank for rank in start.ranks if rank <= _MOST_DENSE_RANK or n * rank <= _MOST_DENSE]
+    if low:
+        require_memory(
+            8 * n * (_DENSE_COPIES * low[0] + 2 * sum(low)),
+            f"fkm, with {low[0]:,} dense centroids of {n:,} nodes,",
+            "Pass smaller ranks, or use dssnmf, which is sparse.",
+        )
     rows, descent = with_loops(graph), Descent(options.max_iter, options.tol, context)
     layers, traces, fuzzifiers = [], [], []
     for layer in start.layers:
-        for fuzzifier in [options.fuzzifier] if options.fuzzifier else _FUZZIFIERS:
-            clusters = Clusters(rows, shares(layer.strengths), fuzzifier)
+        kind = Clusters if layer.rank in low else SparseClusters
+        usual = _FUZZIFIERS if kind is Clusters else [_SPARSE_FUZZIFIER]
+        for fuzzifier in [options.fuzzifier] if options.fuzzifier else usual:
+            clusters = kind(rows, shares(layer.strengths), fuzzifier)
             step = partial(clusters.step, context)
             trace = descent.run(step, square(rows), f"Fitting {layer.rank:,} centroids")
-            if clusters.crispness() >= _LEAST_CRISPNESS:
+            if isinstance(clusters, Clusters) and clusters.crispness() >= _LEAST_CRISPNESS:
                 break
         layers.append(clusters.layer())
         traces.append(trace)
@@ -84,25 +93,3 @@ class Clusters:
         model = inner(members.T @ members, centroids.T @ centroids)
         error = max(total - 2 * inner(members, self.rows @ centroids) + model, 0.0)
         return Layer(centroids, members, relative_error=float(np.sqrt(error / total)))
-
-
-@kernel
-def reweigh(distances: Floats, fuzzifier: float, memberships: Floats, weights: Floats) -> float:
-    """Write the best memberships w for these squared distances, and w^m; return the loss."""
-    loss, power = 0.0, 1 / (fuzzifier - 1)
-    # Smaller ratios would give subnormal numbers, on which arithmetic is very slow.
-    least = 1e-100 ** (fuzzifier - 1)
-    n, rank = distances.shape
-    for i in range(n):
-        nearest, total = max(distances[i].min(), 0.0), 0.0
-        for j in range(rank):
-            ratio = nearest / distances[i, j] if distances[i, j] > nearest else 1.0
-            memberships[i, j] = ratio**power if ratio > least else 0.0
-            weights[i, j] = ratio
-            total += memberships[i, j]
-        excess = total ** (1 - fuzzifier)
-        for j in range(rank):
-            memberships[i, j] /= total
-            weights[i, j] *= memberships[i, j] * excess
-        loss += nearest * excess
-    return loss

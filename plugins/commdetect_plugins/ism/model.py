@@ -11,6 +11,7 @@ import pandas as pd
 
 from commdetect import Context, Factors, Layer, Views, components, require_memory
 
+from ..core.algebra import serial_blas
 from .blocks import Block
 from .kernels import Array
 from .matrix import Schedule, embed, nmf, parsimonize, squared_error
@@ -42,6 +43,7 @@ class Model:
     """Whether Unit 4's last sweep gained less than ``tol`` of the slices' squared norm."""
 
 
+@serial_blas()
 def factorize(options: Ism, data: Views, context: Context) -> Factors:
     ranks, notes = (context.ranks, []) if context.ranks else _chosen_rank(data, context)
     by_view = prepare(data, options)

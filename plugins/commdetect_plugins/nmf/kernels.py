@@ -109,8 +109,10 @@ def sweep_sparse(rows: Csr, gram: Csr, diagonal: Floats, linear: Csr, beta: floa
             j = columns[first + entry]
             for slot in range(end):
                 small_gram[entry, slot] = 0.0
-            for at in range(gram_starts[j], gram_starts[j + 1]):
-                small_gram[entry, slot_of[gram_columns[at]]] = gram_values[at]
+            # Most of the time goes here. Unsigned indices need no test for wrapping round.
+            small_row = small_gram[entry]
+            for at in range(np.uint32(gram_starts[j]), np.uint32(gram_starts[j + 1])):
+                small_row[slot_of[np.uint32(gram_columns[at])]] = gram_values[at]
             for slot in range(1, end):
                 descent[slot] -= values[first + entry] * small_gram[entry, slot]
 

@@ -155,3 +155,10 @@ def test_faulty_arguments_get_their_remedy(result):
         evaluate(GROUPS, GROUPS)
     with pytest.raises(OptionError, match="two versions of modularity"):
         evaluate(result, metrics=[modularity(), modularity(resolution=2)])
+
+
+def test_mrsa_is_not_usual_against_a_result_or_a_very_wide_matrix(result):
+    assert "mrsa" not in evaluate(result, result)
+    assert evaluate(result, result, "mrsa")["mrsa"] == pytest.approx(0, abs=1e-5)
+    alone = commdetect.from_labels(nx.path_graph(20_000), list(range(20_000)))
+    assert "mrsa" not in evaluate(alone, alone.memberships)

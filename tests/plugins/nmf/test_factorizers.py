@@ -10,6 +10,7 @@ from scipy.sparse import issparse
 import commdetect
 from commdetect import Context, detect
 from commdetect_plugins.core import algebra
+from commdetect_plugins.fkm import clustering
 from commdetect_plugins.nmf import DSSNMF, RandomStart
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -146,6 +147,25 @@ def test_fkm_lowers_the_fuzzifier_where_2_blurs_all_clusters():
     assert groups(detect(graph, "fkm", ranks=5).partition) == runs_of(40, 5)
 
 
+def test_sparse_fkm_is_the_dense_one_where_no_row_has_more_clusters_than_it_keeps(monkeypatch):
+    graph = nx.planted_partition_graph(4, 40, 0.6, 0.15, seed=0)
+    options = {"ranks": 4, "fuzzifier": 2, "max_iter": 20, "tol": 0.01}
+    full = detect(graph, "fkm", **options)
+    monkeypatch.setattr(clustering, "_MOST_DENSE_RANK", 0)
+    monkeypatch.setattr(clustering, "_MOST_DENSE", 0)
+    thin = detect(graph, "fkm", **options)
+    np.testing.assert_allclose(thin.loss_history, full.loss_history)
+    np.testing.assert_allclose(thin.best.factor.toarray(), full.best.factor)
+    assert thin.best.relative_error == pytest.approx(full.best.relative_error)
+
+
+def test_fkm_finds_many_communities_on_any_number_of_threads():
+    sample = commdetect.load_dataset("planted-overlap", nodes=6000)
+    one, three = (detect(sample.graph, "fkm", ranks=len(sample.truth), n_jobs=n) for n in (1, 3))
+    assert (one.memberships != three.memberships).nnz == 0
+    assert commdetect.evaluate(one, sample.truth, "f1")["f1"] > 0.95
+
+
 @pytest.mark.parametrize(
     ("method", "ranks"), [("dssnmf", None), ("dssnmf", (70, 4)), ("mulnmf", 3), ("fkm", 3)]
 )
@@ -157,13 +177,13 @@ def test_a_seed_gives_one_answer_on_any_number_of_threads(monkeypatch, method, r
     assert (first.memberships != second.memberships).nnz == 0
 
 
-@pytest.mark.parametrize("method", ["dssnmf", "mulnmf"])
-def test_high_ranks_take_no_dense_factor(method):
+@pytest.mark.parametrize(("method", "ranks"), [("dssnmf", None), ("mulnmf", None), ("fkm", 1500)])
+def test_high_ranks_take_no_dense_factor(method, ranks):
     graph = commdetect.as_graph(nx.ring_of_cliques(1500, 4))
-    detect(nx.ring_of_cliques(70, 4), method)  # Compiling takes memory too.
+    detect(graph, method, ranks=ranks)  # Compiling takes memory too.
     tracemalloc.start()
     try:
-        result = detect(graph, method)
+        result = detect(graph, method, ranks=ranks)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

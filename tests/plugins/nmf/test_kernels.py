@@ -4,7 +4,7 @@ from scipy.optimize import brentq
 from scipy.sparse import csr_array, random_array
 
 from commdetect_plugins.core.arrays import arrays
-from commdetect_plugins.fkm.clustering import reweigh
+from commdetect_plugins.fkm.memberships import reweigh
 from commdetect_plugins.nmf.kernels import ADMISSION, shrink_all, sweep_dense, sweep_sparse
 from commdetect_plugins.nmf.model import plus_product
 

@@ -13,7 +13,6 @@ from scipy.sparse import hstack
 from ..base.errors import OptionError, first_few
 from ..base.factors import Layer, indicator
 from ..base.rows import canonical, shares, strongest
-from ..data.alignment import as_data
 from ..data.graph import Graph
 from ..data.kinds import is_instance
 from ..data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
@@ -22,6 +21,7 @@ from ..results.level import Level, counted
 from ..results.result import GIVEN, Result
 from ..results.truth import Truth
 from .assembly import assemble, in_use
+from .reading import read_input
 
 
 def from_labels(
@@ -30,12 +30,16 @@ def from_labels(
     *,
     weight: str | None = DEFAULT_WEIGHT,
     layer: str | None = DEFAULT_LAYER,
+    source: Hashable = None,
+    target: Hashable = None,
+    bipartite: bool | None = None,
+    nodes: Any = None,
 ) -> Result:
     """Make a Result of any partition or cover, to score, summarize, draw or continue from.
 
     Parameters
     ----------
-    graph, weight, layer
+    graph, weight, layer, source, target, bipartite, nodes
         As for :func:`detect`.
     labels
         Groups of nodes; a dict or Series from a node to its label or labels; a label for each
@@ -54,7 +58,8 @@ def from_labels(
     >>> from_labels(nx.path_graph(3), ["left", "left", "right"]).summary()["name"].tolist()
     ['left', 'right']
     """
-    data = as_data(graph, weight, layer)
+    ends = {"source": source, "target": target, "bipartite": bipartite}
+    data, reading = read_input(graph, None, weight, layer, nodes, **ends)
     try:
         known = Truth.of(_unwrapped(labels), data.nodes)
     except OptionError as error:
@@ -65,11 +70,7 @@ def from_labels(
             len(left_out), "node has no label and stands", "nodes have no label and stand"
         )
         notes += (f"{who} alone: {first_few(left_out, 5)}.",)
-    options = {
-        "ranks": None,
-        "weight": weight and str(weight),
-        "layer": None if layer is DEFAULT_LAYER else layer,
-    }
+    options = {"ranks": None, **reading}
     return Result(data, [level], 0, GIVEN, options, 0, [], converged=True, notes=notes)
 
 

@@ -14,18 +14,15 @@ import numpy as np
 from ..base.errors import ConvergenceWarning, OptionError
 from ..base.factors import Factors
 from ..base.progress import progress_bar
-from ..data.alignment import as_data
 from ..data.context import Context, count_jobs
-from ..data.kinds import has_attributes
-from ..data.tabular.frames import is_edge_table
 from ..data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
-from ..data.views import Views
 from ..results.level import Level
 from ..results.result import GIVEN, Result
 from .assembly import linked
 from .continuation import continued, inherited_options, rows_in, starting_factors
 from .fitting import Fitting, fitted_nodes
 from .plan import make_plan
+from .reading import read_input
 from .validation import (
     about_input,
     check_demands,
@@ -56,6 +53,7 @@ def detect(
     layer: str | None = DEFAULT_LAYER,
     source: Hashable = None,
     target: Hashable = None,
+    bipartite: bool | None = None,
     nodes: Any = None,
     seed: int | None = 0,
     n_jobs: int | None = None,
@@ -81,15 +79,17 @@ def detect(
     layer
         An edge attribute or column that splits the edges into views. By default only a table's
         column of that name does. None ignores it.
-    source, target, nodes
-        The columns of a table that hold the ends, and a table of the nodes' attributes.
+    source, target, bipartite
+        The columns of a table that hold the ends, and whether those are two kinds of node.
+    nodes
+        A table of the nodes' attributes.
     seed
         Equal seeds give equal results. None draws one, which the result records.
     n_jobs
         The number of threads; by default all cores. It does not change the answer.
     start
         An earlier result to continue from. Communities keep their ids and names, and ``ranks``,
-        ``weight`` and ``layer`` default to that result's.
+        ``weight``, ``layer`` and the columns of the ends default to that result's.
     progress
         Whether long runs show a bar. By default they do on a terminal.
     **options
@@ -113,20 +113,15 @@ def detect(
     if start is not None and not isinstance(start, Result):
         raise OptionError(f"start must be an earlier Result, not {type(start).__name__}.")
     ranks, seed, n_jobs = parse_ranks(ranks), _parse_seed(seed), count_jobs(n_jobs)
+    inherits = method is None and start is not None and start.method != GIVEN
     if start is not None:
         ranks = _continued_ranks(start, ranks)
-        if layer is DEFAULT_LAYER and is_edge_table(graph):
-            layer = (start.options["layer"] or layer) if isinstance(start.data, Views) else None
-        elif (layer is None or layer is DEFAULT_LAYER) and has_attributes(graph):
-            layer = start.options["layer"]
-        weight = start.options["weight"] if weight is DEFAULT_WEIGHT else weight
+        if inherits:
+            options = {"directed": start.options.get("directed"), **options}
 
-    ends = {"source": source, "target": target, "directed": options.get("directed") or None}
-    data = as_data(graph, weight, layer, nodes=nodes, **ends)
-    if layer is DEFAULT_LAYER and not (isinstance(data, Views) and is_edge_table(graph)):
-        layer = None
-    weight, layer = weight and str(weight), str(layer) if layer is DEFAULT_LAYER else layer
-    if method is None and start is not None and start.method != GIVEN:
+    ends = {"source": source, "target": target, "bipartite": bipartite}
+    data, reading = read_input(graph, start, weight, layer, nodes, options.get("directed"), **ends)
+    if start is not None and inherits:
         method, options = start.method, {**inherited_options(start, data), **options}
     plan = make_plan("auto" if method is None else method, data, ranks, options)
     check_input(plan, data)
@@ -161,7 +156,7 @@ def detect(
         levels=linked(levels),
         best_index=best,
         method=plan.name,
-        options={"ranks": ranks, "weight": weight, "layer": layer, **plan.options()},
+        options={"ranks": ranks, **reading, **plan.options()},
         seed=seed,
         loss_history=[float(loss) for loss in factors.loss],
         converged=bool(factors.converged),

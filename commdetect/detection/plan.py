@@ -20,6 +20,7 @@ from ..plugin.contracts import (
 from ..plugin.discovery import RUN_OPTIONS
 from ..plugin.guard import blaming
 from ..plugin.registry import components, configure, fault, registry, resolve
+from ..results.result import INPUT_OPTIONS
 from .demands import Demands
 
 if TYPE_CHECKING:
@@ -73,7 +74,8 @@ class Plan:
         }
         for role, part in parts.items():
             for option, value in part:
-                found[f"{role}__{option}" if option in found else option] = value
+                is_taken = option in found or option in INPUT_OPTIONS
+                found[f"{role}__{option}" if is_taken else option] = value
         return found | self.demands.given
 
 

@@ -141,7 +141,7 @@ def _shared_figures(result: Result) -> dict[str, str]:
 def _call(result: Result) -> str:
     """Return the Python that repeats the run, with every default written out."""
     if result.method == GIVEN:
-        reading = {name: result.options[name] for name in ("weight", "layer")}
+        reading = {name: value for name, value in result.options.items() if name != "ranks"}
         return _spelt("from_labels", "data, labels", reading)
     settings = {"method": result.method, "seed": result.seed, **result.options}
     if isinstance(result.data, Graph) and (estimated := result.data.estimated_with):

@@ -13,20 +13,19 @@ import pandas as pd
 from ..base.errors import GraphError, OptionError
 from ..base.progress import progress_bar
 from ..data.kinds import is_instance
-from ..data.tabular.frames import names_edges
+from ..data.tabular.frames import is_edge_table, names_edges
 from ..detection.pipeline import detect
 from ..detection.plan import make_plan
 from ..execution import map_tasks
 from ..ratings.matrix import is_correlation_matrix
 from ..ratings.network import Estimate, estimate, partial_correlation_network
-from ..results.result import GIVEN, Result
+from ..results.result import GIVEN, INPUT_OPTIONS, Result
 from .draws import Edges, People
 from .refit import Experiment, refit
 from .summary import Stability
 from .tables import summarize
 
 _KEEP = 0.8
-_INPUT_OPTIONS = ("ranks", "weight", "layer", "source", "target", "nodes")
 _NETWORK_OPTIONS = list(inspect.signature(partial_correlation_network).parameters)[1:]
 
 
@@ -50,7 +49,7 @@ def stability(
         Ratings (a DataFrame or array with a row a person), whose people are drawn with
         replacement; a correlation matrix with ``n``, from which people are simulated; or anything
         that :func:`detect` takes or returns, whose edges are thinned. A DataFrame of numbers
-        is edges only if its header or ``source`` and ``target`` say so.
+        is edges only if it has two columns, or its header or ``source`` and ``target`` say so.
     runs
         The number of resamples.
     method
@@ -100,7 +99,7 @@ def stability(
     else:
         graph = data.network if isinstance(data, Estimate) else data
         result = detect(graph, method, seed=seed, n_jobs=n_jobs, progress=progress, **options)
-        options = {k: v for k, v in options.items() if k not in _INPUT_OPTIONS}
+        options = {k: v for k, v in options.items() if k not in (*INPUT_OPTIONS, "nodes")}
     if not result.nodes:
         raise GraphError("The graph has no nodes, so there is nothing to resample.")
 
@@ -145,7 +144,9 @@ def _is_ratings(data: Any, options: dict[str, Any]) -> bool:
     """Tell ratings and correlations from an adjacency matrix, which is square."""
     if not isinstance(data, pd.DataFrame | np.ndarray) or data.ndim != 2:
         return False
-    if names_edges(data) or "source" in options:
+    if names_edges(data) or "source" in options or "bipartite" in options:
+        return False
+    if data.shape[1] == 2 and is_edge_table(data):  # Two items would have no communities.
         return False
     # Two columns of labels and one of weights would leave no two items.
     n_numeric = pd.DataFrame(data[:1]).select_dtypes(["number", "bool", "category"]).shape[1]

@@ -36,6 +36,8 @@ if TYPE_CHECKING:
 
 GIVEN = "from_labels"
 """The method of a result whose communities were found elsewhere."""
+INPUT_OPTIONS = ("ranks", "weight", "layer", "source", "target", "bipartite")
+"""The recorded options that belong to no method."""
 
 
 class NoSides(GraphError, AttributeError):
@@ -151,7 +153,7 @@ class Result(Deferring):
     @property
     def stage_options(self) -> dict[str, Any]:
         """The options that belong to the method, and not to the input."""
-        return {k: v for k, v in self.options.items() if k not in ("ranks", "weight", "layer")}
+        return {k: v for k, v in self.options.items() if k not in INPUT_OPTIONS}
 
     def level(self, level: int | None = None) -> Level:
         """Return the level with the index ``level``, by default the recommended one."""

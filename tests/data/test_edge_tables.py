@@ -132,6 +132,33 @@ def test_the_options_of_a_result_repeat_its_layers():
         assert type(detect(frame, start=result).data) is type(result.data)
 
 
+def test_the_columns_of_the_ends_carry_over():
+    frame = table("boss=m,p=u,q=v")
+    result = detect(frame, source="p", target="q", weight=None)
+    given = commdetect.from_labels(frame, result.labels, source="p", target="q", weight=None)
+    for again in detect(frame, **result.options), detect(frame, start=result), given:
+        assert weights(again.graph) == weights(result.graph)
+    assert detect(nx.Graph(PAIRS), start=result).labels.keys() == result.labels.keys()
+
+
+def test_continuing_keeps_the_direction_of_rows():
+    frame = table("from=U,to=V")
+    result = detect(frame, directed=True)
+    assert (detect(frame, start=result).data.arcs != result.data.arcs).nnz == 0
+    assert detect(frame, start=result, directed=False).data.arcs is None
+
+
+@pytest.mark.parametrize("ends", [{}, {"source": "user", "target": "item"}])
+def test_users_and_items_with_the_same_numbers_stay_apart(ends):
+    frame = table("user=u,item=v")
+    with pytest.raises(GraphError, match="Pass bipartite=True"):
+        detect(frame, **ends)
+    result = detect(frame, bipartite=True, **ends)
+    assert len(result.row_labels) == len(result.column_labels) == 30
+    assert detect(frame, start=result).nodes == result.nodes
+    assert len(detect(frame, bipartite=False, **ends).nodes) == 30
+
+
 def test_counts_from_groupby():
     counts = table("giver=U,taker=V").value_counts().to_frame()
     assert weights(as_graph(counts)) == expected()
@@ -142,6 +169,7 @@ def test_counts_from_groupby():
     [
         ("from=u,to=v,weight=w", {}),
         ("giver=U,taker=V", {}),
+        ("p=u,q=v", {}),
         ("p=u,q=v", {"source": "p", "target": "q"}),
     ],
 )

@@ -108,8 +108,17 @@ def _with_header(columns: list[Column], header: list[str], options: EdgeOptions)
         at["layer"] = layer.position
     if "weight" not in at and (weight := _called(free(), names.WEIGHTS) or _scored(free())):
         at["weight"] = weight.position
+    are_named = "source" in at or "target" in at
     if "source" not in at or "target" not in at:
-        at["source"], at["target"] = _ends_beside(columns, free(), at, options)
+        at["source"], at["target"] = _ends_beside(columns, free(), at)
+    ends = columns[at["source"]], columns[at["target"]]
+    if options.bipartite is None and _may_number_two_kinds(ends, are_named):
+        raise _ask(
+            columns,
+            f"{ends[0].name!r} and {ends[1].name!r} have the same numbers.",
+            f"Pass {option('bipartite', True)} if they number two kinds of node, and "
+            f"{option('bipartite', False)} if one.",
+        )
 
     roles = Roles(len(columns), at["source"], at["target"], at.get("weight"), at.get("layer"))
     amounts = [column for column in free() if _may_hold_weights(column, roles)]
@@ -152,34 +161,26 @@ def _may_hold_weights(column: Column, roles: Roles) -> bool:
     return column.is_numeric and len(column.labels) > 1 and not is_time
 
 
-def _ends_beside(
-    columns: list[Column], free: list[Column], at: dict[str, int], options: EdgeOptions
-) -> tuple[int, int]:
+def _ends_beside(columns: list[Column], free: list[Column], at: dict[str, int]) -> tuple[int, int]:
     """Return the source and the target, of which the user may have named one."""
     given = [columns[at[role]] for role in ("source", "target") if role in at]
     ends = find_ends(sorted(free + given, key=lambda column: column.position))
     if ends is None or not set(given) <= set(ends):
         raise _ask(columns, "Neither names nor values tell which two columns hold the nodes.")
-    if not given and options.bipartite is None and _may_number_two_kinds(ends):
-        raise _ask(
-            columns,
-            f"{ends[0].name!r} and {ends[1].name!r} have the same numbers.",
-            f"Pass {option('bipartite', True)} if they number two kinds of node, and "
-            f"{option('bipartite', False)} if one.",
-        )
     source, target = (column.position for column in ends)
     is_reversed = at.get("source") == target or at.get("target") == source
     return (target, source) if is_reversed else (source, target)
 
 
-def _may_number_two_kinds(ends: Ends) -> bool:
+def _may_number_two_kinds(ends: Ends, are_named: bool) -> bool:
     """User 7 who rated film 7 would pass for a self-loop."""
     source, target = ends
     if any(names.pairs([source.name or "", target.name or ""])):
         return False
     if not (source.is_numeric and target.is_numeric and source.overlap(target)):
         return False
-    return source.n_equal(target) > 0 or names.plain(target.name or "") in _THINGS
+    has_loops = not are_named and source.n_equal(target) > 0
+    return has_loops or names.plain(target.name or "") in _THINGS
 
 
 def _without_header(columns: list[Column], options: EdgeOptions) -> Roles:

@@ -1,0 +1,53 @@
+"""Converts what :func:`detect` is given, and records how, so that a later call can do the same."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..data.alignment import as_data
+from ..data.graph import Graph
+from ..data.kinds import has_attributes, is_instance
+from ..data.tabular.frames import is_edge_table
+from ..data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
+from ..data.views import Views
+from ..results.result import Result
+
+
+def read_input(
+    graph: Any,
+    start: Result | None,
+    weight: str | None,
+    layer: str | None,
+    nodes: Any,
+    directed: bool | None = None,
+    **ends: Any,
+) -> tuple[Graph | Views, dict[str, Any]]:
+    """Return the data, and the options that read it. Those left out default to the start's.
+
+    ``ends`` holds ``source``, ``target`` and ``bipartite``.
+    """
+    ends = {name: value for name, value in ends.items() if value is not None}
+    if start is not None:
+        if layer is DEFAULT_LAYER and is_edge_table(graph):
+            layer = (start.options["layer"] or layer) if isinstance(start.data, Views) else None
+        elif (layer is None or layer is DEFAULT_LAYER) and has_attributes(graph):
+            layer = start.options["layer"]
+        weight = start.options["weight"] if weight is DEFAULT_WEIGHT else weight
+        ends = inherited_ends(start.options, graph) | ends
+
+    data = as_data(graph, weight, layer, nodes=nodes, directed=directed or None, **ends)
+    if layer is DEFAULT_LAYER:
+        layer = str(layer) if isinstance(data, Views) and is_edge_table(graph) else None
+    return data, {"weight": weight and str(weight), "layer": layer, **ends}
+
+
+def inherited_ends(options: Mapping[str, Any], graph: Any) -> dict[str, Any]:
+    """Return those of a result's ``source``, ``target`` and ``bipartite`` that suit ``graph``."""
+    header = [*graph.index.names, *graph] if is_instance(graph, "pandas", "DataFrame") else []
+    ends = {end: options[end] for end in ("source", "target") if end in options}
+    if not set(map(str, ends.values())) <= set(map(str, header)):
+        ends = {}
+    if "bipartite" in options and (ends or is_edge_table(graph)):
+        ends["bipartite"] = options["bipartite"]
+    return ends

@@ -65,14 +65,15 @@ def as_graph(  # type: ignore[misc]
         The graph, or one for each layer of a table that has layers.
     """
     are_named = source is not None or target is not None or columns is not None
-    if is_edge_table(data) or (are_named and is_instance(data, "pandas", "DataFrame")):
+    is_frame = is_instance(data, "pandas", "DataFrame")
+    if is_edge_table(data) or (is_frame and (are_named or (bipartite and data.shape[1] == 2))):
         first, second = (None if name is None else str(name) for name in (source, target))
         options = EdgeOptions(first, second, weight, layer, columns, directed, bipartite)
         edges = table_edges(data, options)
     elif are_named or bipartite or layer not in (None, DEFAULT_LAYER):
         raise OptionError(
             "source, target, layer, columns and bipartite are for a table of edges, but got "
-            f"{type(data).__name__}. Leave them out."
+            f"{type(data).__name__}. Leave them out; for a two-mode matrix, use commdetect.Bipartite."
         )
     elif nodes is None:
         return one_graph(data, weight)

@@ -30,3 +30,8 @@ def both_sides(first: list[Any], second: list[Any], word: str) -> list[Hashable]
     if not set(first).isdisjoint(second):
         return both_sides(first, [f"{word} {label}" for label in second], word)
     return [*first, *second]
+
+
+def plain_label(label: Hashable) -> str:
+    """Return a label of the second side as text, without the word that ``both_sides`` adds."""
+    return str(label).removeprefix("column ").removeprefix("target ")

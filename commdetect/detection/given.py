@@ -58,7 +58,7 @@ def from_labels(
     >>> from_labels(nx.path_graph(3), ["left", "left", "right"]).summary()["name"].tolist()
     ['left', 'right']
     """
-    ends = {"source": source, "target": target, "bipartite": bipartite}
+    ends: dict[str, Any] = {"source": source, "target": target, "bipartite": bipartite}
     data, reading = read_input(graph, None, weight, layer, nodes, **ends)
     try:
         known = Truth.of(_unwrapped(labels), data.nodes)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Mapping
-from itertools import repeat
+from dataclasses import replace
+from itertools import count, islice, repeat
 from typing import Any
 
 import numpy as np
@@ -13,15 +14,19 @@ from ..base.errors import GraphError
 from ..base.factors import indicator
 from ..base.rows import gather
 from ..data.alignment import align, as_graph, has_views, named_views, positions, split_layers
+from ..data.bipartite import Bipartite, plain_label
 from ..data.convert import edge_attribute
-from ..data.graph import Graph
-from ..data.kinds import has_attributes
+from ..data.graph import Graph, kept_nodes
+from ..data.kinds import has_attributes, is_instance
+from ..data.tabular.frames import is_edge_table
 from ..data.tabular.names import DEFAULT_WEIGHT
 from ..data.views import Features, View, Views
+from .reading import inherited_ends
 
 
-def as_new_views(new: Any, fitted: Views, weight: str | None, layer: str | None) -> Graph | Views:
+def as_new_views(new: Any, fitted: Views, options: Mapping[str, Any]) -> Graph | Views:
     """Convert new nodes' neighbours, a graph that holds new nodes, or some of the fitted views."""
+    weight, layer = options["weight"], options["layer"]
     if isinstance(new, Views):
         return new
     if _is_neighbour_map(new):
@@ -31,7 +36,8 @@ def as_new_views(new: Any, fitted: Views, weight: str | None, layer: str | None)
     if not has_views(new):
         if not any(view.is_graph for view in fitted.views) and not has_attributes(new):
             raise GraphError("The result was fitted on tables. Wrap this in commdetect.Features.")
-        return as_graph(new, _usable(weight, [new]), layer=None)
+        graph = as_graph(new, _usable(weight, [new]), layer=None, **inherited_ends(options, new))
+        return graph if has_attributes(new) else _on_fitted_sides(graph, new, fitted)
 
     sources = named_views(new)
     if not isinstance(new, Mapping):
@@ -77,6 +83,39 @@ def new_node_rows(given: Views, fitted: Views) -> Views:
     return Views(nodes, tuple(views))
 
 
+def _on_fitted_sides(graph: Graph, source: Any, fitted: Views) -> Graph:
+    """Give two-mode data the fitted labels. Its own depend on its size, and on which rows it has.
+
+    Unlabelled columns are the fitted ones in order, and unlabelled rows are all new.
+    """
+    sides = next((view.sides for view in fitted.views if view.sides is not None), None)
+    if graph.sides is None or sides is None:
+        return graph
+    known = kept_nodes(fitted.nodes, sides)
+    rows, columns = (kept_nodes(graph.nodes, side) for side in (~graph.sides, graph.sides))
+    is_unlabelled = isinstance(source, Bipartite) and graph.nodes == list(range(graph.n_nodes))
+    by_name = {plain_label(node): node for node in known}
+    are_numbered = list(map(plain_label, columns)) == list(map(str, range(len(columns))))
+    if is_unlabelled or (are_numbered and fitted.nodes == list(range(fitted.n_nodes))):
+        if len(columns) != len(known):
+            raise GraphError(
+                f"The result has {len(known):,} columns, but got {len(columns):,} without labels. "
+                "Pass the same columns, with 0 where there is no edge."
+            )
+        by_name = dict(zip(map(plain_label, columns), known, strict=True))
+    taken = {*fitted.nodes}
+    if is_unlabelled:
+        rows = list(islice((n for n in count(fitted.n_nodes) if n not in taken), len(rows)))
+    if clashes := set(rows).intersection(known):
+        raise GraphError(
+            f"The row {clashes.pop()!r} has the label of one of the result's columns. Rename it."
+        )
+    taken.update(rows)
+    columns = [by_name.get(plain_label(x), f"column {x}" if x in taken else x) for x in columns]
+    of_side = iter(rows), iter(columns)
+    return replace(graph, nodes=[next(of_side[side]) for side in graph.sides.tolist()])
+
+
 def _columns(old: View, new: View) -> np.ndarray:
     """Find each fitted feature by name, or by position in a table without names.
 
@@ -107,9 +146,19 @@ def _columns(old: View, new: View) -> np.ndarray:
 def _usable(weight: str | None, sources: Collection[Any]) -> str | None:
     """Return the weight attribute, unless no new edge has it: each then has weight 1."""
     graphs = [source for source in sources if not isinstance(source, Features)]
-    if weight is None or weight == DEFAULT_WEIGHT or not all(map(has_attributes, graphs)):
+    if weight is None or weight == DEFAULT_WEIGHT or any(_may_have(x, weight) for x in graphs):
         return weight
-    return weight if any(edge_attribute(graph, weight) for graph in graphs) else None
+    return DEFAULT_WEIGHT if all(isinstance(x, list | tuple | set) for x in graphs) else None
+
+
+def _may_have(graph: Any, weight: str) -> bool:
+    if has_attributes(graph):
+        return bool(edge_attribute(graph, weight))
+    if not is_edge_table(graph):
+        return True
+    if is_instance(graph, "pandas", "DataFrame"):
+        return graph.shape[1] > 2 or weight in map(str, graph)
+    return any(isinstance(edge[-1], Mapping) and weight in edge[-1] for edge in graph)
 
 
 def _is_neighbour_map(new: Any) -> bool:

@@ -52,7 +52,7 @@ class Prediction:
 
 def predict(result: Result, new: Any, level: Level) -> Prediction:
     fitted = Views.of(result.data) if isinstance(result.data, Graph) else result.data
-    given = as_new_views(new, fitted, result.options["weight"], result.options["layer"])
+    given = as_new_views(new, fitted, result.options)
     factorizer = None
     if result.method != GIVEN:
         plan = make_plan(result.method, result.data, result.options["ranks"], result.stage_options)

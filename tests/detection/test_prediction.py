@@ -1,10 +1,11 @@
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import commdetect
-from commdetect import Features, GraphError, detect
+from commdetect import Bipartite, Features, GraphError, detect
 
 
 @pytest.mark.parametrize("method", ["auto", "leiden", "ism"])
@@ -89,3 +90,32 @@ def test_bad_arrivals_are_named(tables):
     ]:
         with pytest.raises(GraphError, match=message):
             result.predict(new)
+
+
+BOUGHT = np.kron(np.eye(3), np.ones((5, 4)))
+
+
+@pytest.mark.parametrize("fitted", [BOUGHT, pd.DataFrame(BOUGHT, index=range(1, 16))])
+@pytest.mark.parametrize("index", [None, [100, 101]])
+def test_new_rows_of_a_two_mode_matrix_meet_the_fitted_columns(fitted, index):
+    result = detect(Bipartite(fitted))
+    found = result.predict(Bipartite(pd.DataFrame(BOUGHT[[14, 5]], index=index)))
+    assert found.nodes == (index or [27, 28])
+    assert list(found.labels.values()) == result.row_labels[[14, 5]].tolist()
+    with pytest.raises(GraphError, match="has 12 columns, but got 11"):
+        result.predict(Bipartite(BOUGHT[:2, 1:]))
+
+
+def test_the_item_of_a_new_user_is_not_the_user_of_that_number():
+    result = detect(pd.DataFrame(np.argwhere(BOUGHT), columns=["user", "item"]), bipartite=True)
+    found = result.predict(pd.DataFrame({"user": [100, 100], "item": [4, 13]}))
+    assert found.labels == {100: result.labels["target 4"], "column 13": None}
+    assert result.labels["target 4"] != result.labels[4]
+
+
+def test_new_edges_in_a_table_need_no_weights_and_no_names_of_ends():
+    calls = nx.to_pandas_edgelist(nx.barbell_graph(5, 0), "a", "b").assign(minutes=2)
+    result = detect(calls, source="a", target="b", weight="minutes")
+    full = pd.DataFrame({"boss": [0], "a": [50], "b": [9], "minutes": [1]})
+    for new in full, full[["a", "b"]], [(50, 9)], [(50, 9, 5), (50, 0, 1)]:
+        assert result.predict(new).labels == {50: result.labels[9]}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +20,7 @@ from ..results.changes import Flows, rows_among
 from ..results.level import Level
 from ..results.result import Result
 from .assembly import renumbered
+from .demands import CONSTRAINTS
 from .plan import STAGES, Plan, make_plan
 
 
@@ -37,6 +38,9 @@ def rows_in(earlier: Result, nodes: list[Hashable]) -> NDArray[np.int32]:
 def inherited_options(earlier: Result, data: Graph | Views) -> dict[str, Any]:
     """Return the earlier options, without the stages that a preset chose for other input."""
     options, ranks = earlier.stage_options, earlier.options["ranks"]
+    if "known" in options:
+        nodes = set(data.nodes)
+        options["known"] = {node: x for node, x in options["known"].items() if node in nodes}
     used = make_plan(earlier.method, earlier.data, ranks, options)
     preset = used.method
     if not isinstance(preset, Preset) or preset.stages(data) == preset.stages(earlier.data):
@@ -50,6 +54,16 @@ def inherited_options(earlier: Result, data: Graph | Views) -> dict[str, Any]:
                 if value == getattr(usual_part, option):
                     options.pop(f"{role}__{option}" if f"{role}__{option}" in options else option)
     return options
+
+
+def suits(earlier: Result, options: Mapping[str, Any]) -> bool:
+    """Say whether the earlier model can serve. It would keep a scale that ``options`` change."""
+    before = earlier.options
+    is_rescaled = options.get("resolution", before.get("resolution")) != before.get("resolution")
+    is_freed = any(
+        name in before and options.get(name, before[name]) is None for name in CONSTRAINTS
+    )
+    return bool(earlier.best.factor.shape[1]) and not (is_rescaled or is_freed)
 
 
 def starting_factors(

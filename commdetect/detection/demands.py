@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
 from ..base.errors import OptionError, first_few
+from ..base.rows import canonical
 from ..base.wording import counted
 from ..data.context import Constraints
 from ..plugin.contracts import Component
 from ..results.level import Level
+
+CONSTRAINTS = ("min_size", "max_size", "known")
 
 
 class Demands(Component):
@@ -32,13 +35,16 @@ class Demands(Component):
     @classmethod
     def _without_blanks(cls, known: Any) -> Any:
         """Take a dict or a Series, in which a missing value is no label."""
-        if known is None or not hasattr(known, "items"):
-            return known
-        pairs = known.dropna().items() if hasattr(known, "dropna") else known.items()
-        kept = {node: label for node, label in pairs if label is not None and label == label}
-        if not all(isinstance(label, Hashable) for label in kept.values()):
+        if known is None:
+            return None
+        if not hasattr(known, "items"):
+            raise ValueError("pass a dict or Series from nodes to labels")
+        import pandas as pd
+
+        labels = dict(known.items())
+        if not all(isinstance(label, Hashable) for label in labels.values()):
             raise ValueError("give each node one label, such as a text or a number")
-        return kept or None
+        return {node: label for node, label in labels.items() if not pd.isna(label)} or None
 
     @property
     def given(self) -> dict[str, Any]:
@@ -58,14 +64,34 @@ class Demands(Component):
                 )
         return Constraints(self.min_size, self.max_size, known)
 
-    def named(self, level: Level, known: NDArray[np.int32] | None) -> Level:
-        """Return the level with each known label as the name of its community."""
+    def named(
+        self, level: Level, known: NDArray[np.int32] | None, earlier: Mapping[Hashable, Hashable]
+    ) -> Level:
+        """Return the level with each known label as the name of its community.
+
+        A name that is none of the ``earlier`` known labels was given by hand, and stays.
+        """
         if known is None:
             return level
         holder = np.empty(known.max() + 1, dtype=np.intp)
         holder[known[known >= 0]] = level.primary[known >= 0]
         names = {level.ids[at]: str(label) for at, label in zip(holder, self._labels, strict=True)}
-        return replace(level, given_names={**level.given_names, **names})
+        labels = set(map(str, earlier.values()))
+        by_hand = {at: name for at, name in level.given_names.items() if name not in labels}
+        return replace(level, given_names={**level.given_names, **names, **by_hand})
+
+    def capped(self, level: Level) -> Level:
+        """Return the level without the weakest shared members of communities above ``max_size``."""
+        if not self.max_size or np.bincount(level.cover.indices).max(initial=0) <= self.max_size:
+            return level
+        members = level.cover.tocoo()
+        is_main = level.primary[members.row] == members.col
+        strengths = level.memberships[members.row, members.col]
+        order = np.lexsort((-strengths, ~is_main, members.col))
+        places = np.arange(len(order)) - np.searchsorted(members.col[order], members.col[order])
+        members.data = members.data.copy()
+        members.data[order[(places >= self.max_size) & ~is_main[order]]] = 0
+        return replace(level, cover=canonical(members))
 
     def unmet(self, level: Level) -> list[str]:
         """Return a sentence for each limit on size that some community had to break."""
@@ -73,7 +99,7 @@ class Demands(Component):
         limits = (
             (
                 sizes < (self.min_size or 0),
-                f"below min_size={self.min_size}, for want of a neighbour to join",
+                f"below min_size={self.min_size}, for want of a neighbour that it may join",
             ),
             (
                 sizes > (self.max_size or np.inf),

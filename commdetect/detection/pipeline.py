@@ -19,7 +19,8 @@ from ..data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
 from ..results.level import Level
 from ..results.result import GIVEN, Result
 from .assembly import linked
-from .continuation import continued, inherited_options, rows_in, starting_factors
+from .continuation import continued, inherited_options, rows_in, starting_factors, suits
+from .demands import CONSTRAINTS
 from .fitting import Fitting, fitted_nodes
 from .plan import make_plan
 from .reading import read_input
@@ -115,7 +116,7 @@ def detect(
     ranks, seed, n_jobs = parse_ranks(ranks), _parse_seed(seed), count_jobs(n_jobs)
     inherits = method is None and start is not None and start.method != GIVEN
     if start is not None:
-        ranks = _continued_ranks(start, ranks)
+        ranks = _continued_ranks(start, ranks, options)
         if inherits:
             options = {"directed": start.options.get("directed"), **options}
 
@@ -136,7 +137,7 @@ def detect(
     with progress_bar(progress) as report:
         context = Context(ranks, np.random.default_rng(seed), n_jobs, report)
         fitting, given = Fitting.of(plan, data, active, context), None
-        if start is not None and earlier_rows is not None and start.best.factor.shape[1]:
+        if start is not None and earlier_rows is not None and suits(start, options):
             given = starting_factors(start, plan, data, earlier_rows, active)
         factors = fitting.factors(given, len(ranks or [1]))
         factors = factors if start is None else factors.completed()
@@ -146,7 +147,9 @@ def detect(
     best = usual_best if factors.best is None else int(factors.best)
     if start is not None and earlier_rows is not None:
         levels = continued(levels, best, start, earlier_rows)
-    levels[best] = plan.demands.named(levels[best], fitting.known)
+    earlier_known = start.options.get("known") if start else None
+    levels[best] = plan.demands.named(levels[best], fitting.known, earlier_known or {})
+    levels[best] = plan.demands.capped(levels[best])
     if not factors.converged:
         message = f"{plan.name} stopped before it converged. Raise its iteration limit."
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
@@ -201,7 +204,11 @@ def _parse_seed(seed: Any) -> int:
     return int(seed)
 
 
-def _continued_ranks(start: Result, ranks: tuple[int, ...] | None) -> tuple[int, ...] | None:
+def _continued_ranks(
+    start: Result, ranks: tuple[int, ...] | None, options: dict[str, Any]
+) -> tuple[int, ...] | None:
+    if any(options.get(name) is not None for name in CONSTRAINTS):
+        return ranks
     fitted = tuple(level.factor.shape[1] for level in start.levels)
     if ranks not in (None, fitted):
         raise OptionError(

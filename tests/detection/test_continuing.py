@@ -139,3 +139,29 @@ def test_held_out_nodes_are_predicted_into_their_communities(weight):
     assert right >= 85
     typical = np.median(result.best.factor.data)
     assert np.median(predicted.factor.data) == pytest.approx(typical, rel=0.3)
+
+
+CLIQUES = nx.ring_of_cliques(4, 10)
+
+
+def test_a_known_node_may_leave_and_a_name_given_by_hand_stays():
+    result = commdetect.detect(CLIQUES, known={0: "a", 1: "a", 10: "b", 20: "c"})
+    result = result.rename({result.labels[10]: "mine"})
+    later = commdetect.detect(nx.restricted_view(CLIQUES, [0], []), start=result)
+    assert [later.summary()["name"][later.labels[n]] for n in (1, 10, 20)] == ["a", "mine", "c"]
+    later = commdetect.detect(CLIQUES, start=result, known={1: "z"})
+    assert later.summary()["name"][later.labels[1]] == "z"
+
+
+@pytest.mark.parametrize(
+    ("before", "now"),
+    [
+        ({}, {"resolution": 0.01}),
+        ({"max_size": 5}, {"max_size": None}),
+        ({"ranks": 2}, {"max_size": 5}),
+    ],
+)
+def test_new_steering_overrules_the_start(before, now):
+    start = commdetect.detect(CLIQUES, **before)
+    found = len(commdetect.detect(CLIQUES, start=start, **now).partition)
+    assert found == len(commdetect.detect(CLIQUES, **now).partition) != len(start.partition)

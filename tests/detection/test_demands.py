@@ -36,6 +36,17 @@ def test_max_size_holds_with_coarser_levels_above(steerable, max_size, seed):
     assert [result.best.parents[at] for at in result.best.primary] == list(result.levels[1].primary)
 
 
+def test_max_size_counts_shared_members_too(steerable):
+    result = detect(BLOCKS, steerable, max_size=12)
+    assert max(map(len, result.communities)) == result.summary()["size"].max() == 12
+    assert all(map(set.issubset, result.partition, result.communities))
+
+
+def test_a_missing_value_of_any_kind_is_no_known_label(steerable):
+    result = detect(BLOCKS, steerable, known={0: pd.NA, 1: None, 2: np.nan, 3: ("a", 1)})
+    assert result.options["known"] == {3: ("a", 1)}
+
+
 def test_communities_that_fit_are_left_alone(steerable):
     found = detect(BLOCKS, steerable, min_size=30, max_size=30).partition
     assert sorted(found, key=min) == BLOCKS.graph["partition"]

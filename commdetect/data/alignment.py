@@ -73,7 +73,7 @@ def as_graph(  # type: ignore[misc]
     elif are_named or bipartite or layer not in (None, DEFAULT_LAYER):
         raise OptionError(
             "source, target, layer, columns and bipartite are for a table of edges, but got "
-            f"{type(data).__name__}. Leave them out; for a two-mode matrix, use commdetect.Bipartite."
+            f"{type(data).__name__}. Leave them out, or wrap a matrix in commdetect.Bipartite."
         )
     elif nodes is None:
         return one_graph(data, weight)

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from scipy.sparse import csr_array, random_array
+from scipy.sparse import block_diag, csr_array, random_array
 from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
@@ -94,6 +94,23 @@ def test_faint_features_and_faint_links_add_up(ranks):
 def test_features_of_noise_cost_nothing(ranks):
     graph = links(10, 0.45)
     assert score([graph, measures(0)], ranks=ranks) > score(graph, ranks=ranks) - 0.03 > 0.7
+
+
+def test_features_with_groups_of_their_own_do_not_cut_the_links_communities():
+    graph, unrelated = links(10, 0.3), measures(6, np.arange(1200) // 300)
+    assert score([graph, unrelated]) > score(graph) - 0.03 > 0.9
+
+
+def test_features_of_noise_join_no_components():
+    graph = block_diag([1 - np.eye(size) for size in [3] * 20 + [30] * 4], format="csr")
+    assert len(detect([graph, measures(0, np.zeros(180, dtype=int))]).partition) == 24
+
+
+def test_links_in_small_cliques_do_not_outweigh_the_features():
+    rng = np.random.default_rng(0)
+    members = rng.integers(200, size=(300, 5)) * 6 + np.arange(300)[:, None] % 6
+    teams = csr_array((np.ones(1500), (members.ravel(), np.arange(1500) // 5)), shape=(1200, 300))
+    assert score([(teams @ teams.T > 0).astype(float), measures(2.5)]) > 0.7
 
 
 def test_links_that_are_mostly_noise_do_not_drown_the_features():

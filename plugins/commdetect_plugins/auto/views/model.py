@@ -16,7 +16,7 @@ from .crossing import best_leiden, block_gain, likeliest
 from .relations import quotient, relations_of
 from .scale import main_labels, scales_of
 from .validation import Evidence, tally
-from .weighing import NEGLIGIBLE, SURE_Z, Weighed, weigh
+from .weighing import NEGLIGIBLE, Weighed, weigh
 
 # Refinement is undone if it keeps less than this share of what the start explained.
 _LEAST_KEPT = 0.9
@@ -31,7 +31,7 @@ def initialize(data: Views, context: Context, resolution: float | None) -> Facto
     verdict = start.verdict
     if context.ranks and len(levels) == 1:
         levels = [likeliest(levels[0], weighed, context)]
-    elif verdict == "no structure" and _is_sure(weighed):
+    elif verdict == "no structure" and weighed.is_sure:
         # Held-out edges show communities that the modularity of the sum is too blunt to see.
         divided = best_leiden(weighed.graph, 1.0, context)
         verdict = "structure" if divided.max() > levels[best].max() else verdict
@@ -54,7 +54,7 @@ def factorize(data: Views, start: Factors, context: Context, max_iter: int, tol:
     labels, rank = main_labels(start.layers[best]), start.ranks[best]
     model = BlockModel.of(data, relations, weighed.weights, _say(weighed, labels))
     is_settled = context.constraints or (weighed.is_smoothed and weighed.follows_tables)
-    if _is_sure(weighed) and not is_settled:
+    if weighed.is_sure and not is_settled:
         labels = _refined(labels, rank, model, weighed, context, max_iter)
     levels = [*start.layers[:best], Layer(indicator(labels, rank)), *start.layers[best + 1 :]]
     start = replace(start, layers=levels, best=best)
@@ -75,12 +75,6 @@ def _refined(
     while context.ranks and (lost := np.isin(first, np.setdiff1d(first, labels))).any():
         labels[lost] = first[lost]
     return labels
-
-
-def _is_sure(weighed: Weighed) -> bool:
-    """Say whether the graphs have the evidence to hold out against the prior on sizes."""
-    z = weighed.evidence.z[weighed.is_graph]
-    return bool((z > SURE_Z).any() or z.sum() > SURE_Z * len(z) ** 0.5)
 
 
 def _without_repeats(fitted: Factors) -> Factors:

@@ -1,0 +1,108 @@
+"""Tables of features: points alone, features beside links, and 100,000 points beside scanpy.
+
+Usage: python benchmarks/points.py [points] [attributed] [scale] [--data FOLDER]
+
+The last part needs scanpy.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+from sklearn.datasets import make_blobs
+from sklearn.metrics import adjusted_mutual_info_score
+from sklearn.neighbors import kneighbors_graph
+from threadpoolctl import threadpool_limits
+
+import commdetect
+import printing
+from commdetect import Features, detect
+
+PARTS = ("points", "attributed", "scale")
+SEEDS = range(3)
+
+
+def score(data, truth, *method, **options):
+    """Return the mean AMI, or overlapping NMI where the known groups overlap."""
+    metric = "onmi" if sum(map(len, truth)) > len(set().union(*truth)) else "ami"
+    results = (detect(data, *method, seed=seed, **options) for seed in SEEDS)
+    return np.mean([commdetect.evaluate(result, truth, [metric])[metric] for result in results])
+
+
+def on_points(sample):
+    chosen = kneighbors_graph(sample.graph.table, 15)
+    numbered = [set(map(int, group)) for group in sample.truth]
+    return (
+        score(chosen.maximum(chosen.T), numbered, "leiden"),
+        score(sample.graph, sample.truth),
+        score(sample.graph, sample.truth, ranks=len(sample.truth)),
+    )
+
+
+def on_attributed(sample):
+    links, table = sample.graph["links"], sample.graph["features"]
+    nodes, rng = np.array(table.nodes), np.random.default_rng(0)
+    shuffled = Features(table.table, rng.permutation(nodes))
+    linked = [set(group) & set(links.nodes) for group in sample.truth]
+    return (
+        score(sample.graph, sample.truth),
+        score(sample.graph, sample.truth, ranks=len(sample.truth)),
+        score(links, linked),
+        score([links, shuffled], linked),
+    )
+
+
+def accuracy(folder, measure):
+    rows = []
+    for path in sorted(filter(Path.is_dir, folder.iterdir())):
+        rows.append(measure(commdetect.load_dataset(path)))
+        yield path.name, *(f"{value:.3f}" for value in rows[-1])
+    yield "mean", *(f"{value:.3f}" for value in np.mean(rows, axis=0))
+
+
+def with_scanpy(points):
+    import scanpy
+
+    cells = scanpy.AnnData(points.astype(np.float32))
+    scanpy.pp.neighbors(cells, use_rep="X")
+    scanpy.tl.leiden(cells, flavor="igraph", n_iterations=2, directed=False)
+    return cells.obs["leiden"]
+
+
+def with_auto(points):
+    return detect(Features(points), n_jobs=1).best.primary
+
+
+def scale():
+    points, truth = make_blobs(100_000, 50, centers=30, cluster_std=8, random_state=0)
+    for name, run in (("scanpy", with_scanpy), ("auto", with_auto)):
+        run(points[:10_000])  # Compiles the kernels.
+        start = time.process_time()
+        labels = run(points)
+        seconds = time.process_time() - start
+        yield name, f"{seconds:.1f}", f"{adjusted_mutual_info_score(truth, labels):.3f}"
+
+
+def main():
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("parts", nargs="*", default=PARTS)
+    parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared/data")
+    given = parser.parse_args()
+    if unknown := set(given.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()!r}")
+
+    if "points" in given.parts:
+        header = ["Points", "Leiden", "auto", "auto, told k"]
+        printing.table("Points", header, accuracy(given.data / "points", on_points))
+    if "attributed" in given.parts:
+        header = ["Graph", "auto", "auto, told k", "Links alone", "With shuffled features"]
+        rows = accuracy(given.data / "attributed", on_attributed)
+        printing.table("Features with links", header, rows)
+    if "scale" in given.parts:
+        with threadpool_limits(1):
+            printing.table("100,000 points in 50 dimensions", ["Method", "CPU s", "AMI"], scale())
+
+
+if __name__ == "__main__":
+    main()

@@ -113,8 +113,8 @@ def found(data, *arguments, **options):
     return lambda: detect(data, *arguments, **options).communities
 
 
-def backend(name, graph, cached):
-    run = partial(getattr(nx.community, name), graph, seed=0, backend="commdetect")
+def through_networkx(algorithm, graph, backend="commdetect", cached=False):
+    run = partial(getattr(nx.community, f"{algorithm}_communities"), graph, seed=0, backend=backend)
     graph.__networkx_cache__.clear()
     if cached:
         run()
@@ -147,8 +147,8 @@ FEATURES = {
     "`start=`": lambda x: found(x.changed, start=x.result),
     "`track`, two graphs": lambda x: partial(commdetect.track, [x.result.graph, x.changed]),
     "`fast-leiden`": lambda x: found(x.scipy, "fast-leiden"),
-    "networkx backend, Leiden": lambda x: backend("leiden_communities", x.networkx, False),
-    "networkx backend, cached": lambda x: backend("leiden_communities", x.networkx, True),
+    "networkx backend, Leiden": lambda x: through_networkx("leiden", x.networkx),
+    "networkx backend, cached": lambda x: through_networkx("leiden", x.networkx, cached=True),
     "`summary`": lambda x: x.result.summary,
     "`summary`, communities of 4": lambda x: x.other.summary,
     "`community_graph`": lambda x: x.result.community_graph,
@@ -178,6 +178,8 @@ FEATURES = {
     "`commdetect compare FILE`": lambda x: command("compare", x.file, "-m", "auto", "--seeds", "1"),
 }
 HEAVIER = {
+    "networkx's own Louvain": lambda x: through_networkx("louvain", x.networkx, "networkx"),
+    "networkx backend, Louvain": lambda x: through_networkx("louvain", x.networkx),
     "`Features`, 20 columns": lambda x: found([commdetect.Features(x.points)]),
     "two layers": lambda x: found([x.networkx, x.changed]),
     **{
@@ -204,7 +206,7 @@ def rows(features, nodes, only):
             if not only or any(word in name for word in only):
                 prepare(warm_up)()  # Loads the kernels, but leaves no answer in a cache.
                 first, second = (cpu_seconds(prepare(inputs)) for inputs in (usual, large))
-                yield name, f"{first:.3f}", f"{second:.2f}", f"{second / first:.0f}"
+                yield name, f"{first:.3f}", f"{second:.3f}", f"{second / first:.0f}"
 
 
 def main():

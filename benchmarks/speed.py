@@ -127,25 +127,6 @@ def peak_bytes(path):
     return int(status.split("VmHWM:")[1].split()[0]) * 1024
 
 
-def update_rows(sample):
-    """Move 1% of the edges to random places, then continue or start afresh."""
-    graph, rng = commdetect.as_graph(sample.graph), np.random.default_rng(0)
-    ends = np.array(graph.edges()[:2])
-    moved = rng.random(ends.shape[1]) < 0.01
-    ends[:, moved] = rng.integers(graph.n_nodes, size=(2, moved.sum()))
-    changed = commdetect.as_graph(commdetect.Graph.from_edges(graph.nodes, *ends), weight=None)
-    earlier = commdetect.detect(graph)
-    as_igraph = changed.to_igraph()
-    del as_igraph.es["weight"]
-    for kind, data in (("scipy", changed.adjacency), ("igraph", as_igraph)):
-        seconds, answers = race(
-            {"fresh": lambda d=data: ours(d), "continued": lambda d=data: ours(d, start=earlier)}
-        )
-        kept = np.mean(answers["continued"].best.primary == earlier.best.primary)
-        ratio = seconds["continued"] / seconds["fresh"]
-        yield kind, *(f"{value:.2f}" for value in (*seconds.values(), ratio)), f"{kept:.1%}"
-
-
 def real_rows(folder):
     for name in ("cora", "email-eu-core", "dblp"):
         graph = commdetect.as_graph(commdetect.load_dataset(folder / name).graph).to_igraph()
@@ -170,13 +151,10 @@ def main():
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
     arguments = parser.parse_args()
     nodes, folder = arguments.nodes, arguments.data / "graphs"
-    warm_up = planted(5000).graph
-    ours(warm_up, start=ours(warm_up))
+    ours(planted(5000).graph)
     sample = planted(nodes)
     title = f"{nodes:,} nodes, {sample.graph.nnz // 2:,} edges"
     table(title, ["Method", "Seconds", "× Leiden", "Overlapping NMI"], peer_rows(sample))
-    header = ["Input", "Fresh, s", "Continued, s", "Ratio", "Same main community"]
-    table("After a 1% change", header, update_rows(sample))
     if folder.is_dir():
         table("Real graphs", ["Graph", "Edges", "Leiden, s", "auto, s", "Ratio"], real_rows(folder))
     table("Start-up", ["Command", "Seconds"], command_rows())

@@ -10,6 +10,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from ..base.errors import GraphError, OptionError, suggest
 from ..data.attributes import REVERSE_KEYED
@@ -101,6 +102,8 @@ class Estimate:
     source: Survey | GivenMatrix
 
 
+# On products of a few columns, the threads of BLAS only wait for one another.
+@threadpool_limits.wrap(1, "blas")
 def estimate(
     ratings: Any,
     *,

@@ -47,6 +47,19 @@ def with_attributes(graph: Graph) -> Any:
     return copy
 
 
+def copied(graph: Any) -> Any:
+    """Return ``graph.copy()``. networkx's own adds each undirected edge twice."""
+    import networkx
+
+    if type(graph) is not networkx.Graph:
+        return graph.copy()
+    copy = networkx.Graph()
+    copy.graph.update(graph.graph)
+    copy.add_nodes_from(graph.nodes(data=True))
+    copy.add_edges_from(graph.edges(data=True))
+    return copy
+
+
 def annotated(level: Level, graph: Any) -> Any:
     """Set the node attributes on ``graph`` itself, and return it."""
     rows = _rows(level, graph)

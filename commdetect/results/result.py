@@ -364,7 +364,7 @@ class Result(Deferring):
                 f"Only networkx and igraph graphs and AnnData take attributes, not {type(graph)}."
             )
         with without_collection():
-            copy = interop.with_attributes(self.graph) if graph is None else graph.copy()
+            copy = interop.with_attributes(self.graph) if graph is None else interop.copied(graph)
             return interop.annotated(self.level(level), copy)
 
     def save(self, path: str | PathLike[str]) -> None:

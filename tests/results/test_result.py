@@ -114,6 +114,8 @@ def test_annotate_marks_a_copy(result, graph):
     assert result.annotate(other).vs[2].attributes() == {"name": ("t", 1), **marks}
     assert graph.nodes[("t", 1)] == {}
     assert other.vs.attributes() == ["name"]
+    result.annotate(graph).edges["b", ("t", 1)]["calls"] = 0
+    assert graph.edges["b", ("t", 1)]["calls"] == 9
 
 
 def test_conversions_refuse_another_graph(result, graph):

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array, issparse
 
 from ..base.errors import GraphError, OptionError
 from ..base.rows import canonical, gather
-from .attributes import joined
+from .attributes import attribute_table, joined
 from .convert import edge_attribute, edge_table, one_graph
 from .graph import Graph
 from .kinds import has_attributes, is_instance
@@ -57,7 +57,7 @@ def as_graph(  # type: ignore[misc]
         For a table of edges, as in :func:`read_graph`.
     nodes
         A DataFrame of attributes, with the nodes in its index or in a column. A node that has no
-        edge joins the graph.
+        edge joins the graph, unless that is a matrix or a :class:`Graph`, which list their own.
 
     Returns
     -------
@@ -79,14 +79,25 @@ def as_graph(  # type: ignore[misc]
         return one_graph(data, weight)
     elif has_attributes(data):
         edges = edge_table(data, weight)
+    elif has_views(data) or isinstance(data, Views):
+        raise OptionError("nodes= goes with one graph, but got views. Pass it to summary instead.")
     else:
-        raise OptionError(
-            f"nodes= goes with a table of edges or a networkx or igraph graph, but got "
-            f"{type(data).__name__}. Leave it out."
-        )
+        return _described(one_graph(data, weight), nodes)
     if nodes is not None:
         edges.add_attributes(*joined(edges.nodes, nodes))
     return edges.graph() if has_attributes(data) else edges.graphs()
+
+
+def _described(graph: Graph, nodes: DataFrame) -> Graph:
+    """Return the graph with these attributes too. Rows of nodes that it lacks are dropped."""
+    given = joined(graph.nodes, nodes)[1]
+    own = (
+        {}
+        if graph.attributes is None
+        else {str(k): v.tolist() for k, v in graph.attributes.items()}
+    )
+    columns = own | {name: values[: graph.n_nodes] for name, values in given.items()}
+    return replace(graph, attributes=attribute_table(columns))
 
 
 def as_data(

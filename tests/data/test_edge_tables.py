@@ -159,6 +159,17 @@ def test_users_and_items_with_the_same_numbers_stay_apart(ends):
     assert len(detect(frame, bipartite=False, **ends).nodes) == 30
 
 
+def test_attributes_go_with_a_matrix_and_with_a_converted_graph():
+    bought = commdetect.Bipartite(pd.DataFrame(np.eye(2), index=["a", "b"], columns=["x", "y"]))
+    graph = detect(bought, nodes=pd.DataFrame({"name": ["b", "z", "a"], "age": [2, 9, 1]})).graph
+    graph = as_graph(graph, nodes=pd.DataFrame({"price": [5]}, index=["y"]))
+    assert graph.attributes.fillna(0).to_dict("list") == {
+        "age": [1, 2, 0, 0],
+        "price": [0, 0, 0, 5],
+    }
+    assert graph.sides.tolist() == [False, False, True, True]
+
+
 def test_counts_from_groupby():
     counts = table("giver=U,taker=V").value_counts().to_frame()
     assert weights(as_graph(counts)) == expected()

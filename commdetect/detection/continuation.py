@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +16,7 @@ from ..base.rows import gather
 from ..data.graph import Graph
 from ..data.views import Views
 from ..plugin.contracts import Preset
-from ..results.changes import Flows, rows_among
+from ..results.changes import Flows, require_same_sides, rows_among
 from ..results.level import Level
 from ..results.result import Result
 from .assembly import renumbered
@@ -24,14 +24,15 @@ from .demands import CONSTRAINTS
 from .plan import STAGES, Plan, make_plan
 
 
-def rows_in(earlier: Result, nodes: list[Hashable]) -> NDArray[np.int32]:
+def rows_in(earlier: Result, data: Graph | Views) -> NDArray[np.int32]:
     """Return each node's position in the earlier result, or -1 for a new node."""
-    rows = rows_among(earlier.nodes, nodes)
+    rows = rows_among(earlier.nodes, data.nodes)
     if len(rows) and rows.max() < 0:
         raise GraphError(
-            f"The start has none of this graph's nodes, such as {nodes[0]!r}; it has "
+            f"The start has none of this graph's nodes, such as {data.nodes[0]!r}; it has "
             f"{earlier.nodes[:3]}. Use the same labels in both, or leave start out."
         )
+    require_same_sides(earlier.data, data, rows)
     return rows
 
 

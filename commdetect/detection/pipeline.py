@@ -133,7 +133,7 @@ def detect(
         raise OptionError(f"{plan.name} cannot continue from an earlier result. Leave start out.")
 
     active = fitted_nodes(plan, data)
-    earlier_rows = None if start is None else rows_in(start, data.nodes)
+    earlier_rows = None if start is None else rows_in(start, data)
     with progress_bar(progress) as report:
         context = Context(ranks, np.random.default_rng(seed), n_jobs, report)
         fitting, given = Fitting.of(plan, data, active, context), None

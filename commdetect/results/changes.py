@@ -11,8 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from ..base.errors import GraphError
 from ..base.matching import greedy_matching
 from ..base.rows import gather
+from ..data.graph import Graph
+from ..data.views import Views
 from .level import Level
 
 if TYPE_CHECKING:
@@ -34,6 +37,23 @@ def rows_among(earlier: list[Hashable], nodes: list[Hashable]) -> NDArray[np.int
         return np.arange(len(nodes), dtype=np.int32)
     index = dict(zip(earlier, range(len(earlier)), strict=True))
     return np.array([index.get(node, -1) for node in nodes], dtype=np.int32)
+
+
+def require_same_sides(
+    earlier: Graph | Views, later: Graph | Views, rows: NDArray[np.int32]
+) -> None:
+    """Refuse two-mode data whose labels have shifted, as numbers do when a matrix gains rows."""
+    before, after = (getattr(data, "sides", None) for data in (earlier, later))
+    if before is None or after is None:
+        return
+    shared = np.flatnonzero(rows >= 0)
+    has_crossed = before[rows[shared]] != after[shared]
+    if has_crossed.any() and not has_crossed.all():  # Which side comes first may differ.
+        raise GraphError(
+            f"Node {later.nodes[shared[has_crossed.argmax()]]!r} was on the other side before, so "
+            "the labels do not mean the same nodes. Give the rows and columns labels of their "
+            "own, such as 'user 7' and 'item 7', in a DataFrame."
+        )
 
 
 class Flows:

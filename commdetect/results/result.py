@@ -23,7 +23,7 @@ from ..data.kinds import has_attributes
 from ..data.observations import is_anndata
 from ..data.views import Views, graph_of
 from . import interop
-from .changes import Flows, event_table, rows_among
+from .changes import Flows, event_table, require_same_sides, rows_among
 from .level import Level, counted
 from .summary import Profiles
 
@@ -282,6 +282,7 @@ class Result(Deferring):
                 f"The results have no node in common: one has {earlier.nodes[:3]} and the other "
                 f"{self.nodes[:3]}. Use the same labels in both."
             )
+        require_same_sides(earlier.data, self.data, rows)
         return event_table(Flows(earlier.levels[depth], later, rows).events())
 
     def predict(self, new: Any, level: int | None = None) -> Prediction:

@@ -165,3 +165,15 @@ def test_new_steering_overrules_the_start(before, now):
     start = commdetect.detect(CLIQUES, **before)
     found = len(commdetect.detect(CLIQUES, start=start, **now).partition)
     assert found == len(commdetect.detect(CLIQUES, **now).partition) != len(start.partition)
+
+
+def test_columns_that_new_rows_have_renumbered_are_not_taken_for_the_old_nodes():
+    table = np.kron(np.eye(3), np.ones((5, 4)))
+    result = commdetect.detect(commdetect.Bipartite(table))
+    longer = commdetect.Bipartite(np.vstack([table, table[:4]]))
+    with pytest.raises(commdetect.GraphError, match="Node 15 was on the other side"):
+        commdetect.detect(longer, start=result)
+    with pytest.raises(commdetect.GraphError, match="Node 15 was on the other side"):
+        commdetect.detect(longer).changes(result)
+    wider = commdetect.Bipartite(np.hstack([table, table[:, :1]]))
+    assert commdetect.detect(wider).changes(result)["event"].tolist() == ["changed"]

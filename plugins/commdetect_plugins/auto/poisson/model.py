@@ -157,9 +157,11 @@ class Model:
 
         The expected weight of an edge (i, j) is ``factor[i] @ factor[j]`` plus the background.
         """
+        starts, communities, scores, held = entries_of(self.rows, LEAD)
         if volume is None:
             volume = volumes(self.rows.held, mass, self.rank)
-        starts, communities, scores, held = entries_of(self.rows, LEAD)
+            # What is left of a community that lost all of its own nodes is none.
+            held *= (np.bincount(self.primary + 1, minlength=self.rank + 1)[1:] > 0)[communities]
         scale, shape = (
             np.sqrt((1 - self.mixing) / np.maximum(volume, 1e-12)),
             (len(mass), self.rank),

@@ -18,6 +18,8 @@ _LEAST_AGREEMENT = 0.5
 # A sure cut earns this many times its cost, and its doubt (1 − agreement) times its weight is less
 # than this share of the weight that leaves the community. No cut is wholly beyond doubt.
 _SURE_GAIN, _MOST_DOUBTED, _LEAST_DOUBT = 2, 0.1, 0.01
+# It is also lighter than this share of a random cut, which one that shaves off a fringe is not.
+_CLEAN = 0.6
 _SEARCHES_ASKED = 4
 
 
@@ -54,7 +56,9 @@ class Cuts:
     @property
     def are_sure(self) -> Flags:
         doubted = (1 + _LEAST_DOUBT - self.agreement) * self.weight
-        return (self.fit.gain > _SURE_GAIN * self.fit.cost + 1e-6) & (doubted < _MOST_DOUBTED)
+        is_clean = 1 - self.fit.coverage < _CLEAN * (1 - self.fit.concentration)
+        earns = self.fit.gain > _SURE_GAIN * self.fit.cost + 1e-6
+        return earns & is_clean & (doubted < _MOST_DOUBTED)
 
     def made(self, chosen: Flags) -> Ints:
         """Return the labels with the chosen communities cut."""

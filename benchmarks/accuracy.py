@@ -1,6 +1,6 @@
-"""The default method beside Louvain, Leiden and Infomap, on graphs with known communities.
+"""The default method beside Leiden and Infomap, on graphs with known communities.
 
-Run: python benchmarks/accuracy.py [--data FOLDER] [--seeds 5]
+Run: python benchmarks/accuracy.py [--data FOLDER] [--seeds 3]
 
 Only labelled nodes are scored: by AMI where the truth is a partition, else by overlapping NMI.
 """
@@ -10,14 +10,18 @@ from pathlib import Path
 
 import networkx as nx
 import numpy as np
-from sklearn import datasets
 from sklearn.neighbors import kneighbors_graph
 
 import commdetect
+from labelled import graphs, is_partition
 from printing import table
 
-PEERS = ("louvain", "leiden", "infomap")
-LARGEST = 50_000
+PEERS = ("leiden", "infomap")
+# Drawn by source before the method was designed.
+SET_ASIDE = {
+    *("acm", "as-internet", "blogcatalog", "football", "lastfm-asia", "openflights"),
+    *("polblogs", "polbooks", "mfeat", "pbmc68k-reduced", "satellite"),
+}
 # Told k. DANMF: Ye, Chen and Zheng 2018. NOCD without features: Shchur and Günnemann 2019.
 PUBLISHED = {
     "email-eu-core": ("nmi", "DANMF", 0.694),
@@ -29,11 +33,12 @@ PUBLISHED = {
 }
 
 
-def real(folder):
+def neighbour_graphs(folder):
     for path in sorted(folder.iterdir()):
-        sample = commdetect.load_dataset(path)
-        if commdetect.as_graph(sample.graph).n_nodes <= LARGEST:
-            yield path.name, sample
+        joined = kneighbors_graph(np.loadtxt(path / "points.csv.gz", delimiter=","), 15)
+        lines = (path / "communities.txt").read_text().splitlines()
+        truth = [set(map(int, line.split())) for line in lines]
+        yield path.name, commdetect.Sample(joined.maximum(joined.T), truth)
 
 
 def planted():
@@ -57,15 +62,10 @@ def others():
     for blocks, size, inner, outer in ((2, 1000, 0.008, 0.002), (4, 32, 0.3, 0.07)):
         graph = nx.planted_partition_graph(blocks, size, inner, outer, seed=0)
         yield f"{blocks} weak blocks of {size}", commdetect.Sample(graph, graph.graph["partition"])
-    for name, load in (("digits", datasets.load_digits), ("iris", datasets.load_iris)):
-        features, classes = load(return_X_y=True)
-        truth = [set(np.flatnonzero(classes == label).tolist()) for label in np.unique(classes)]
-        yield f"{name}, 10 neighbours", commdetect.Sample(kneighbors_graph(features, 10), truth)
 
 
 def score(result, truth, metric=None, level=None):
-    overlaps = sum(map(len, truth)) > len(set().union(*truth))
-    metric = metric or ("onmi" if overlaps else "ami")
+    metric = metric or ("ami" if is_partition(truth) else "onmi")
     return commdetect.evaluate(result, truth, [metric], level=level)[metric]
 
 
@@ -91,8 +91,8 @@ def rows(cases, seeds):
 def formatted(name, values):
     """Write the best of the methods without options in bold."""
     cells = [f"{value:.3f}" for value in values]
-    best = max(cells[:4], key=float)
-    return [name, *(f"**{cell}**" if cell == best else cell for cell in cells[:4]), *cells[4:]]
+    best = max(cells[:3], key=float)
+    return [name, *(f"**{cell}**" if cell == best else cell for cell in cells[:3]), *cells[3:]]
 
 
 def published_rows(folder, seeds):
@@ -108,13 +108,18 @@ def published_rows(folder, seeds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
     folder, seeds = arguments.data / "graphs", arguments.seeds
 
-    header = ["Graph", "Louvain", "Leiden", "Infomap", "auto", "best level", "told k"]
+    header = ["Graph", "Leiden", "Infomap", "auto", "best level", "told k"]
     if folder.is_dir():
-        table("Real graphs", header, rows(real(folder), seeds))
+        points = neighbour_graphs(arguments.data / "points")
+        for kind, cases in (("Graphs", list(graphs(folder))), ("Neighbour graphs", list(points))):
+            for part, is_aside in (("set aside", True), ("in view", False)):
+                chosen = [case for case in cases if (case[0] in SET_ASIDE) == is_aside]
+                table(f"{kind}, {part}", header, rows(chosen, seeds))
+        table("Two-mode", header, rows(graphs(arguments.data / "bipartite"), seeds))
     table("Planted overlap", header, rows(planted(), seeds))
     table("Other graphs", header, rows(others(), seeds))
     if all((folder / name).is_dir() for name in PUBLISHED):

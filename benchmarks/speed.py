@@ -7,22 +7,23 @@ The peers need `pip install -e ".[benchmarks]"`. Peak memory is read on Linux.
 
 import argparse
 import multiprocessing
+import random
 import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+import igraph as ig
 import numpy as np
 from scipy import sparse
 
 import commdetect
 from printing import table
 
-ROUNDS = 5
+ROUNDS, THOROUGH = 5, 4
 
 
 def planted(nodes):
@@ -127,13 +128,40 @@ def peak_bytes(path):
     return int(status.split("VmHWM:")[1].split()[0]) * 1024
 
 
-def real_rows(folder):
-    for name in ("cora", "email-eu-core", "dblp"):
-        graph = commdetect.as_graph(commdetect.load_dataset(folder / name).graph).to_igraph()
-        leiden = partial(graph.community_leiden, "modularity", n_iterations=2)
-        seconds, _ = race({"leiden": leiden, "auto": partial(ours, graph, weight=None)}, 3)
-        ratio = seconds["auto"] / seconds["leiden"]
-        yield name, f"{graph.ecount():,}", *(f"{s:.3f}" for s in seconds.values()), f"{ratio:.1f}"
+def varied_graphs(folder, sample):
+    for name in ("football", "cora", "dblp") if folder.is_dir() else ():
+        yield name, commdetect.as_graph(commdetect.load_dataset(folder / name).graph).to_igraph()
+    yield "planted overlap", commdetect.as_graph(sample.graph).to_igraph()
+    random.seed(0)
+    yield "geometric", ig.Graph.GRG(200_000, 0.0045)
+    yield "preferential attachment", ig.Graph.Barabasi(200_000, 5)
+
+
+def varied_row(name, graph):
+    """Time from a scipy matrix to the main communities; igraph starts from its own graph."""
+    matrix = commdetect.as_graph(graph, weight=None).adjacency
+    rank = max(2, len(commdetect.detect(matrix).partition) // 2)
+
+    def detect(*method, **options):
+        return lambda: commdetect.detect(matrix, *method, **options).best.primary
+
+    seconds, answers = race(
+        {
+            "peer": lambda: graph.community_leiden("modularity", n_iterations=2).membership,
+            "fast": detect("fast-leiden"),
+            "thorough": detect("fast-leiden", n_iterations=THOROUGH),
+            "auto": detect(),
+            "levels": lambda: list(commdetect.detect(matrix).levels),
+            "ranks": detect(ranks=rank),
+        },
+        3 if graph.ecount() > 100_000 else 51,
+    )
+    peer = seconds.pop("peer")
+    ratios = [f"{own / peer:.2f}" for own in seconds.values()]
+    for at, method in enumerate(("fast", "thorough")):
+        gap = graph.modularity(answers[method]) - graph.modularity(answers["peer"])
+        ratios[at] += f" ({gap:+.3f})"
+    return name, f"{graph.ecount():,}", f"{peer:.2g}", *ratios
 
 
 def command_rows():
@@ -155,8 +183,9 @@ def main():
     sample = planted(nodes)
     title = f"{nodes:,} nodes, {sample.graph.nnz // 2:,} edges"
     table(title, ["Method", "Seconds", "× Leiden", "Overlapping NMI"], peer_rows(sample))
-    if folder.is_dir():
-        table("Real graphs", ["Graph", "Edges", "Leiden, s", "auto, s", "Ratio"], real_rows(folder))
+    header = ["Graph", "Edges", "Leiden, s", "fast-leiden", f"{THOROUGH} iterations", "auto"]
+    rows = (varied_row(*case) for case in varied_graphs(folder, sample))
+    table("Times over igraph's Leiden", [*header, "all levels", "with ranks"], rows)
     table("Start-up", ["Command", "Seconds"], command_rows())
     header = ["Graph", "Seconds", "Ratio", "Peak GB", "Overlapping NMI"]
     table("Ten times the size", header, scale_rows(sample, planted(10 * nodes)))

@@ -126,7 +126,8 @@ def detect(
         method, options = start.method, {**inherited_options(start, data), **options}
     plan = make_plan("auto" if method is None else method, data, ranks, options)
     check_input(plan, data)
-    check_questionnaire(data)
+    if plan.name == "auto":  # A named method gives its own answer, however poor.
+        check_questionnaire(data)
     check_demands(plan, ranks)
     check_ranks(plan, ranks, data)
     if start is not None and plan.initializer is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,9 @@ class Fitting:
         """Prepare a run on the ``active`` nodes, with the constraints that the plan has."""
         rows = np.full(data.n_nodes, -1, dtype=np.int32)
         rows[active] = np.arange(len(active))
-        core = (data if plan.demands.directed else _without_arcs(data)).subset(active).unit_scaled()
+        is_used = {"arcs": plan.demands.directed, "sides": plan.fitters[0].takes_sides}
+        core = _without(data, [name for name in is_used if not is_used[name]])
+        core = core.subset(active).unit_scaled()
         whole = plan.demands.constraints(data.nodes)
         own = replace(whole, known=None if whole.known is None else whole.known[active])
         return cls(plan, data, core, rows, whole.known, replace(context, constraints=own))
@@ -83,14 +86,16 @@ class Fitting:
         return assemble(self.data, self.rows, layer, scores, cover, self.known)
 
 
-def _without_arcs(data: Graph | Views) -> Graph | Views:
+def _without(data: Graph | Views, unused: list[str]) -> Graph | Views:
     if isinstance(data, Views):
-        return (
-            replace(data, views=tuple(replace(view, arcs=None) for view in data.views))
-            if any(view.arcs is not None for view in data.views)
-            else data
-        )
-    return data if data.arcs is None else replace(data, arcs=None)
+        views = tuple(_graph_without(view, unused) for view in data.views)
+        return data if all(map(is_, views, data.views)) else replace(data, views=views)
+    return _graph_without(data, unused)
+
+
+def _graph_without(graph: Any, unused: list[str]) -> Any:
+    blanks = {name: None for name in unused if getattr(graph, name) is not None}
+    return replace(graph, **blanks) if blanks else graph
 
 
 def _initialize(initializer: Algorithm, data: Graph | Views, context: Context) -> Factors:

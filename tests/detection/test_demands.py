@@ -143,3 +143,8 @@ def test_both_sides_of_two_mode_data_get_their_groups(steerable, shape):
     assert adjusted_rand_score(np.concatenate([rows, columns]), found) > 0.9
     assert "ordinary graph" not in repr(result)
     assert "ordinary graph" in repr(detect(commdetect.Bipartite(table), "louvain"))
+
+
+@pytest.mark.parametrize("sides", [(1, 8), (3, 4), (30, 40)])
+def test_a_complete_two_mode_graph_is_one_community(steerable, sides):
+    assert len(detect(nx.complete_bipartite_graph(*sides), steerable).partition) == 1

@@ -63,6 +63,7 @@ class LouvainStart(Initializer):
     """Start from Louvain: each of its passes is a layer, and gives that layer's rank."""
 
     name = "louvain"
+    takes_sides = True
     takes_arcs = True
     signed = True
 

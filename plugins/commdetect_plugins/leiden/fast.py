@@ -34,7 +34,7 @@ def leiden(options: FastLeiden, graph: Graph, context: Context) -> Factors:
         context.progress("Leiden", done, options.n_iterations)
         is_rough = not done and network.entries > _MANY_ENTRIES
         tolerance = _FIRST_TOLERANCE if is_rough else _LATER_TOLERANCE
-        search = Search(options.resolution, context.rng, tolerance)
+        search = Search(_untied(options.resolution, graph), context.rng, tolerance)
         steps = search.leiden_steps(network, passes[-1] if passes else None)
         # The last step merges nothing.
         passes = list(accumulate(steps[:-1] or steps, lambda labels, step: step.take(labels)))
@@ -50,7 +50,8 @@ def leiden(options: FastLeiden, graph: Graph, context: Context) -> Factors:
 
 def louvain(options: FastLouvain, graph: Graph, context: Context) -> Factors:
     network = _with_loops(graph, context)
-    passes = Search(options.resolution, context.rng, _LATER_TOLERANCE).louvain(network)
+    search = Search(_untied(options.resolution, graph), context.rng, _LATER_TOLERANCE)
+    passes = search.louvain(network)
     before = network.modularity(network.singletons(), options.resolution)
     for count, labels in enumerate(passes[:-1], 1):
         after = network.modularity(labels, options.resolution)
@@ -59,6 +60,11 @@ def louvain(options: FastLouvain, graph: Graph, context: Context) -> Factors:
             break
         before = after
     return replace(_last_of(passes), resolution=options.resolution)
+
+
+def _untied(resolution: float, graph: Graph) -> float:
+    """All partitions of a complete two-mode graph tie. A hair less keeps it in one piece."""
+    return resolution if graph.sides is None else resolution * (1 - 1e-4)
 
 
 def _with_loops(graph: Graph, context: Context) -> QuotientGraph:

@@ -21,6 +21,8 @@ _SURE_GAIN, _MOST_DOUBTED, _LEAST_DOUBT = 2, 0.1, 0.01
 # It is also lighter than this share of a random cut, which one that shaves off a fringe is not.
 _CLEAN = 0.6
 _SEARCHES_ASKED = 4
+# At least this share counts as leaving, or no cut of a separate component could ever be light.
+_LEAST_LEAVING = 0.03
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def cut_weight(graph: QuotientGraph, inner: QuotientGraph, labels: Ints, fit: Fi
     """Return the weight between each community's parts, over that which leaves the community."""
     inside = sums(labels, inner.mass)
     net_inside = inner.weight_inside(labels) if graph.is_signed else inside
-    leaving = np.maximum(sums(labels, graph.mass) - inside, 1e-9)
+    leaving = np.maximum(sums(labels, graph.mass) - inside, _LEAST_LEAVING * inside + 1e-9)
     return (net_inside - fit.net_coverage * inside) / leaving
 
 

@@ -23,6 +23,8 @@ _ENTRIES_A_BATCH = 30_000
 # The steps between resolutions widen, up to a ratio of 4, to keep a search within so many entries.
 _ENTRIES_A_SEARCH, _WIDEST_STRIDE = 6_000_000, 4
 
+# Searches of a graph with more entries than this take turns, to save memory, each on all threads.
+_ENTRIES_IN_TURN = 50_000_000
 _NODES_COMPARED = 50_000
 # Faint communities show only to a patient search, near the neutral resolution. It goes on while a
 # round adds so much modularity. Small graphs need fewer rounds, and large ones can afford fewer.
@@ -115,13 +117,16 @@ def survey(
     def descend(task: tuple[QuotientGraph, Generator]) -> list[tuple[Ints, Fit]]:
         return list(_descent(task[0], n_nodes, ladder, task[1]))
 
-    descents = batches[0].context.map(descend, zip(batches, rng.spawn(len(batches)), strict=True))
-    rungs = []
-    for depth in range(max(map(len, descents))):
-        labels, fits = zip(*(own[min(depth, len(own) - 1)] for own in descents), strict=True)
+    tasks = zip(batches, rng.spawn(len(batches)), strict=True)
+    side_by_side = batches[0].context.map if batches[0].entries < _ENTRIES_IN_TURN else map
+    descents, rungs = list(side_by_side(descend, tasks)), []
+    for resolution in ladder[: max(map(len, descents))]:
+        # A search that ended early stays as it is. Labels are freed as they are copied.
+        labels, fits = zip(*(own.pop(0) if own[1:] else own[0] for own in descents), strict=True)
         rows = np.concatenate([own + turn * len(own) for turn, own in enumerate(labels)])
-        fit = Fit(*np.concatenate(fits, axis=1))
-        rungs.append(Rung(ladder[depth], rows.reshape(-1, n_nodes), fit))
+        rungs.append(
+            Rung(resolution, rows.reshape(-1, n_nodes), Fit(*np.concatenate(fits, axis=1)))
+        )
     return rungs
 
 
@@ -144,6 +149,7 @@ def _descent(
         labels = merged.take(labels)
         if not done or merged.max() + 1 < before:
             labels = search.moved(batch, labels) if done else labels
+            del groups  # The next ones may be nearly as large as the graph.
             groups = batch.contracted(labels)
             fit = block_model(labels, groups.inside)
         for _ in range(rounds if _WEAKEST < resolution < _STRONGEST else 0):

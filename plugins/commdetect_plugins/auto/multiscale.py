@@ -76,10 +76,7 @@ def first_layer(
         levels, resolution = [_components(network)], scales.rungs[-1].resolution
     else:
         context.progress("Choosing the communities", 0, None)
-        levels, resolution = (
-            [recommended(scales, context.rng)],
-            scales.rungs[scales.best].resolution,
-        )
+        levels, resolution = [recommended(scales, context.rng)], scales.resolution
         others = partial(_other_layers, scales, levels[0], *context.rng.spawn(1))
     if context.constraints:
         levels = steered_levels(network, levels[0], context)

@@ -60,6 +60,13 @@ class Scales:
     def best(self) -> int:
         return int(self.worth.argmax())
 
+    @property
+    def resolution(self) -> float:
+        """A resolution that gives the best communities, with room for the graph to change."""
+        # A survey ends where components first become whole, which they stay at any lower one.
+        is_at_brink = self.best == len(self.rungs) - 1 and not self.is_chosen
+        return self.rungs[self.best].resolution / (2 if is_at_brink else 1)
+
 
 def worth_of(graph: QuotientGraph, rungs: Sequence[Rung], is_items: bool) -> Floats:
     """Return evidence × coverage × agreement³ at each resolution."""

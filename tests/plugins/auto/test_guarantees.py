@@ -108,3 +108,10 @@ def test_a_network_that_the_lasso_left_nearly_empty_gets_advice_that_works():
         commdetect.detect(commdetect.partial_correlation_network(ratings))
     network = commdetect.partial_correlation_network(ratings, gamma=0)
     assert 4 <= len(commdetect.detect(network).partition) <= 7
+
+
+def test_a_separate_community_that_grows_stays_whole():
+    table = np.kron(np.eye(3), np.ones((5, 4)))
+    earlier = commdetect.detect(commdetect.Bipartite(table))
+    later = commdetect.detect(commdetect.Bipartite(np.hstack([table, table[:, :1]])), start=earlier)
+    assert sorted(map(len, later.partition)) == [9, 9, 10]

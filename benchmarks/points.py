@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/points.py [points] [attributed] [scale] [--data FOLDER]
 
-The last part needs scanpy.
+The last part needs scanpy. Its version 1.11 fails with pynndescent 0.8, and works with 0.5.13.
 """
 
 import argparse

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import Annotated
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -18,11 +19,15 @@ from .common import (
     Outputs,
     RunOptions,
     Steering,
+    is_file,
     load_result,
     panel_option,
     say,
 )
 from .features import FeatureOptions
+
+if TYPE_CHECKING:
+    from ..results.result import Result
 
 
 def detect(
@@ -55,7 +60,12 @@ def detect(
     outputs.check(graph, start, given, known, tables.features)
     earlier = None if start is None else load_result(start)
     options |= steering.given()
-    data = tables.load(graph, reading, options, run.directed).graph
+    directed = run.directed
+    if earlier is not None and is_file(graph) and not tables.points:
+        reading = _with_sides_of(earlier, graph, reading)
+        if directed is None and run.method is None:  # Another method inherits no options.
+            directed = earlier.options.get("directed")
+    data = tables.load(graph, reading, options, directed).graph
     settings = run.given() | reading.for_detect(graph) | options
     if given is None:
         if known is not None:
@@ -68,10 +78,21 @@ def detect(
             raise OptionError(f"--given runs no method, so --{flag} would do nothing.")
         data = as_data(data, **reading.for_detect(graph))
         result = commdetect.from_labels(data, commdetect.read_truth(given, data.nodes))
+    if reading.bipartite is not None:  # The reader applied it, and a later --start needs it.
+        result = replace(result, options={**result.options, "bipartite": reading.bipartite})
     if outputs.streamed:
         for note in result.notes:
             say(note)
     outputs.deliver(result, level, source=graph)
+
+
+def _with_sides_of(earlier: Result, path: str, reading: GraphFile) -> GraphFile:
+    """Let ``--bipartite`` default to what it was for the earlier result."""
+    from ..files.reading.graphs import takes_bipartite
+
+    if reading.bipartite is None and takes_bipartite(path, reading.format, reading.encoding):
+        return replace(reading, bipartite=earlier.options.get("bipartite"))
+    return reading
 
 
 def _read_known(path: str, nodes: list[Hashable]) -> dict[Hashable, Hashable]:

@@ -70,7 +70,8 @@ def track(
     Try: commdetect track planted-events --report events.html
     """
     check_outputs([*_csv_files(out, events_out), save, report], graphs)
-    series, settings = _series(graphs, reading, options, time is not None or window is not None)
+    timed = time is not None or window is not None
+    series, settings = _series(graphs, reading, options, timed, run.directed)
     length = None if window is None else literal(window)
     timeline = commdetect.track(
         series, time=time, window=length, memory=memory, **settings | run.given() | options
@@ -109,7 +110,11 @@ def changes(
 
 
 def _series(
-    graphs: list[str], reading: GraphFile, options: dict[str, Any], timed: bool
+    graphs: list[str],
+    reading: GraphFile,
+    options: dict[str, Any],
+    timed: bool,
+    directed: bool | None,
 ) -> tuple[Any, dict[str, Any]]:
     """Return what to track, and the options of reading that are left for :func:`track`."""
     from ..files.reading.keyed import read_text_table
@@ -117,7 +122,7 @@ def _series(
     if len(graphs) > 1:
         if timed:
             raise OptionError("--time and --window are for one table of edges. Name one file.")
-        loaded = [load_sample(path, reading, options).graph for path in graphs]
+        loaded = [load_sample(path, reading, options, directed).graph for path in graphs]
         distinct = len(set(graphs)) == len(graphs)
         series = dict(zip(graphs, loaded, strict=True)) if distinct else loaded
         return series, reading.for_detect(graphs[0])

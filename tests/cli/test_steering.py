@@ -18,9 +18,9 @@ def folder(tmp_path, monkeypatch):
     Path("arcs.txt").write_text(ARCS)
 
 
-def detected(line):
-    assert main(f"detect {line} --save found".split()) == 0
-    return commdetect.load("found")
+def detected(line, command="detect"):
+    assert main(f"{command} {line} --save new".split()) == 0
+    return commdetect.load(Path("new").replace("found"))
 
 
 @pytest.mark.parametrize("method", ["auto", "fast-leiden"])
@@ -39,6 +39,24 @@ def test_directed_reads_and_uses_the_arcs(method):
         ["a", "b"],
         ["c", "d"],
     ]
+
+
+def test_a_start_and_a_series_keep_the_arcs():
+    first = detected("arcs.txt --directed")
+    later = detected("arcs.txt --start found")
+    assert (later.graph.arcs != first.graph.arcs).nnz == 0
+    assert later.partition == first.partition
+    assert "directed" not in detected("arcs.txt --start found --no-directed").options
+    series = detected("arcs.txt arcs.txt --directed", "track")
+    assert all((x.graph.arcs != first.graph.arcs).nnz == 0 for x in series.results)
+
+
+def test_a_start_keeps_the_sides():
+    Path("pairs.txt").write_text("1 1\n1 2\n2 1\n2 2\n3 3\n3 4\n4 3\n")
+    first = detected("pairs.txt --bipartite --out pairs.graphml")
+    for name in "pairs.txt", "pairs.txt", "pairs.graphml":
+        later = detected(f"{name} --start found")
+        assert later.graph.sides.tolist() == first.graph.sides.tolist()
 
 
 def test_known_labels_steer_and_name():

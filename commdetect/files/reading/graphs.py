@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -150,6 +151,14 @@ def read_graph(
     graphs = edges.graphs()
     log.info("Read %s: %s.", file.name, _described(edges))
     return graphs
+
+
+def takes_bipartite(path: FilePath, format: str | None, encoding: str | None) -> bool:
+    """Say whether ``bipartite`` means something for a file. A pipe counts as a table."""
+    if format is None and Path(path).is_file():
+        with opened(path, encoding or UTF8) as file:
+            format = format_of(file)
+    return "bipartite" in _OPTIONS.get(format or "edges", ())
 
 
 def format_of(source: Source) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
@@ -77,7 +78,7 @@ def detect(
             flag = min(unused).replace("_", "-")
             raise OptionError(f"--given runs no method, so --{flag} would do nothing.")
         data = as_data(data, **reading.for_detect(graph))
-        result = commdetect.from_labels(data, commdetect.read_truth(given, data.nodes))
+        result = commdetect.from_labels(data, _read_given(given, data.nodes))
     if reading.bipartite is not None:  # The reader applied it, and a later --start needs it.
         result = replace(result, options={**result.options, "bipartite": reading.bipartite})
     if outputs.streamed:
@@ -93,6 +94,19 @@ def _with_sides_of(earlier: Result, path: str, reading: GraphFile) -> GraphFile:
     if reading.bipartite is None and takes_bipartite(path, reading.format, reading.encoding):
         return replace(reading, bipartite=earlier.options.get("bipartite"))
     return reading
+
+
+def _read_given(path: str, nodes: list[Hashable]) -> dict[Hashable, list[Hashable]]:
+    """Return each node's labels. Whole numbers are read as such, so that they become ids."""
+    from ..files.reading.truths import read_groups
+
+    groups = read_groups(path, nodes)
+    are_numbers = all(re.fullmatch("0|[1-9][0-9]*", str(label)) for label in groups)
+    labels: dict[Hashable, list[Hashable]] = {}
+    for label, members in groups.items():
+        for node in members:
+            labels.setdefault(node, []).append(int(str(label)) if are_numbers else label)
+    return labels
 
 
 def _read_known(path: str, nodes: list[Hashable]) -> dict[Hashable, Hashable]:

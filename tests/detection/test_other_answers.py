@@ -63,6 +63,11 @@ def test_the_command_reads_given_communities(tmp_path, monkeypatch, capsys):
     Path("groups.csv").write_text("node,community\na,up\nb,up\nc,up\nd,down\ne,down\nf,down\n")
     assert main(["detect", "edges.txt", "--given", "groups.csv", "--save", "saved"]) == 0
     assert commdetect.load("saved").communities == [set("abc"), set("def")]
+    assert commdetect.load("saved").summary()["name"].tolist() == ["up", "down"]
+    Path("numbers.csv").write_text("node,community\n0,1\n1,1\n1,3\n2,3\n3,3\n")
+    assert main(["detect", "karate", "--given", "numbers.csv", "--save", "saved"]) == 0
+    level = commdetect.load("saved").best
+    assert (level.communities[:2], list(level.ids[:2])) == ([{0, 1}, {1, 2, 3}], [1, 3])
     assert main(["detect", "edges.txt", "--given", "groups.csv", "-m", "leiden"]) == 1
     assert "--method would do nothing" in capsys.readouterr().err
 

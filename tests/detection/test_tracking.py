@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import commdetect
-from commdetect import CommdetectError, load_dataset, track
+from commdetect import Bipartite, CommdetectError, load_dataset, track
 from commdetect.cli import main
 
 
@@ -157,3 +157,11 @@ def test_the_commands(contacts, tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out.splitlines()[1:] == ["1,4.txt,born,,3"]
     assert main(["changes", "three", "four"]) == 0
     assert capsys.readouterr().out.split() == ["born", "3"]
+
+
+def test_two_mode_matrices_whose_labels_shift_are_refused():
+    matrix = np.kron(np.eye(4), np.ones((10, 6)))
+    series = [matrix, np.vstack([matrix, matrix[:9]])]
+    with pytest.raises(CommdetectError, match="At time 1: Node 40 was on the other side"):
+        track([Bipartite(x) for x in series])
+    assert track([Bipartite(pd.DataFrame(x).add_prefix("item ")) for x in series]).events.empty

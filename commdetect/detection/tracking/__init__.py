@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...base.errors import CommdetectError, OptionError
+from ...base.errors import OptionError
 from ...base.progress import progress_bar
 from ...base.rows import canonical, gather
 from ...data.graph import Graph
@@ -29,7 +29,7 @@ from ..continuation import continued
 from ..pipeline import detect
 from .events import merges_and_splits, settled
 from .memory import Memory
-from .windows import Window, cut
+from .windows import Window, at_time, cut
 
 _BORROWED = "Earlier windows were used too: to repeat this result, track the whole series."
 
@@ -115,15 +115,12 @@ def _fits(windows: list[Window], fading: float, run: Callable[..., Result]) -> I
     held = proposed = None
     for step, window in enumerate(windows):
         data = window.data
-        try:
+        with at_time(window.time):
             if not fading or (isinstance(data, Views) and data.has_features):
                 yield run(data)
                 continue
             remembered = _remembered(data, memories, held, proposed)
             fit = run(remembered if step else data)
-        except CommdetectError as error:
-            error.args = (f"At time {window.time}: {error}",)
-            raise
         held, proposed = fit.best, fit.best
         if 0 < step < len(windows) - 1:
             with suppress(OptionError):  # A small window alone may not have room for the ranks.

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -20,12 +22,23 @@ from ...data.tabular import names
 from ...data.tabular.frames import frame_edges, is_edge_table, sample_columns
 from ...data.tabular.roles import EdgeOptions, choose_roles
 from ...data.views import Views
+from ...results.changes import require_same_sides, rows_among
 
 
 @dataclass(frozen=True)
 class Window:
     time: Hashable
     data: Graph | Views
+
+
+@contextmanager
+def at_time(time: Hashable) -> Iterator[None]:
+    """Say in any error which window it is about."""
+    try:
+        yield
+    except CommdetectError as error:
+        error.args = (f"At time {time}: {error}",)
+        raise
 
 
 def cut(series: Any, time: Hashable, window: Any, nodes: Any, reading: EdgeOptions) -> list[Window]:
@@ -38,6 +51,10 @@ def cut(series: Any, time: Hashable, window: Any, nodes: Any, reading: EdgeOptio
         windows = [_converted(at, graph, reading) for at, graph in _steps(series)]
     if not windows:
         raise GraphError("The series is empty. Pass at least one graph.")
+    for earlier, later in pairwise(windows):
+        with at_time(later.time):
+            rows = rows_among(earlier.data.nodes, later.data.nodes)
+            require_same_sides(earlier.data, later.data, rows)
     if nodes is None:
         return windows
     everyone = pd.Index(
@@ -65,11 +82,8 @@ def _steps(series: Any) -> Iterable[tuple[Hashable, Any]]:
 
 def _converted(time: Hashable, graph: Any, reading: EdgeOptions) -> Window:
     ends = {"source": reading.source, "target": reading.target, "directed": reading.directed}
-    try:
+    with at_time(time):
         return Window(time, as_data(graph, reading.weight, reading.layer, **ends))
-    except CommdetectError as error:
-        error.args = (f"At time {time}: {error}",)
-        raise
 
 
 def _of_table(

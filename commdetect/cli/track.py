@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _MOST_EVENTS = 100
-_FOR_TRACK = ("source", "target", "weight", "layer")
+_FOR_TRACK = ("source", "target", "weight", "layer", "bipartite")
 EventsOption = Annotated[
     str | None, panel_option("Writing", "FILE", "A CSV of the events; - for standard output.")
 ]
@@ -129,7 +129,7 @@ def _series(
     if is_file(graphs[0]):
         given = reading.given()
         left = {name: given.pop(name) for name in _FOR_TRACK if name in given}
-        if unused := given.keys() & {"format", "labels", "bipartite", "header"}:
+        if unused := given.keys() & {"format", "labels", "header"}:
             raise OptionError(f"--{min(unused)} is not for a table of timed edges. Leave it out.")
         return read_text_table(graphs[0], **given), left
     sample = load_sample(graphs[0], reading, options)

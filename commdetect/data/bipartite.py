@@ -32,6 +32,13 @@ def both_sides(first: list[Any], second: list[Any], word: str) -> list[Hashable]
     return [*first, *second]
 
 
+def is_marked(first: list[Any], second: list[Any], word: str) -> bool:
+    """Say whether ``both_sides`` has put ``word`` before the labels of the second side."""
+    if not second or not all(str(label).startswith(f"{word} ") for label in second):
+        return False
+    return not set(map(str, first)).isdisjoint(map(plain_label, second))
+
+
 def plain_label(label: Hashable) -> str:
     """Return a label of the second side as text, without the word that ``both_sides`` adds."""
     return str(label).removeprefix("column ").removeprefix("target ")

@@ -165,3 +165,20 @@ def test_two_mode_matrices_whose_labels_shift_are_refused():
     with pytest.raises(CommdetectError, match="At time 1: Node 40 was on the other side"):
         track([Bipartite(x) for x in series])
     assert track([Bipartite(pd.DataFrame(x).add_prefix("item ")) for x in series]).events.empty
+
+
+def test_users_and_items_keep_their_labels_in_every_window(tmp_path):
+    users, items = np.nonzero(np.kron(np.eye(3), np.ones((5, 5))))
+    table = pd.DataFrame({"user": users, "item": (items + 5) % 15, "time": 0})
+    # In the second window no user has the number of an item.
+    table = pd.concat([table, table[table["user"] < 5].assign(time=1)])
+    table.to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(CommdetectError, match="bipartite=True"):
+        track(table)
+    assert main(["track", f"{tmp_path}/t.csv", "--bipartite", "--save", f"{tmp_path}/saved"]) == 0
+    parts = [part[["user", "item"]] for _, part in table.groupby("time")]
+    found = [track(series, bipartite=True) for series in (table, parts)]
+    for timeline in *found, commdetect.load(tmp_path / "saved"):
+        first, second = timeline.results
+        assert first.graph.sides.sum() == 15
+        assert second.partition[0] in first.partition

@@ -45,6 +45,7 @@ def track(
     layer: str | None = DEFAULT_LAYER,
     source: str | None = None,
     target: str | None = None,
+    bipartite: bool | None = None,
     nodes: Any = None,
     progress: bool | None = None,
     **options: Any,
@@ -56,7 +57,7 @@ def track(
     series
         A list of whatever :func:`detect` takes, a dict of those by time, or a DataFrame of edges
         with a column of times.
-    method, weight, layer, source, target, nodes, progress
+    method, weight, layer, source, target, bipartite, nodes, progress
         As for :func:`detect`.
     time
         The column of times: numbers, dates or ISO text. By default one called time or date.
@@ -85,7 +86,8 @@ def track(
         raise OptionError(f"memory={memory!r} must be a number from 0 to 1.")
     if "start" in options:
         raise OptionError("track starts from the first window. Put earlier graphs in the series.")
-    reading = EdgeOptions(source, target, weight, layer, directed=options.get("directed") or None)
+    directed = options.get("directed") or None
+    reading = EdgeOptions(source, target, weight, layer, directed=directed, bipartite=bipartite)
     windows = cut(series, time, window, nodes, reading)
     fits = _fits(windows, float(memory), partial(detect, method=method, progress=False, **options))
 

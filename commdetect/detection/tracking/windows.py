@@ -6,16 +6,18 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, compress, pairwise
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ...base.errors import CommdetectError, ContentError, GraphError, OptionError, suggest
 from ...data.alignment import as_data
 from ...data.attributes import attributes_for
+from ...data.bipartite import is_marked
 from ...data.graph import Graph
 from ...data.kinds import has_attributes
 from ...data.tabular import names
@@ -51,6 +53,7 @@ def cut(series: Any, time: Hashable, window: Any, nodes: Any, reading: EdgeOptio
         windows = [_converted(at, graph, reading) for at, graph in _steps(series)]
     if not windows:
         raise GraphError("The series is empty. Pass at least one graph.")
+    windows = _labelled_alike(windows, bool(reading.bipartite))
     for earlier, later in pairwise(windows):
         with at_time(later.time):
             rows = rows_among(earlier.data.nodes, later.data.nodes)
@@ -81,9 +84,34 @@ def _steps(series: Any) -> Iterable[tuple[Hashable, Any]]:
 
 
 def _converted(time: Hashable, graph: Any, reading: EdgeOptions) -> Window:
-    ends = {"source": reading.source, "target": reading.target, "directed": reading.directed}
+    ends = {name: getattr(reading, name) for name in ("source", "target", "directed", "bipartite")}
     with at_time(time):
         return Window(time, as_data(graph, reading.weight, reading.layer, **ends))
+
+
+def _labelled_alike(windows: list[Window], bipartite: bool) -> list[Window]:
+    """Call item 7 "target 7" in every window, and not only where a user shares a number."""
+    sides = [_second_side(each.data) for each in windows]
+    firsts, seconds = [], []
+    for each, side in zip(windows, sides, strict=True):
+        firsts.append(list(compress(each.data.nodes, ~side)))
+        seconds.append(list(compress(each.data.nodes, side)))
+    marked = [is_marked(x, y, "target") for x, y in zip(firsts, seconds, strict=True)]
+    are_shared = bipartite and not set(chain(*firsts)).isdisjoint(chain(*seconds))
+    if not (are_shared or any(marked)):
+        return windows
+    alike = []
+    for each, side, is_done in zip(windows, sides, marked, strict=True):
+        pairs = zip(each.data.nodes, side, strict=True)
+        nodes = [f"target {x}" if is_second and not is_done else x for x, is_second in pairs]
+        alike.append(replace(each, data=replace(each.data, nodes=nodes)))
+    return alike
+
+
+def _second_side(data: Graph | Views) -> NDArray[np.bool_]:
+    graphs = [data] if isinstance(data, Graph) else data.views
+    sides = [graph.sides for graph in graphs if graph.sides is not None]
+    return np.any([np.zeros(data.n_nodes, dtype=bool), *sides], axis=0)
 
 
 def _of_table(

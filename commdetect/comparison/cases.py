@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ..base.errors import CommdetectError, FileError, OptionError, suggest
+from ..base.errors import CommdetectError, FileError, GraphError, OptionError, suggest
 from ..data.alignment import as_data
 from ..data.bipartite import Bipartite
 from ..data.graph import Graph
 from ..data.kinds import has_attributes, is_instance
-from ..data.tabular.frames import names_edges
+from ..data.tabular.frames import UnsettledTable, names_edges
 from ..data.tabular.names import DEFAULT_WEIGHT
 from ..data.views import Features, Views
 from ..files.reading import read_graph, read_truth
@@ -119,7 +119,10 @@ def _load(choice: Choice, label: str, weight: str | None) -> Case:
     else:
         sample = Sample(*subject) if _is_pair(subject) else Sample(subject)
 
-    data = as_data(sample.graph, weight)
+    try:
+        data = as_data(sample.graph, weight)
+    except UnsettledTable as error:
+        raise GraphError(error.without_options()) from None
     truth: Any = sample.truth if own_truth is None else own_truth
     if isinstance(truth, str | PathLike):
         files.append(Path(truth))

@@ -17,7 +17,7 @@ from .attributes import attribute_table, joined
 from .convert import edge_attribute, edge_table, one_graph
 from .graph import Graph
 from .kinds import has_attributes, is_instance
-from .tabular.frames import is_edge_table, table_edges
+from .tabular.frames import UnsettledTable, is_edge_table, table_edges
 from .tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
 from .tabular.roles import EdgeOptions
 from .views import Features, View, Views
@@ -233,6 +233,8 @@ def _convert(name: Hashable, source: Any, weight: str | None) -> Views:
                 "or dict holds views: make a networkx graph of neighbour lists first."
             )
         graph = as_graph(source, weight, layer=None)
+    except UnsettledTable as error:
+        raise GraphError(f"View {name!r}: {error.without_options()}") from None
     except (GraphError, OptionError) as error:
         raise type(error)(f"View {name!r}: {error}") from None
     return Views.of(graph, name)

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import igraph
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 import commdetect
@@ -182,3 +183,11 @@ def test_the_main_metric_suits_the_truth():
 def test_a_slip_is_refused_before_anything_runs(changes, message):
     with pytest.raises((OptionError, FileError), match=message):
         compare(**{"datasets": "karate", "methods": "leiden"} | changes)
+
+
+def test_the_advice_for_a_table_of_users_and_items_works():
+    table = pd.DataFrame({"user": [1, 1, 2, 3, 3], "item": [2, 3, 1, 4, 5]})
+    for call in partial(compare, [table]), partial(commdetect.detect, {"ratings": table}):
+        with pytest.raises(commdetect.GraphError, match=r"as_graph\(table, bipartite=True\)"):
+            call()
+    assert commdetect.as_graph(table, bipartite=True).n_nodes == 8

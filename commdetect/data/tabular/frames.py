@@ -27,6 +27,17 @@ _MOST_UNNAMED_COLUMNS = 4
 _MOST_LOOPS = 0.1
 
 
+class UnsettledTable(GraphError):
+    """A table in memory needs an option of :func:`as_graph` to say what its columns hold."""
+
+    def without_options(self) -> str:
+        """Return the message for a place that takes no such options."""
+        return (
+            f"{self} Here those options go to as_graph: pass, for example, "
+            "commdetect.as_graph(table, bipartite=True) in place of the table."
+        )
+
+
 def is_edge_table(data: Any) -> bool:
     """Say whether a DataFrame or a collection lists edges, and is no matrix and no set of views."""
     if is_instance(data, "pandas", "DataFrame"):
@@ -80,7 +91,7 @@ def table_edges(data: Any, options: EdgeOptions) -> EdgeTable:
         roles = choose_roles(sample_columns(frame, options), options)
         return frame_edges(frame, roles, options)
     except Unsettled as error:
-        raise GraphError(
+        raise UnsettledTable(
             f"{error} If the rows are no edges, wrap the table in commdetect.Bipartite or "
             "commdetect.Features."
         ) from None

@@ -182,3 +182,13 @@ def test_users_and_items_keep_their_labels_in_every_window(tmp_path):
         first, second = timeline.results
         assert first.graph.sides.sum() == 15
         assert second.partition[0] in first.partition
+
+
+@pytest.mark.parametrize("memory", [0, 0.8])
+def test_a_known_node_need_only_be_in_some_window(memory):
+    small, large = nx.ring_of_cliques(3, 6), nx.ring_of_cliques(4, 6)
+    results = track([small, large, small], known={0: "old", 20: "new"}, memory=memory).results
+    assert results[1].summary()["name"][results[1].labels[20]] == "new"
+    assert all(x.summary()["name"][x.labels[0]] == "old" for x in results)
+    with pytest.raises(CommdetectError, match="lacks: 99"):
+        track([small, large], known={20: "new", 99: "never"}, memory=memory)

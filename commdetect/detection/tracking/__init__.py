@@ -68,7 +68,7 @@ def track(
         How much a window counts, compared with the next. The past of a community is dropped when
         two windows running contradict it. With 0, each window stands alone.
     **options
-        Any other option of :func:`detect`.
+        Any other option of :func:`detect`. A node in ``known`` need only be in some window.
 
     Returns
     -------
@@ -89,7 +89,7 @@ def track(
     directed = options.get("directed") or None
     reading = EdgeOptions(source, target, weight, layer, directed=directed, bipartite=bipartite)
     windows = cut(series, time, window, nodes, reading)
-    fits = _fits(windows, float(memory), partial(detect, method=method, progress=False, **options))
+    fits = _fits(windows, float(memory), _runner(windows, method, options))
 
     results, regroupings, present = [], [], []
     recent: list[Result] = []
@@ -109,6 +109,22 @@ def track(
     times = [each.time for each in windows]
     events = [(step, times[step], *event) for step, event in settled(regroupings, present)]
     return Timeline(results, times, pd.DataFrame(events, columns=["step", "time", *Event._fields]))
+
+
+def _runner(windows: list[Window], method: Any, options: dict[str, Any]) -> Callable[..., Result]:
+    """Return :func:`detect` with the options, less the known nodes that only other windows have."""
+    run: Callable[..., Result] = partial(detect, method=method, progress=False, **options)
+    known = options.get("known")
+    if known is None or not hasattr(known, "items"):
+        return run
+    everyone = {node for window in windows for node in window.data.nodes}
+
+    def run_with_known(data: Any) -> Result:
+        parts = data.values() if isinstance(data, dict) else [data]
+        absent = everyone.difference(*(part.nodes for part in parts))
+        return run(data, known={node: x for node, x in known.items() if node not in absent})
+
+    return run_with_known
 
 
 def _fits(windows: list[Window], fading: float, run: Callable[..., Result]) -> Iterator[Result]:

@@ -10,7 +10,7 @@ import typer
 
 import commdetect
 
-from ..base.errors import FileError, OptionError
+from ..base.errors import FileError, OptionError, first_few
 from .common import (
     STANDARD_STREAM,
     ComponentOptions,
@@ -31,7 +31,10 @@ from .common import (
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from ..results.timeline import Timeline
+
 _MOST_EVENTS = 100
+_MOST_NOTES = 20
 _FOR_TRACK = ("source", "target", "weight", "layer", "bipartite")
 EventsOption = Annotated[
     str | None, panel_option("Writing", "FILE", "A CSV of the events; - for standard output.")
@@ -83,6 +86,7 @@ def track(
 
         title = Path(graphs[0]).name if len(graphs) == 1 else None
         write_timeline_report(timeline, report, title=title, command=typed_command.get())
+    _say_notes(timeline)
     for written in filter(None, [save, report]):
         say(f"Wrote {written}")
     if out is not None:
@@ -136,6 +140,18 @@ def _series(
     if not sample.series:
         raise OptionError(f"{graphs[0]} is one graph. Name several, or use commdetect detect.")
     return list(sample.series), reading.for_detect(graphs[0])
+
+
+def _say_notes(timeline: Timeline) -> None:
+    """Say each of the windows' notes once, with the times that it is about."""
+    times: dict[str, list[str]] = {}
+    for time, result in zip(timeline.times, timeline.results, strict=True):
+        for note in dict.fromkeys(result.notes):
+            times.setdefault(note, []).append(str(time))
+    for note, own in list(times.items())[:_MOST_NOTES]:
+        say(f"At time {first_few(own, 3)}: {note}")
+    if len(times) > _MOST_NOTES:
+        say(f"These are the first {_MOST_NOTES} of {len(times):,} notes. --save keeps all.")
 
 
 def _csv_files(*paths: str | None) -> list[str]:

@@ -192,3 +192,20 @@ def test_a_known_node_need_only_be_in_some_window(memory):
     assert all(x.summary()["name"][x.labels[0]] == "old" for x in results)
     with pytest.raises(CommdetectError, match="lacks: 99"):
         track([small, large], known={20: "new", 99: "never"}, memory=memory)
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "n_kept", "words"),
+    [("ranks", 4, 18, "3 communities, not 4"), ("min_size", 5, 21, "1 community is smaller")],
+)
+def test_a_window_that_falls_short_says_so(option, value, n_kept, words, tmp_path, capsys):
+    whole = nx.ring_of_cliques(4, 6)
+    series = [whole, whole, whole.subgraph(range(n_kept))]
+    notes = [" ".join(x.notes) for x in track(series, **{option: value}).results]
+    assert ["remembered" in text for text in notes] == [False, False, True]
+    assert words in notes[2]
+    paths = [f"{tmp_path}/{step}.txt" for step in range(3)]
+    for graph, path in zip(series, paths, strict=True):
+        nx.write_edgelist(graph, path, data=False)
+    assert main(["track", *paths, f"--{option.replace('_', '-')}", str(value)]) == 0
+    assert words in capsys.readouterr().err

@@ -16,6 +16,7 @@ import pandas as pd
 from ...base.errors import OptionError
 from ...base.progress import progress_bar
 from ...base.rows import canonical, gather
+from ...base.wording import counted
 from ...data.graph import Graph
 from ...data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
 from ...data.tabular.roles import EdgeOptions
@@ -181,4 +182,24 @@ def _within(fit: Result, data: Graph | Views) -> Result:
         order = in_use(own.primary, own.cover)
         ids = np.array(level.ids, dtype=np.int64)[order]
         levels.append(replace(renumbered(own, order), lasting_ids=ids))
-    return replace(fit, data=data, levels=linked(levels))
+    notes = (*fit.notes, *_shortfalls(fit, levels))
+    return replace(fit, data=data, levels=linked(levels), notes=notes)
+
+
+def _shortfalls(fit: Result, levels: list[Level]) -> Iterator[str]:
+    """Yield a sentence for each demand that the window misses for lack of remembered nodes."""
+    why = "applies to all remembered nodes, and this window lacks some"
+    has_edges = ~fit.data.isolated
+    is_here = has_edges & (rows_among(levels[0].nodes, fit.nodes) >= 0)
+    for depth, rank in enumerate(fit.options["ranks"] or ()):
+        whole, own = (len(np.unique(fit.levels[depth].primary[x])) for x in (has_edges, is_here))
+        if own < whole:
+            where = f" at level {depth}" if len(levels) > 1 else ""
+            found = counted(own, "community", "communities")
+            yield f"ranks {why}: it has {found}{where}, not {rank:,}."
+    if least := fit.options.get("min_size"):
+        primary = fit.best.primary
+        sizes = np.bincount(primary[is_here], minlength=primary.max() + 1)
+        if n_short := int(np.sum((sizes > 0) & (sizes < least) & (np.bincount(primary) >= least))):
+            short = counted(n_short, "community is", "communities are")
+            yield f"min_size={least} {why}: {short} smaller here."

@@ -18,6 +18,7 @@ from ..data.context import Context, count_jobs
 from ..data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
 from ..results.level import Level
 from ..results.result import GIVEN, Result
+from .abilities import check_abilities
 from .assembly import linked
 from .continuation import continued, inherited_options, rows_in, starting_factors, suits
 from .demands import CONSTRAINTS
@@ -27,7 +28,6 @@ from .reading import read_input
 from .validation import (
     about_input,
     check_demands,
-    check_input,
     check_questionnaire,
     check_ranks,
     parse_ranks,
@@ -125,11 +125,11 @@ def detect(
     if start is not None and inherits:
         method, options = start.method, {**inherited_options(start, data), **options}
     plan = make_plan("auto" if method is None else method, data, ranks, options)
-    check_input(plan, data)
     if plan.name == "auto":  # A named method gives its own answer, however poor.
         check_questionnaire(data)
     check_demands(plan, ranks)
-    check_ranks(plan, ranks, data)
+    check_ranks(ranks, data)
+    check_abilities(plan, data, ranks)
     if start is not None and plan.initializer is None:
         raise OptionError(f"{plan.name} cannot continue from an earlier result. Leave start out.")
 

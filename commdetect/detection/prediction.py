@@ -18,9 +18,9 @@ from ..plugin.contracts import Factorizer
 from ..plugin.guard import blaming, checked_layer
 from ..results.level import Level
 from ..results.result import GIVEN, Result
+from .abilities import check_abilities
 from .new_nodes import as_new_views, new_node_rows
 from .plan import make_plan
-from .validation import check_input
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -56,7 +56,7 @@ def predict(result: Result, new: Any, level: Level) -> Prediction:
     factorizer = None
     if result.method != GIVEN:
         plan = make_plan(result.method, result.data, result.options["ranks"], result.stage_options)
-        check_input(plan, given)
+        check_abilities(plan, given, result.options["ranks"])
         factorizer = plan.factorizer
     if isinstance(given, Graph):
         if len(fitted.views) > 1 or fitted.has_features:

@@ -1,4 +1,4 @@
-"""Checks, before a run, that the ranks and the input suit every component."""
+"""Checks the ranks and the input before a run, and says what became of them."""
 
 from __future__ import annotations
 
@@ -12,8 +12,6 @@ import numpy as np
 from ..base.errors import GraphError, OptionError
 from ..data.graph import Graph
 from ..data.views import Views
-from ..plugin.contracts import Algorithm
-from ..plugin.registry import components
 from ..results.level import Level, counted
 from .plan import Plan
 
@@ -35,7 +33,7 @@ def parse_ranks(ranks: Any) -> tuple[int, ...] | None:
     return values
 
 
-def check_ranks(plan: Plan, ranks: tuple[int, ...] | None, data: Graph | Views) -> None:
+def check_ranks(ranks: tuple[int, ...] | None, data: Graph | Views) -> None:
     connected = int(np.count_nonzero(~data.isolated))
     limit = connected or data.n_nodes
     if ranks and ranks[0] > limit:
@@ -44,17 +42,12 @@ def check_ranks(plan: Plan, ranks: tuple[int, ...] | None, data: Graph | Views) 
         raise OptionError(
             f"ranks asks for {ranks[0]} communities, but there are only {limit} {which}. {remedy}"
         )
-    for part in plan.parts.values():
-        if ranks and not part.takes_ranks:
-            raise OptionError(
-                f"The {part.kind} {part.name} chooses the number of communities itself, so it "
-                f"cannot take ranks={ranks}. Leave ranks out, or use {_able(part, 'takes_ranks')}."
-            )
-        if not ranks and part.needs_ranks:
-            raise OptionError(
-                f"The {part.kind} {part.name} cannot choose the number of communities. "
-                f"Pass ranks, or use {_able(part, 'needs_ranks', False)}."
-            )
+
+
+def check_demands(plan: Plan, ranks: tuple[int, ...] | None) -> None:
+    for option in plan.demands.given:
+        if ranks and option != "directed":
+            raise OptionError(f"ranks and {option} may rule each other out. Pass only one of them.")
 
 
 def unmet_ranks(
@@ -73,35 +66,6 @@ def unmet_ranks(
             note += " besides the isolated nodes" if isolated else ""
             notes.append(note + (f", and partition has {main:,} of them." if main < found else "."))
     return notes
-
-
-def check_input(plan: Plan, data: Graph | Views) -> None:
-    layers = {"": data} if isinstance(data, Graph) else _check_views(plan, data)
-    for where, graph in layers.items():
-        signed = graph.is_signed or graph.loops.min(initial=0) < 0
-        for part in plan.parts.values():
-            if signed and not part.signed:
-                sources, targets, weights = graph.edges()
-                at = np.flatnonzero(weights < 0)[0]
-                edge = graph.nodes[sources[at]], graph.nodes[targets[at]]
-                raise GraphError(
-                    f"The {part.kind} {part.name} needs non-negative weights, but edge {edge!r}"
-                    f"{where} has weight {weights[at]:g}. Use {_able(part, 'signed')}, or pass "
-                    "weight=None to ignore the weights."
-                )
-
-
-def check_demands(plan: Plan, ranks: tuple[int, ...] | None) -> None:
-    for option in plan.demands.given:
-        ability = "takes_arcs" if option == "directed" else "takes_constraints"
-        unable = [part for part in plan.fitters if not getattr(part, ability)]
-        if unable:
-            raise OptionError(
-                f"The {unable[0].kind} {unable[0].name} cannot honour {option}. Leave it out, or "
-                f"use {_able(unable[0], ability)}."
-            )
-        if ranks and option != "directed":
-            raise OptionError(f"ranks and {option} may rule each other out. Pass only one of them.")
 
 
 def about_input(plan: Plan, data: Graph | Views) -> list[str]:
@@ -128,25 +92,3 @@ def check_questionnaire(data: Graph | Views) -> None:
             "estimate it again with gamma=0 (--gamma 0), which keeps weaker ones. If that is "
             "empty as well, the items are unrelated, or more people are needed."
         )
-
-
-def _check_views(plan: Plan, data: Views) -> dict[str, Graph]:
-    """Check that the method takes these views, and return the graphs among them."""
-    fitter = plan.factorizer or plan.method
-    if data.has_features and not fitter.features:
-        raise GraphError(
-            f"{fitter.name} takes no feature tables. Use {_able(plan.method, 'features')}."
-        )
-    if len(data.views) > 1 and not fitter.multiview:
-        raise GraphError(
-            f"{fitter.name} takes one graph, but got {len(data.views)} views. "
-            f"Use {_able(plan.method, 'multiview')}."
-        )
-    return {f" of view {view.name!r}": data.layer(view) for view in data.views if view.is_graph}
-
-
-def _able(part: Algorithm, ability: str, wanted: bool = True) -> str:
-    """List the components that could stand in for ``part`` and have the ability."""
-    kind = "method" if part.kind == "factorizer" else part.kind
-    names = [name for name, other in components(kind).items() if getattr(other, ability) == wanted]
-    return f"one of: {', '.join(names)}" if names else f"another {kind}"

@@ -119,6 +119,20 @@ def test_a_demand_that_cannot_hold_is_refused(steerable, options, message):
         detect(BLOCKS, **{"method": steerable, **options})
 
 
+@pytest.mark.parametrize(
+    ("options", "advised"),
+    [({"directed": True}, "leiden"), ({"max_size": 6, "method": "leiden"}, "auto, joint")],
+)
+def test_the_methods_advised_for_views_work(steerable, options, advised):
+    views = dict.fromkeys("ab", nx.ring_of_cliques(3, 5).to_directed())
+    with pytest.raises(commdetect.CommdetectError, match=f"use one of: {advised}\\.$"):
+        detect(views, **{"method": steerable, **options})
+    for name in advised.split(", "):
+        assert len(detect(views, **{**options, "method": name}).partition) == 3
+    with pytest.raises(commdetect.CommdetectError, match=r"\. [^:]*$"):
+        detect(views, steerable, directed=True, max_size=6)
+
+
 def test_direction_shows_communities_that_summing_hides(steerable):
     """Leicht and Newman's case: edges are equally likely anywhere, but cross in one direction."""
     graph, group = nx.DiGraph(), np.arange(120) // 60

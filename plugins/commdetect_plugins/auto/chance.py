@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..core.arrays import Flags, Floats, Ints, edges_of, sums
 from ..core.compiling import kernel, step
+from ..core.leiden import Search
 from ..core.quotient import QuotientGraph
 from .scale import Scales
 from .survey import batch_sizes, neutral_resolution, survey
@@ -24,6 +25,8 @@ _MARGIN, _SURE = 0.03, 4.5
 _FEW_EDGES = 32
 # Chance lets an edge stay inside about once in √degree. This many times that needs no test.
 _BEYOND_DOUBT = 1.5
+# With so many entries, copies differ by a few percent, so this many times one copy is as sure.
+_STEADY_ENTRIES, _BEYOND_ONE_COPY = 2000, 1.25
 _SHUFFLING_SEED, _MOST_PASSES, _SAMPLED_EDGES = 1, 12, 10_000
 
 
@@ -34,7 +37,7 @@ def tested(scales: Scales) -> Scales:
     found = np.array([rung.modularity.mean() for rung in scales.rungs])
     if found[neutral] <= 1 - ladder[neutral] + 1e-9 or scales.worth.max() <= 1e-40:
         return replace(scales, verdict="no structure")  # Nothing beats a single community.
-    if found[neutral] > _BEYOND_DOUBT * _chance_modularity(graph):
+    if _is_beyond_doubt(graph, found[neutral], ladder[neutral]):
         return replace(scales, verdict="structure")
 
     by_chance = _shuffled_modularities(graph, ladder.tolist())
@@ -46,6 +49,19 @@ def tested(scales: Scales) -> Scales:
     return replace(
         scales, verdict="undecided" if asked <= 0 or deviations > asked else "no structure"
     )
+
+
+def _is_beyond_doubt(graph: QuotientGraph, modularity: float, resolution: float) -> bool:
+    """Say whether a formula, or one quick search of one copy, makes the full test needless."""
+    estimate = _chance_modularity(graph)
+    if modularity > _BEYOND_DOUBT * estimate:
+        return True
+    if modularity <= estimate or graph.entries < _STEADY_ENTRIES:
+        return False
+    rng = np.random.default_rng(_SHUFFLING_SEED)
+    copy = Shuffler(graph).copies(1, rng)
+    by_chance = copy.modularity(Search(resolution, rng).leiden(copy), resolution)
+    return modularity > _BEYOND_ONE_COPY * by_chance
 
 
 def _shuffled_modularities(graph: QuotientGraph, ladder: list[float]) -> Floats:

@@ -118,3 +118,20 @@ def test_version_1_notes_name_flipped_nodes_with_commas_and_their_views():
     ).data.views
     assert first.reverse_keyed is None
     assert second.reverse_keyed.tolist() == [False, True, False]
+
+
+def test_version_2_with_arcs_attributes_and_names():
+    result = commdetect.load(DATA / "directed-v2.commdetect")
+    assert result.partition == [set(range(first, first + 5)) for first in (0, 5, 10)]
+    assert (result.verdict, result.summary()["name"][1]) == ("structure", "middle")
+    graph = result.annotate()
+    assert (graph.has_edge(1, 0), graph.has_edge(0, 1)) == (True, False)
+    assert graph.nodes[14]["team"] == "c"
+    assert commdetect.detect(graph, start=result).partition == result.partition
+
+
+def test_version_2_of_a_two_mode_timeline():
+    timeline = commdetect.load(DATA / "timeline-v2.commdetect")
+    assert [len(result.partition) for result in timeline.results] == [2, 3]
+    assert timeline.results[1].graph.sides.sum() == 12
+    assert timeline.results[1].best.ids[:2] == timeline.results[0].best.ids

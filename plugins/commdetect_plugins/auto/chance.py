@@ -15,6 +15,7 @@ from ..core.arrays import Flags, Floats, Ints, edges_of, sums
 from ..core.compiling import kernel, step
 from ..core.leiden import Search
 from ..core.quotient import QuotientGraph
+from .correlations import like_correlations
 from .scale import Scales
 from .survey import batch_sizes, neutral_resolution, survey
 
@@ -114,7 +115,7 @@ class Shuffler:
         n, ends = self.graph.size, np.hstack([self._rewired(rng) for _ in range(count)])
         weights = np.tile(self.weights, (count, 1))
         if self.heft is not None:
-            weights = rng.permuted(weights / self.heft[self.ends].prod(axis=0), axis=1)
+            weights = self._dealt(weights / self.heft[self.ends].prod(axis=0), rng)
             weights *= self.heft[ends].prod(axis=0).reshape(count, -1)
             weights *= np.abs(self.weights).sum() / np.abs(weights).sum(axis=1, keepdims=True)
         ends += np.repeat(np.arange(count, dtype=np.int32) * n, len(self.weights))
@@ -122,6 +123,13 @@ class Shuffler:
         edges = edges_of(coo_array(entries, (count * n, count * n)).tocsr(), self.is_weighted)
         copies = QuotientGraph.from_edges(edges, self.graph.is_signed, self.graph.context)
         return replace(copies, total=copies.total / count).leaning(np.tile(self.graph.lean, count))
+
+    def _dealt(self, weights: Floats, rng: Generator) -> Floats:
+        """Return each row in a random order."""
+        n = self.graph.size
+        if not (self.graph.is_signed and self.graph.entries == n * (n - 1)):
+            return rng.permuted(weights, axis=1)
+        return like_correlations(self.ends, weights, rng)
 
     def _rewired(self, rng: Generator) -> Ints:
         """Swap ends between edges. A dense graph refuses many swaps, and so takes more passes."""

@@ -123,6 +123,10 @@ def scale_rows(small, large):
 
 def peak_bytes(path):
     ours(sparse.load_npz(path))
+    return peak_so_far()
+
+
+def peak_so_far():
     # Unlike getrusage, this does not count what the parent process held.
     status = Path("/proc/self/status").read_text()
     return int(status.split("VmHWM:")[1].split()[0]) * 1024

@@ -86,16 +86,13 @@ class Fitting:
         return assemble(self.data, self.rows, layer, scores, cover, self.known)
 
 
-def _without(data: Graph | Views, unused: list[str]) -> Graph | Views:
+def _without(data: Any, unused: list[str]) -> Any:
+    """Blank these fields of a graph or of each view. What has none stays, with all it cached."""
     if isinstance(data, Views):
-        views = tuple(_graph_without(view, unused) for view in data.views)
+        views = tuple(_without(view, unused) for view in data.views)
         return data if all(map(is_, views, data.views)) else replace(data, views=views)
-    return _graph_without(data, unused)
-
-
-def _graph_without(graph: Any, unused: list[str]) -> Any:
-    blanks = {name: None for name in unused if getattr(graph, name) is not None}
-    return replace(graph, **blanks) if blanks else graph
+    blanks = {name: None for name in unused if getattr(data, name) is not None}
+    return replace(data, **blanks) if blanks else data
 
 
 def _initialize(initializer: Algorithm, data: Graph | Views, context: Context) -> Factors:

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from ..base.errors import GraphError, OptionError
+from ..base.wording import counted
 from ..data.graph import Graph
 from ..data.views import Views
-from ..results.level import Level, counted
+from ..results.level import Level
 from .plan import Plan
 
 

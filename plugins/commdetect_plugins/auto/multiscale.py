@@ -35,19 +35,6 @@ class Weighted:
     scales: Scales
 
 
-def multiscale(
-    graph: Graph,
-    context: Context,
-    weighting: Weighting | None = None,
-    surveyor: Callable[[QuotientGraph], Scales] | None = None,
-) -> Factors:
-    """Return hard layers. Without a ``weighting``, the data decide what the weights are worth.
-
-    A ``surveyor`` knows more than the graph does, and replaces the usual survey and its test.
-    """
-    return first_layer(graph, context, weighting, surveyor).completed()
-
-
 def first_layer(
     graph: Graph,
     context: Context,
@@ -55,7 +42,11 @@ def first_layer(
     surveyor: Callable[[QuotientGraph], Scales] | None = None,
     resolution: float | None = None,
 ) -> Factors:
-    """Like :func:`multiscale`, but the layers that no one may ever ask for are left for later."""
+    """Return the recommended hard layer, and leave the others until someone asks for them.
+
+    Without a ``weighting``, the data decide what the weights are worth. A ``surveyor`` knows more
+    than the graph does, and replaces the usual survey and its test.
+    """
     if not graph.attraction.nnz:
         return _without_attraction(QuotientGraph.of(graph, context), context)
     resolution = None if context.ranks else resolution

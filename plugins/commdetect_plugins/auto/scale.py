@@ -47,11 +47,10 @@ class Scales:
 
         ``is_items`` says that the nodes are a questionnaire's items.
         """
-        sizes, ladder = batch_sizes(graph), resolutions(graph)
+        ladder = resolutions(graph)
         if resolution is not None:
             ladder = [*(higher for higher in ladder if higher > resolution), resolution]
-        batches, rng = [graph.repeated(sizes[0])] * len(sizes), np.random.default_rng(_SURVEY_SEED)
-        rungs = survey(batches, graph.size, ladder, rng)
+        rungs = rungs_of(graph, ladder)
         if resolution is not None:
             return cls(graph, rungs, np.arange(len(rungs), dtype=np.float64), is_chosen=True)
         return cls(graph, rungs, worth_of(graph, rungs, is_items))
@@ -66,6 +65,13 @@ class Scales:
         # A survey ends where components first become whole, which they stay at any lower one.
         is_at_brink = self.best == len(self.rungs) - 1 and not self.is_chosen
         return self.rungs[self.best].resolution / (2 if is_at_brink else 1)
+
+
+def rungs_of(graph: QuotientGraph, ladder: Sequence[float]) -> list[Rung]:
+    """Survey the graph itself at these resolutions."""
+    sizes = batch_sizes(graph)
+    batches = [graph.repeated(sizes[0])] * len(sizes)
+    return survey(batches, graph.size, ladder, np.random.default_rng(_SURVEY_SEED))
 
 
 def worth_of(graph: QuotientGraph, rungs: Sequence[Rung], is_items: bool) -> Floats:

@@ -12,8 +12,8 @@ from commdetect import Context, Factors, Layer, Verdict, indicator, shares, stro
 from ...core.arrays import Floats, Ints
 from ...core.quotient import QuotientGraph
 from ..multiscale import first_layer
-from ..scale import Scales, agreement_of, worth_of
-from ..survey import batch_sizes, resolutions, survey
+from ..scale import Scales, agreement_of, rungs_of, worth_of
+from ..survey import resolutions
 from .tendency import FEWEST_ROWS
 from .weighing import NEGLIGIBLE, Weighed
 
@@ -46,11 +46,10 @@ def _surveyed(weighed: Weighed, graph: QuotientGraph) -> Scales:
     Nearest rows form patches in any cloud, so the evidence always favours a fine scale. Agreement
     between searches counts for more here, and so does how far apart the communities' points lie.
     """
-    ladder, sizes = resolutions(graph), batch_sizes(graph)
+    ladder = resolutions(graph)
     while len(ladder) > 1 and ladder[-1] > _LOWEST_RESOLUTION:
         ladder.append(ladder[-1] * ladder[1] / ladder[0])
-    batches = [graph.repeated(sizes[0])] * len(sizes)
-    rungs = survey(batches, graph.size, ladder, np.random.default_rng(0))
+    rungs = rungs_of(graph, ladder)
     # A survey ends when no edge is left between communities, and those last for ever after.
     rungs += [replace(rungs[-1], resolution=lower) for lower in ladder[len(rungs) :][:1]]
     worth, agreement = worth_of(graph, rungs, is_items=False), agreement_of(graph, rungs)

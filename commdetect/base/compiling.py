@@ -10,6 +10,8 @@ from typing import Any, cast
 from numba import njit
 from numba.core.caching import FunctionCache
 
+from .memory import without_collection
+
 
 class _OptionalCache(FunctionCache):
     """A cache only saves time, so no fault in it may stop a run."""
@@ -49,6 +51,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return partial(kernel, **options)
     defaults = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     compiled = cast(Any, njit)(function, **defaults | options)
+    compiled.compile = without_collection()(compiled.compile)
     with suppress(RuntimeError, OSError):  # numba found no folder that it can write to.
         compiled._cache = _OptionalCache(function)
     return compiled

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import types
+from numba.extending import intrinsic, register_jitable
 
 from commdetect import kernel as kernel
 
@@ -30,6 +30,10 @@ prefetch: Any = intrinsic(_prefetch)
 
 
 def step(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """Compile a kernel's step that allocates nothing: it is inlined, with no reference counts."""
+    """Mark a kernel's step that allocates nothing: it is inlined, with no reference counts.
+
+    Called from Python it is not compiled, which saves compiling the code to unpack its arguments.
+    """
     fixed = {"error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
-    return cast(Any, njit)(function, **fixed, **options)
+    mark = cast(Any, register_jitable)(**fixed, **options)
+    return mark if function is None else mark(function)

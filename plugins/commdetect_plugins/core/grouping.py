@@ -6,10 +6,19 @@ from .arrays import Edges, Floats, Ints
 from .compiling import kernel, prefetch, step
 
 
+@step
+def _count(labels: Ints) -> int:
+    """Return the highest label plus one. ``max`` of an array takes half a second to compile."""
+    count = 0
+    for label in labels:
+        count = max(count, label + 1)
+    return count
+
+
 @kernel
 def compact(labels: Ints) -> int:
     """Renumber labels from 0 in order of first appearance, in place, and return their count."""
-    number, count = np.full(len(labels) and labels.max() + 1, -1, np.int32), 0
+    number, count = np.full(_count(labels), -1, np.int32), 0
     for node in range(len(labels)):
         label = np.uint32(labels[node])
         is_new = number[label] < 0
@@ -140,8 +149,8 @@ def connected_pieces(edges: Edges, labels: Ints) -> Ints:
 @kernel
 def shared_pairs(first: Ints, second: Ints) -> Floats:
     """Count, in each of the first communities, the pairs of nodes that share a second one too."""
-    members, starts = members_of(first, first.max() + 1)
-    pairs, seen = np.zeros(len(starts) - 1), np.zeros(second.max() + 1, np.int32)
+    members, starts = members_of(first, _count(first))
+    pairs, seen = np.zeros(len(starts) - 1), np.zeros(_count(second), np.int32)
     for label in range(len(pairs)):
         count = 0
         for turn in range(starts[label], starts[label + 1]):

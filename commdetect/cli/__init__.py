@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import errno
+import gc
 import io
 import logging
 import os
@@ -19,6 +21,8 @@ from ..base.errors import CommdetectError
 from . import compare, datasets, detect, evaluate, network, plugins, report, summary, track
 from .common import say, typed_command
 from .parsing import add_command
+
+_OBJECTS_A_COLLECTION = 100_000
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 add_command(app, detect.detect)
@@ -53,6 +57,8 @@ def _commdetect(
 
 def main(args: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
+    if args is None:
+        _spare_the_collector()
     args = list(sys.argv[1:] if args is None else args) or ["--help"]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -82,6 +88,12 @@ def main(args: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     return status or 0
+
+
+def _spare_the_collector() -> None:
+    """Searching the libraries for cycles, as they load and at exit, is a third of a short run."""
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    atexit.register(gc.freeze)
 
 
 class _StderrHandler(logging.Handler):

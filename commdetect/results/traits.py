@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from scipy.special import betaln
 
 from ..base.errors import GraphError, OptionError
 from ..base.text import short
@@ -89,8 +90,6 @@ def find_traits(cover: csr_array, table: pd.DataFrame) -> list[tuple[Trait, ...]
 
 def _tested(cover: csr_array, name: Hashable, column: pd.Series) -> tuple[pd.DataFrame, int]:
     """Return the promising pairs of a community and a value, and the number of all pairs."""
-    from scipy.stats import hypergeom
-
     column = (column.explode() if column.dtype == object else column).dropna().infer_objects()
     if column.dtype == object:
         column = column.map(lambda value: value if isinstance(value, Hashable) else str(value))
@@ -108,12 +107,31 @@ def _tested(cover: csr_array, name: Hashable, column: pd.Series) -> tuple[pd.Dat
         | {"inside": inside, "outside": outside, "effect": inside - outside}
     )[promising].sort_values("mark", kind="stable")
     tables = rows[["hits", "size", "total"]].drop_duplicates()
-    tables["p_value"] = hypergeom.sf(tables["hits"] - 1, n, tables["size"], tables["total"])
+    tables["p_value"] = _chance_of_at_least(n, *tables.to_numpy().T)
     rows = rows.merge(tables[tables["p_value"] <= _FALSE_DISCOVERIES])
     rows["attribute"] = pd.Series([name] * len(rows), dtype=object)
     for field, of_mark in ("relation", relations), ("value", values):
         rows[field] = pd.Series([of_mark[at] for at in rows["mark"].tolist()], dtype=object)
     return rows.assign(ordered=ordered), len(values) * int(np.count_nonzero(sizes > 1))
+
+
+def _chance_of_at_least(n: int, hits: Any, size: Any, total: Any) -> NDArray[np.float64]:
+    """Return the hypergeometric tail from hits above the mean. scipy.stats is slow to import."""
+    misses, others, neither = size - hits, total - hits, n - size - total + hits
+    first = np.exp(_log_choose(total, hits) + _log_choose(n - total, misses) - _log_choose(n, size))
+    term, tail, at, more = first, first.copy(), np.arange(len(first)), 0
+    while len(at):
+        term = term * (misses[at] - more) * (others[at] - more)
+        more += 1
+        term /= (hits[at] + more) * (neither[at] + more)
+        tail[at] += term
+        counts = term > 1e-16 * tail[at]
+        term, at = term[counts], at[counts]
+    return tail
+
+
+def _log_choose(n: Any, k: Any) -> Any:
+    return -np.log1p(n) - betaln(n - k + 1, k + 1)
 
 
 def _marks(column: pd.Series, ordered: bool, n: int) -> tuple[list[str], list[Any], csr_array]:

@@ -6,12 +6,13 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import fisher_exact
+from scipy.stats import fisher_exact, hypergeom
 
 import commdetect
 from commdetect import OptionError, indicator
 from commdetect.base.text import short_labels
 from commdetect.cli import main
+from commdetect.results.traits import _chance_of_at_least
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +55,16 @@ def test_traits_have_exact_corrected_p_values_and_name_the_community(cliques):
     assert trait.p_value == pytest.approx(20 * fisher_exact([[16, 4], [4, 176]], "greater").pvalue)
     assert summary.loc[0, "name"].startswith("team = red (")
     assert not any(summary["attributes"][1:])
+
+
+@pytest.mark.parametrize("n", [5, 200, 100_000])
+def test_the_tail_is_scipys(n):
+    rng = np.random.default_rng(0)
+    size, total = rng.integers(1, n, (2, 100))
+    mean = size * total / n
+    hits = np.minimum(np.ceil(mean + 3 * rng.random(100) * mean**0.5), np.minimum(size, total))
+    expected = hypergeom.sf(hits - 1, n, size, total)
+    np.testing.assert_allclose(_chance_of_at_least(n, hits, size, total), expected, rtol=1e-8)
 
 
 def test_numbers_tags_and_gaps(cliques):

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from commdetect import kernel
-
-from ..core.arrays import Csr, Floats
+from ..core.arrays import Csr, Floats, Ints
+from ..core.compiling import kernel
+from ..core.grouping import members_of
+from .products import at_entries, row_times, spread
 
 ADMISSION = 0.1
 """A sparse row takes a new entry only if it reaches this share of the row's largest."""
@@ -73,89 +74,86 @@ def sweep_dense(rows: Floats, gram: Floats, descents: Floats, beta: float, p: fl
 
 @kernel
 def sweep_sparse(rows: Csr, gram: Csr, diagonal: Floats, linear: Csr, beta: float, p: float) -> Csr:
-    """Improve each row's stored entries in turn, then its most promising zero.
+    """Improve each row's stored entries in the order of their columns, then its best zero.
 
-    As G ≥ 0, an entry with b ≤ 0 stays 0. So each row is a small problem in the columns that it
-    or b has, whatever the rank.
+    The work goes column by column. A row of G is then read once, and an entry costs as much as
+    its own row has entries, whatever the rank.
     """
-    starts, columns, values = rows
-    gram_starts, gram_columns, gram_values = gram
-    linear_starts, linear_columns, linear_values = linear
-    n, most_held, most = len(starts) - 1, 0, 0
+    starts, columns, values = rows = rows[0], rows[1], rows[2].copy()
+    n, rank = len(starts) - 1, len(diagonal)
+    gains, gram_row = at_entries(rows, linear, rank), np.zeros(rank)
+    firsts, owners, places = _by_column(starts, columns, rank)
+    for j in range(rank):
+        spread(gram, j, gram_row, 1.0)
+        for turn in range(firsts[j], firsts[j + 1]):
+            at = places[turn]
+            descent = gains[at] - row_times(rows, owners[turn], gram_row)
+            values[at] = _improved(values[at], diagonal[j], descent, beta, p)
+        spread(gram, j, gram_row, 0.0)
+
+    floors = np.zeros(n)
     for i in range(n):
-        most_held = max(most_held, starts[i + 1] - starts[i])
-        most = max(most, linear_starts[i + 1] - linear_starts[i])
-    # The row's columns get slots from 1, the stored ones first. Slot 0 swallows the rest of G.
-    most += most_held + 1
-    slot_of, column_of = np.zeros(len(diagonal), np.uint32), np.zeros(most, np.int32)
-    descent, small_gram = np.zeros(most), np.zeros((most_held, most))
-    new_starts = np.zeros(n + 1, np.int32)
+        for at in range(starts[i], starts[i + 1]):
+            floors[i] = max(floors[i], ADMISSION * values[at])
+    best, descents = _best_zeros(rows, gram, diagonal, linear, floors)
+
+    new_starts, filled = np.zeros(n + 1, np.int32), 0
     new_columns, new_values = np.empty(len(values) + n, np.int32), np.empty(len(values) + n)
-    filled = 0
-
     for i in range(n):
-        first, held = starts[i], starts[i + 1] - starts[i]
-        for slot in range(1, held + 1):
-            j = columns[first + slot - 1]
-            slot_of[j], column_of[slot], descent[slot] = slot, j, 0.0
-        end = held + 1
-        for at in range(linear_starts[i], linear_starts[i + 1]):
-            j = linear_columns[at]
-            if not slot_of[j]:
-                slot_of[j], column_of[end] = end, j
-                end += 1
-            descent[slot_of[j]] = linear_values[at]
-        for entry in range(held):
-            j = columns[first + entry]
-            for slot in range(end):
-                small_gram[entry, slot] = 0.0
-            # Most of the time goes here. Unsigned indices need no test for wrapping round.
-            small_row = small_gram[entry]
-            for at in range(np.uint32(gram_starts[j]), np.uint32(gram_starts[j + 1])):
-                small_row[slot_of[np.uint32(gram_columns[at])]] = gram_values[at]
-            for slot in range(1, end):
-                descent[slot] -= values[first + entry] * small_gram[entry, slot]
-
-        largest = 0.0
-        for entry in range(held):
-            j, old = columns[first + entry], values[first + entry]
-            value = _improved(old, diagonal[j], descent[entry + 1], beta, p)
-            for slot in range(1, end):
-                descent[slot] -= (value - old) * small_gram[entry, slot]
-            if value:
-                new_columns[filled], new_values[filled] = j, value
-                filled += 1
-                largest = max(largest, value)
-
-        best, promise = 0, ADMISSION * largest
-        for slot in range(held + 1, end):
-            if descent[slot] > 0:
-                unpenalised = shrink(diagonal[column_of[slot]], descent[slot], 0.0, p)
-                if unpenalised > promise:
-                    best, promise = slot, unpenalised
-        value = shrink(diagonal[column_of[best]], descent[best], beta, p) if best else 0.0
-        if value > ADMISSION * largest:
-            new_columns[filled], new_values[filled] = column_of[best], value
-            filled += 1
+        for at in range(starts[i], starts[i + 1]):
+            new_columns[filled], new_values[filled] = columns[at], values[at]
+            filled += values[at] != 0
+        new_columns[filled] = best[i]
+        new_values[filled] = shrink(diagonal[best[i]], descents[i], beta, p)
+        filled += new_values[filled] > floors[i]
         new_starts[i + 1] = filled
-        for slot in range(1, end):
-            slot_of[column_of[slot]] = 0
     return new_starts, new_columns[:filled], new_values[:filled]
 
 
 @kernel
-def sampled_product(pattern: Csr, left: Csr, right: Csr, width: int) -> Floats:
-    """Return ``left @ right.T`` at the stored positions of ``pattern``; both have this width."""
-    starts, columns, _ = pattern
-    left_starts, left_columns, left_values = left
-    right_starts, right_columns, right_values = right
-    product, row = np.zeros(len(columns)), np.zeros(width)
-    for i in range(len(starts) - 1):
-        for at in range(left_starts[i], left_starts[i + 1]):
-            row[left_columns[at]] = left_values[at]
+def _best_zeros(
+    rows: Csr, gram: Csr, diagonal: Floats, linear: Csr, floors: Floats
+) -> tuple[Ints, Floats]:
+    """Return the column of each row's most promising zero, and the descent there; 0 if none.
+
+    As G ≥ 0, an entry cannot rise above b / G_jj, which rules most of them out.
+    """
+    starts, columns, _ = rows
+    linear_starts, linear_columns, linear_values = linear
+    n, rank, count = len(starts) - 1, len(diagonal), 0
+    hopeful_starts, held_by = np.zeros(n + 1, np.int32), np.zeros(rank, np.int32)
+    hopeful, gains = np.empty(len(linear_values), np.int32), np.empty(len(linear_values))
+    for i in range(n):
         for at in range(starts[i], starts[i + 1]):
-            for other in range(right_starts[columns[at]], right_starts[columns[at] + 1]):
-                product[at] += row[right_columns[other]] * right_values[other]
-        for at in range(left_starts[i], left_starts[i + 1]):
-            row[left_columns[at]] = 0.0
-    return product
+            held_by[columns[at]] = i + 1
+        for at in range(np.uint32(linear_starts[i]), np.uint32(linear_starts[i + 1])):
+            column, gain = np.uint32(linear_columns[at]), linear_values[at]
+            hopeful[count], gains[count] = column, gain
+            count += (held_by[column] != i + 1) & (gain > floors[i] * diagonal[column])
+        hopeful_starts[i + 1] = count
+
+    best, descents, promises = np.zeros(n, np.int32), np.zeros(n), floors.copy()
+    firsts, owners, places = _by_column(hopeful_starts, hopeful, rank)
+    gram_row = np.zeros(rank)
+    for j in range(rank):
+        spread(gram, j, gram_row, 1.0)
+        for turn in range(firsts[j], firsts[j + 1]):
+            i = owners[turn]
+            descent = gains[places[turn]] - row_times(rows, i, gram_row)
+            if descent > promises[i] * diagonal[j] and diagonal[j] > 0:
+                best[i], descents[i], promises[i] = j, descent, descent / diagonal[j]
+        spread(gram, j, gram_row, 0.0)
+    return best, descents
+
+
+@kernel
+def _by_column(starts: Ints, columns: Ints, rank: int) -> tuple[Ints, Ints, Ints]:
+    """Sort the entries by column. Return where each column starts, and their rows and places."""
+    places, firsts = members_of(columns[: starts[-1]], rank)
+    rows, owners = np.empty(len(places), np.int32), np.empty(len(places), np.int32)
+    for i in range(len(starts) - 1):
+        for at in range(starts[i], starts[i + 1]):
+            rows[at] = i
+    for turn in range(len(places)):
+        owners[turn] = rows[places[turn]]
+    return firsts, owners, places

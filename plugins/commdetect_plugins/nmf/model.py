@@ -4,16 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from operator import matmul
 from typing import Any
-
-from scipy.sparse import csr_array, issparse
 
 from commdetect import Context
 
-from ..core.algebra import cross, gain_bound, inner, shifted, square
-from ..core.arrays import arrays
-from .kernels import sampled_product
+from ..core.algebra import gain_bound, shifted, square
+from .products import overlap, plus_product, times
 from .solvers import Block, Solver, penalty
 
 
@@ -41,8 +37,8 @@ class Model:
     def errors(self) -> Iterator[tuple[float, float, float]]:
         """Yield each layer's squared misfit, squared asymmetry and penalty."""
         for depth, factor in enumerate(self.factors):
-            model = inner(self._factor_gram(depth), self._mixing_gram(depth))
-            misfit = square(self._target(depth)) - 2 * inner(factor, self._pull(depth)) + model
+            model = overlap(self._factor_gram(depth), self._mixing_gram(depth))
+            misfit = square(self._target(depth)) - 2 * overlap(factor, self._pull(depth)) + model
             asymmetry = square(factor - self._path(depth)) if self.symmetry_weights[depth] else 0.0
             # Cancellation can push a near-exact fit just below zero.
             yield max(misfit, 0.0), asymmetry, penalty(factor, self.beta, self.p)
@@ -79,11 +75,11 @@ class Model:
         )
         if depth:
             reach = gain_bound(self._path(depth - 1))
-            linear = cross(self.factors[depth - 1], factor)
+            linear = _cross(self.factors[depth - 1], factor)
             linear = linear + gamma * (reach * mixing + self._gap(depth, depth))
         else:
             reach = 1.0
-            linear = (self.data if self.transposed is None else self.transposed) @ factor
+            linear = times(self.data if self.transposed is None else self.transposed, factor)
             linear = linear + gamma * factor if gamma else linear
 
         curvature, after = gamma * reach, None
@@ -116,21 +112,21 @@ class Model:
     def _gap(self, depth: int, later: int) -> Any:
         """Return a layer's asymmetry, carried back through the mixings before ``depth``."""
         gap = self.factors[later] - self._path(later)
-        return cross(self._path(depth - 1), gap) if depth else gap
+        return _cross(self._path(depth - 1), gap) if depth else gap
 
     def _path(self, depth: int) -> Any:
         if not depth:
             return self.mixings[0]
-        return self._product(("path", depth), matmul, self._path(depth - 1), self.mixings[depth])
+        return self._product(("path", depth), times, self._path(depth - 1), self.mixings[depth])
 
     def _pull(self, depth: int) -> Any:
-        return self._product(("pull", depth), matmul, self._target(depth), self.mixings[depth])
+        return self._product(("pull", depth), times, self._target(depth), self.mixings[depth])
 
     def _factor_gram(self, depth: int) -> Any:
-        return self._product(("factor", depth), cross, self.factors[depth], self.factors[depth])
+        return self._product(("factor", depth), _cross, self.factors[depth], self.factors[depth])
 
     def _mixing_gram(self, depth: int) -> Any:
-        return self._product(("mixing", depth), cross, self.mixings[depth], self.mixings[depth])
+        return self._product(("mixing", depth), _cross, self.mixings[depth], self.mixings[depth])
 
     def _product(self, key: tuple[str, int], multiply: Callable, left: Any, right: Any) -> Any:
         """Multiply, unless the operands are those of last time: the loss and the blocks share."""
@@ -140,9 +136,5 @@ class Model:
         return known[2]
 
 
-def plus_product(base: Any, left: Any, right: Any) -> Any:
-    """Return ``base + left @ right.T``; if ``base`` is sparse, only at its stored positions."""
-    if not issparse(base):
-        return base + left @ right.T
-    product = sampled_product(arrays(base), arrays(left), arrays(right), left.shape[1])
-    return csr_array((base.data + product, base.indices, base.indptr), shape=base.shape)
+def _cross(left: Any, right: Any) -> Any:
+    return times(left.T, right)

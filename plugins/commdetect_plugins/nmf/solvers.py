@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, issparse, vstack
 from commdetect import Context
 
 from ..core.algebra import entries, inner, row_chunks
-from ..core.arrays import Floats, arrays
+from ..core.arrays import Csr, Floats, arrays
 from .kernels import shrink_all, sweep_dense, sweep_sparse
 
 _FPGM_STEPS = 10
@@ -58,13 +58,20 @@ def coordinate_descent(block: Block, context: Context) -> Any:
         return rows
 
     gram = arrays(block.gram), block.gram.diagonal()
+    current, linear = arrays(block.current), arrays(block.linear)
 
     def sweep(part: slice) -> csr_array:
-        current = block.current[part]
-        swept = sweep_sparse(arrays(current), *gram, arrays(block.linear[part]), *terms)
-        return csr_array(swept[::-1], shape=(current.shape[0], rank))
+        swept = sweep_sparse(_rows(current, part), *gram, _rows(linear, part), *terms)
+        return csr_array(swept[::-1], shape=(len(swept[0]) - 1, rank))
 
-    return vstack(context.map(sweep, chunks), format="csr")
+    # Each part reads all of the Gram matrix, so there is only one for each thread.
+    cuts = np.linspace(0, n, min(context.n_jobs, len(chunks)) + 1, dtype=int)
+    return vstack(context.map(sweep, map(slice, cuts, cuts[1:])), format="csr")
+
+
+def _rows(matrix: Csr, part: slice) -> Csr:
+    starts = matrix[0][part.start : part.stop + 1]
+    return starts - starts[0], matrix[1][starts[0] : starts[-1]], matrix[2][starts[0] : starts[-1]]
 
 
 def fast_gradient(block: Block, context: Context) -> Floats:

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array, random_array
 from commdetect_plugins.core.arrays import arrays
 from commdetect_plugins.fkm.memberships import reweigh
 from commdetect_plugins.nmf.kernels import ADMISSION, shrink_all, sweep_dense, sweep_sparse
-from commdetect_plugins.nmf.model import plus_product
+from commdetect_plugins.nmf.products import overlap, plus_product, times
 
 P = 1.4
 
@@ -82,6 +82,14 @@ def test_a_sparse_sum_takes_the_product_only_at_its_own_positions():
     )
     expected = (base + left @ right.T).toarray() * (base.toarray() != 0)
     np.testing.assert_allclose(plus_product(base, left, right).toarray(), expected)
+
+
+def test_sparse_products_are_the_dense_ones():
+    rng = np.random.default_rng(0)
+    left, right = (rng.integers(-1, 2, (12, 7)).astype(float) for _ in range(2))
+    product = times(csr_array(left).T, csr_array(right))
+    np.testing.assert_array_equal(product.toarray(), left.T @ right)
+    assert overlap(product, csr_array(right.T @ left)) == np.vdot(left.T @ right, right.T @ left)
 
 
 @pytest.mark.parametrize("fuzzifier", [1.1, 2.0, 3.0])

@@ -89,7 +89,10 @@ def hierarchy(result: Result, ax: Axes | None = None) -> Axes:
 def draw_bars(ax: Axes, columns: list[Column], half_width: float) -> None:
     line = (SMALL - 1) / (72 * inches(ax)[1]) * (1 + _GAPS)
     for x, column in enumerate(columns):
-        ax.bar(x, column.heights, 2 * half_width, column.tops, color=column.colours, linewidth=0)
+        left, right = x - half_width, x + half_width
+        spans = zip(column.tops, column.tops + column.heights, strict=True)
+        bars = [[(left, a), (right, a), (right, b), (left, b)] for a, b in spans]
+        ax.add_collection(PolyCollection(bars, facecolors=column.colours, linewidths=0, gid="bars"))
         side = -1 if x == 0 else 1
         for name, top, height in zip(column.names, column.tops, column.heights, strict=True):
             if name and height and height + column.gap >= line:

@@ -118,7 +118,8 @@ def test_a_timeline_is_saved_drawn_and_reported(timeline, tmp_path, ax):
     pd.testing.assert_frame_equal(loaded.events, timeline.events)
     pd.testing.assert_frame_equal(loaded.to_frame(), timeline.to_frame())
     commdetect.plot.timeline(loaded, ax)
-    assert len(ax.patches) == sum(result.best.n_communities for result in timeline.results)
+    bars = [len(drawn.get_paths()) for drawn in ax.collections if drawn.get_gid() == "bars"]
+    assert bars == [result.best.n_communities for result in timeline.results]
     assert "0 <b>$ales" in [text.get_text() for text in ax.texts]
     assert main(["report", str(tmp_path / "saved")]) == 0
     assert "&lt;b&gt;$ales" in (tmp_path / "saved.html").read_text("utf-8")

@@ -32,6 +32,11 @@ def shares(matrix: Any) -> csr_array:
     return scaled
 
 
+def ratio(parts: NDArray[Any], wholes: Any, fill: float = 0.0) -> NDArray[np.float64]:
+    """Divide, with ``fill`` where the whole is not positive."""
+    return np.divide(parts, wholes, out=np.full(parts.shape, fill), where=wholes > 0)
+
+
 def strongest(matrix: csr_array) -> NDArray[np.int32]:
     """Return the column of the first largest entry in each row of ``matrix``, or -1 if empty."""
     counts = np.diff(matrix.indptr)

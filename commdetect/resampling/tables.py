@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from ..base.rows import ratio
 from ..data.views import Views
 from ..results.level import Level
 from ..results.result import Result
@@ -85,7 +86,7 @@ def community_table(level: Level, own: Agreement, runs: Sequence[Agreement]) -> 
 
     def by_chance(run: Agreement) -> Shares:
         both = own.cover_share * run.cover_share
-        return _ratio(both, own.cover_share + run.cover_share - both)
+        return ratio(both, own.cover_share + run.cover_share - both)
 
     jaccards = np.array([run.jaccard for run in runs])
     chance = np.mean([by_chance(run) for run in runs], axis=0)
@@ -106,7 +107,7 @@ def beyond_chance(observed: Shares, chance: Shares, chance_if_repeated: Shares) 
     A refit that lumps all nodes together raises ``chance`` to 1, and would drop out of that ratio
     when it should count as a failure. So the denominator is at least that of an exact repeat.
     """
-    return np.clip(_ratio(observed - chance, 1 - np.minimum(chance, chance_if_repeated)), 0, 1)
+    return np.clip(ratio(observed - chance, 1 - np.minimum(chance, chance_if_repeated)), 0, 1)
 
 
 def membership_table(level: Level, runs: Sequence[Agreement]) -> pd.DataFrame:
@@ -141,7 +142,3 @@ def count_table(counts: Sequence[int]) -> pd.DataFrame:
 
 def _entries(table: csr_array, rows: NDArray[np.int32], columns: NDArray[np.int32]) -> Shares:
     return np.asarray(table[rows, columns])
-
-
-def _ratio(top: Shares, bottom: Shares) -> Shares:
-    return np.divide(top, bottom, out=np.zeros_like(top), where=bottom > 0)

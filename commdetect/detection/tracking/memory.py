@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from scipy.special import rel_entr
 
 from ...base.factors import indicator
-from ...base.rows import canonical
+from ...base.rows import canonical, ratio
 from ...data.graph import Graph
 from ...results.changes import rows_among
 from ...results.level import Level
@@ -174,14 +174,10 @@ def _shifts(
         once = np.where(groups[tails] == groups[heads], weights / 2, weights)
         ends[at] = np.bincount(cells, weights, 2 * count).reshape(2, count)
         edges[at] = np.bincount(cells, once, 2 * count).reshape(2, count)
-    shares = _divided(ends[:, 0], ends.sum(axis=1))
-    expected = _divided(edges.sum(axis=0) * edges.sum(axis=1)[:, None], edges.sum(axis=(0, 1)))
+    shares = ratio(ends[:, 0], ends.sum(axis=1))
+    expected = ratio(edges.sum(axis=0) * edges.sum(axis=1)[:, None], edges.sum(axis=(0, 1)))
     statistics = 2 * rel_entr(edges, expected).sum(axis=(0, 1))
     return shares[1] - shares[0], np.where(expected.all(axis=(0, 1)), statistics, np.nan)
-
-
-def _divided(parts: Floats, wholes: Floats) -> Floats:
-    return parts / np.where(wholes > 0, wholes, 1)
 
 
 def _has_edges(matrix: csr_array) -> NDArray[np.bool_]:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import coo_array, csr_array, diags_array, triu
 
 from ..base.errors import GraphError
+from ..base.memory import without_collection
 from ..base.rows import canonical
 
 if TYPE_CHECKING:
@@ -238,8 +239,7 @@ class Graph:
 
         graph = networkx.DiGraph() if directed and self.arcs is not None else networkx.Graph()
         graph.add_nodes_from(self.nodes)
-        edges = zip(*(part.tolist() for part in self.edges(directed)), strict=True)
-        graph.add_weighted_edges_from((self.nodes[u], self.nodes[v], w) for u, v, w in edges)
+        add_edges(graph, *self.edges(directed))
         return graph
 
     def to_igraph(self, directed: bool = False) -> igraph.Graph:
@@ -259,6 +259,17 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"<Graph: {self.n_nodes:,} nodes, {self.n_edges:,} edges>"
+
+
+@without_collection()
+def add_edges(graph: networkx.Graph, sources: Any, targets: Any, weights: Any) -> None:
+    """Join a new networkx graph's nodes, given by position. Its own method is twice as slow."""
+    nodes, outward = list(graph), [row for _, row in graph.adjacency()]
+    inward = outward
+    if graph.is_directed():
+        inward = [row for _, row in graph.reverse(copy=False).adjacency()]
+    for u, v, weight in zip(sources.tolist(), targets.tolist(), weights.tolist(), strict=True):
+        outward[u][nodes[v]] = inward[v][nodes[u]] = {"weight": weight}
 
 
 def require_countable(entries: int) -> None:

@@ -14,8 +14,9 @@ from scipy.sparse import csr_array, triu
 
 from ..base.factors import indicator
 from ..base.memory import without_collection
+from ..base.rows import ratio
 from ..base.text import short_labels
-from ..data.graph import Graph
+from ..data.graph import Graph, add_edges
 from ..data.views import Views, graph_of
 from .level import Level
 
@@ -98,7 +99,7 @@ class Profiles:
         if graph.sides is not None:
             second = graph.sides @ self.level.cover
             pairs = 2 * second * (sizes - second)
-        return _ratio(self._summed(degrees), pairs)
+        return ratio(self._summed(degrees), pairs, np.nan)
 
     @cached_property
     def conductance(self) -> NDArray[np.float64]:
@@ -109,7 +110,8 @@ class Profiles:
         cuts = self._summed((outward[self._holders] - self._strengths).clip(min=0))
         volumes = degrees @ cover
         has_all = (degrees > 0) @ cover == np.count_nonzero(degrees)
-        return _ratio(cuts, np.where(has_all, 0, np.minimum(volumes, degrees.sum() - volumes)))
+        smaller = np.where(has_all, 0, np.minimum(volumes, degrees.sum() - volumes))
+        return ratio(cuts, smaller, np.nan)
 
     @cached_property
     def layers(self) -> list[tuple[Hashable, ...]] | None:
@@ -162,8 +164,7 @@ class Profiles:
         names = table.columns.tolist()
         graph.add_nodes_from(enumerate(dict(zip(names, row, strict=True)) for row in rows))
         upper = triu(links, 1, format="coo")
-        ends = upper.row.tolist(), upper.col.tolist()
-        graph.add_weighted_edges_from(zip(*ends, upper.data.tolist(), strict=True))
+        add_edges(graph, upper.row, upper.col, upper.data)
         return graph
 
     @cached_property
@@ -208,7 +209,3 @@ def flattened(summary: DataFrame) -> DataFrame:
 def _naming_trait(traits: tuple[Trait, ...]) -> str:
     apt = (t for t in traits if t.inside >= _NAMING_SHARE and t.effect >= _NAMING_EFFECT)
     return next((trait.label for trait in apt), "")
-
-
-def _ratio(parts: NDArray[Any], wholes: NDArray[Any]) -> NDArray[np.float64]:
-    return np.divide(parts, wholes, out=np.full(len(parts), np.nan), where=wholes > 0)

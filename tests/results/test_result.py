@@ -139,3 +139,16 @@ def test_a_result_without_edges_converts_too(n):
 def test_a_result_pickles(result):
     copy = pickle.loads(pickle.dumps(result))
     assert (copy.communities, copy.options) == (result.communities, result.options)
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
+def test_an_annotated_graph_has_the_same_edges_from_both_ends(kind):
+    graph = kind()
+    graph.add_weighted_edges_from([("a", "b", 2.0), ("c", "b", 3.0), ("c", "c", 4.0)])
+    result = commdetect.detect(graph)
+    for copy in result.annotate(), result.annotate(graph):
+        assert copy.adj == graph.adj
+        assert sorted(nx.all_neighbors(copy, "b")) == ["a", "c"]
+        copy["a"]["b"]["weight"] = 5
+        assert copy.degree("b", "weight") == 8
+    assert graph["a"]["b"]["weight"] == 2

@@ -11,6 +11,7 @@ from ..core.connectivity import mended
 from ..core.evidence import EARNED_BY_NOISE, BlockModelEvidence, Fit
 from ..core.grouping import compact, shared_pairs
 from ..core.quotient import QuotientGraph
+from .scale import Scales
 from .survey import Rung, adjusted_rand, pairs_in
 
 # A cut stands out from noise if the other searches agree on it this far.
@@ -22,7 +23,8 @@ _SURE_GAIN, _MOST_DOUBTED, _LEAST_DOUBT = 2, 0.1, 0.01
 _CLEAN = 0.6
 _SEARCHES_ASKED = 4
 # At least this share counts as leaving, or no cut of a separate component could ever be light.
-_LEAST_LEAVING = 0.03
+# In a space all cuts are light, so hardly any does.
+_LEAST_LEAVING, _LEAST_LEAVING_IN_SPACE = 0.15, 0.002
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,16 @@ class Cuts:
     """The mean number of a node's edges inside the community."""
 
     @classmethod
-    def of(cls, graph: QuotientGraph, labels: Ints, rung: Rung) -> Cuts:
+    def of(cls, scales: Scales, labels: Ints, rung: Rung) -> Cuts:
+        graph = scales.graph
         parts, inner = mended(graph, rung.labels[0], rung.resolution, labels), graph.within(labels)
         fit = BlockModelEvidence(inner, labels)(parts)
         others = rung.labels[1 : 1 + _SEARCHES_ASKED]
         agreement = np.mean([_agreement(labels, parts, other) for other in others], axis=0)
         degree = sums(labels, np.diff(inner.edges[0])) / np.bincount(labels)
-        return cls(labels, parts, fit, agreement, cut_weight(graph, inner, labels, fit), degree)
+        least = _LEAST_LEAVING ** (1 - scales.spatial) * _LEAST_LEAVING_IN_SPACE**scales.spatial
+        weight = cut_weight(graph, inner, labels, fit, least)
+        return cls(labels, parts, fit, agreement, weight, degree)
 
     @property
     def beat_noise(self) -> Flags:
@@ -69,11 +74,16 @@ class Cuts:
         return labels
 
 
-def cut_weight(graph: QuotientGraph, inner: QuotientGraph, labels: Ints, fit: Fit) -> Floats:
-    """Return the weight between each community's parts, over that which leaves the community."""
+def cut_weight(
+    graph: QuotientGraph, inner: QuotientGraph, labels: Ints, fit: Fit, least: float
+) -> Floats:
+    """Return the weight between each community's parts, over that which leaves the community.
+
+    That counts as no less than the share ``least`` of the weight which stays.
+    """
     inside = sums(labels, inner.mass)
     net_inside = inner.weight_inside(labels) if graph.is_signed else inside
-    leaving = np.maximum(sums(labels, graph.mass) - inside, _LEAST_LEAVING * inside + 1e-9)
+    leaving = np.maximum(sums(labels, graph.mass) - inside, least * inside + 1e-9)
     return (net_inside - fit.net_coverage * inside) / leaving
 
 

@@ -33,7 +33,7 @@ def finer_levels(scales: Scales, labels: Ints) -> list[Ints]:
             break
         if not _is_notably_finer(graph, rung.labels[0], levels[-1]):
             continue
-        cuts = Cuts.of(graph, labels, rung)
+        cuts = Cuts.of(scales, labels, rung)
         labels = cuts.made(cuts.beat_noise)
         if _is_notably_finer(graph, labels, levels[-1]):
             levels.append(labels)

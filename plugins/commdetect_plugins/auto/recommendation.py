@@ -34,7 +34,7 @@ def recommended(scales: Scales, rng: Generator) -> Ints:
     labels = _without_arbitrary_cuts(labels, np.delete(rung.labels, leader, axis=0))
     for finer in reversed(scales.rungs[: scales.best]):
         if finer.labels[0].max() > labels.max() or finer.pairs < rung.pairs:
-            cuts = Cuts.of(graph, labels, finer)
+            cuts = Cuts.of(scales, labels, finer)
             labels = cuts.made(cuts.are_sure)
         if STEP * finer.resolution > _REACH * rung.resolution:
             break

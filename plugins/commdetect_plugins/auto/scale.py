@@ -14,11 +14,14 @@ from ..core.arrays import Floats, sums
 from ..core.evidence import EARNED_BY_NOISE
 from ..core.leiden import STEP
 from ..core.quotient import QuotientGraph
+from .space import spatiality
 from .survey import Rung, batch_sizes, resolutions, survey
 
 # Weak communities can be recovered before they pay for their labels, so a share of the gain
 # always counts. It falls steeply with the part of the cost that is left unpaid.
 _LEAST_CREDIT = 0.1
+# In a space, every finer cut adds evidence, so it enters with this power.
+_POWER_IN_SPACE = 1 / 3
 # Agreement with the neighbouring resolutions counts this much, and that at the same one the rest.
 _PERSISTENCE = 0.8
 _LASTED = 0.9
@@ -35,6 +38,8 @@ class Scales:
     graph: QuotientGraph
     rungs: Sequence[Rung]
     worth: Floats
+    spatial: float = 0.0
+    """How far the graph is one of near neighbours in a space, from 0 to 1."""
     is_chosen: bool = False
     """Whether the best resolution is to be taken as it is, as when the user chose it."""
     verdict: Verdict | None = None
@@ -53,7 +58,8 @@ class Scales:
         rungs = rungs_of(graph, ladder)
         if resolution is not None:
             return cls(graph, rungs, np.arange(len(rungs), dtype=np.float64), is_chosen=True)
-        return cls(graph, rungs, worth_of(graph, rungs, is_items))
+        spatial = 0.0 if is_items else spatiality(graph, rungs)
+        return cls(graph, rungs, worth_of(graph, rungs, spatial, is_items), spatial)
 
     @property
     def best(self) -> int:
@@ -74,8 +80,10 @@ def rungs_of(graph: QuotientGraph, ladder: Sequence[float]) -> list[Rung]:
     return survey(batches, graph.size, ladder, np.random.default_rng(_SURVEY_SEED))
 
 
-def worth_of(graph: QuotientGraph, rungs: Sequence[Rung], is_items: bool) -> Floats:
-    """Return evidence × coverage × agreement³ at each resolution."""
+def worth_of(
+    graph: QuotientGraph, rungs: Sequence[Rung], spatial: float, is_items: bool = False
+) -> Floats:
+    """Return evidence × coverage^1.5 × agreement² at each resolution."""
     gain, cost, coverage = np.array([rung.fit[:3] for rung in rungs]).mean(axis=2).T
     for depth, rung in enumerate(rungs):
         if _lone_share(graph, rung) <= _MOST_ALONE:
@@ -84,7 +92,8 @@ def worth_of(graph: QuotientGraph, rungs: Sequence[Rung], is_items: bool) -> Flo
     # Items form no continuum: a questionnaire's scales are the finest groups that beat noise.
     if is_items:
         return _evidence(gain, EARNED_BY_NOISE * cost)
-    return _evidence(gain, cost) * coverage * agreement_of(graph, rungs) ** 3
+    evidence = _evidence(gain, cost) ** _POWER_IN_SPACE**spatial
+    return evidence * coverage.clip(0) ** 1.5 * agreement_of(graph, rungs) ** 2
 
 
 def agreement_of(graph: QuotientGraph, rungs: Sequence[Rung]) -> Floats:

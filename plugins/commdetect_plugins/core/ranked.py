@@ -20,6 +20,9 @@ from .quotient import QuotientGraph
 _TOLERANCE = 0.005
 # A small graph gets up to this many attempts. A larger one gets as many as fit in these entries.
 _MOST_ATTEMPTS, _ENTRIES_POLISHED = 8, 2_000_000
+# A merge earns this for each end of an edge that it brings inside. The likelihood alone would keep
+# two halves of a large community apart, and merge small ones that hardly touch.
+_FOR_HOLDING = 0.35
 
 Partition = tuple[Ints, QuotientGraph]
 """Labels, and the graph of their communities."""
@@ -149,6 +152,7 @@ def _cheapest_merges(
         inside[movers] + inside[targets] + joined, mass[movers] + mass[targets]
     )
     change += (xlogy(outside, outside) - xlogy(rest, rest)) / 2 - own[movers] - own[targets]
+    change += _FOR_HOLDING * joined
 
     whole = by_mass[np.diff(groups.edges[0])[by_mass] == 0]
     if len(whole):

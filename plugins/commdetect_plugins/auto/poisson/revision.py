@@ -19,8 +19,8 @@ from ..cuts import cut_weight
 # A community whose edges changed by more than this share may have split, merged or dissolved.
 _DISTURBED = 0.1
 # A community has come apart if its own modularity at this resolution splits it, and the parts are
-# joined by less than this share of the weight that leaves it.
-_OWN_RESOLUTION, _LOOSE = 0.5, 0.5
+# joined by less than this share of the weight that leaves it, which counts as at least 3%.
+_OWN_RESOLUTION, _LOOSE, _LEAST_LEAVING = 0.5, 0.5, 0.03
 
 MOST_DRIFT = 2 * _DISTURBED
 """Small changes add up unnoticed, so after this much the search starts afresh."""
@@ -58,7 +58,8 @@ def _split(network: QuotientGraph, labels: Ints, chosen: Flags, rng: Generator) 
     own = replace(inner, mass=inner.mass * scale, skew=skew, total=1.0)
     parts = Search(_OWN_RESOLUTION, rng, ROUGH * np.mean(chosen[labels])).leiden(own)
     fit = BlockModelEvidence(inner, labels)(parts)
-    is_split = (fit.evidence > 1e-6) & (cut_weight(network, inner, labels, fit) < _LOOSE)
+    is_loose = cut_weight(network, inner, labels, fit, _LEAST_LEAVING) < _LOOSE
+    is_split = (fit.evidence > 1e-6) & is_loose
     return np.where(is_split[labels], parts + len(chosen), labels)
 
 

@@ -13,6 +13,7 @@ from ...core.arrays import Floats, Ints
 from ...core.quotient import QuotientGraph
 from ..multiscale import first_layer
 from ..scale import Scales, agreement_of, rungs_of, worth_of
+from ..space import spatiality
 from ..survey import resolutions
 from .tendency import FEWEST_ROWS
 from .weighing import NEGLIGIBLE, Weighed
@@ -52,7 +53,8 @@ def _surveyed(weighed: Weighed, graph: QuotientGraph) -> Scales:
     rungs = rungs_of(graph, ladder)
     # A survey ends when no edge is left between communities, and those last for ever after.
     rungs += [replace(rungs[-1], resolution=lower) for lower in ladder[len(rungs) :][:1]]
-    worth, agreement = worth_of(graph, rungs, is_items=False), agreement_of(graph, rungs)
+    spatial = spatiality(graph, rungs)
+    worth, agreement = worth_of(graph, rungs, spatial), agreement_of(graph, rungs)
     for table, part in zip(weighed.views, weighed.parts, strict=True):
         if table.is_graph or not part:
             continue
@@ -63,7 +65,12 @@ def _surveyed(weighed: Weighed, graph: QuotientGraph) -> Scales:
         worth *= (np.sqrt(np.maximum(ratios, 1)) * agreement**power) ** part
     verdict: Verdict = "structure" if graph.size >= FEWEST_ROWS else "undecided"
     return Scales(
-        graph, rungs, worth, weighed.follows_tables, verdict if worth.max() > 0 else "no structure"
+        graph,
+        rungs,
+        worth,
+        spatial,
+        weighed.follows_tables,
+        verdict if worth.max() > 0 else "no structure",
     )
 
 

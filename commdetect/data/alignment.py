@@ -107,7 +107,9 @@ def as_data(
 
     ``table`` holds further options of :func:`as_graph`. The default ``layer`` splits only a table.
     """
-    is_described = any(table.get(name) is not None for name in ("source", "target", "nodes"))
+    is_described = any(
+        table.get(name) is not None for name in ("source", "target", "columns", "nodes")
+    )
     if is_edge_table(data) or is_described or table.get("bipartite"):
         data, weight = as_graph(data, weight, layer=layer, **table), DEFAULT_WEIGHT
     elif layer is not None and layer is not DEFAULT_LAYER:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
@@ -32,6 +32,7 @@ def from_labels(
     layer: str | None = DEFAULT_LAYER,
     source: Hashable = None,
     target: Hashable = None,
+    columns: str | Sequence[str] | None = None,
     bipartite: bool | None = None,
     nodes: Any = None,
 ) -> Result:
@@ -39,7 +40,7 @@ def from_labels(
 
     Parameters
     ----------
-    graph, weight, layer, source, target, bipartite, nodes
+    graph, weight, layer, source, target, columns, bipartite, nodes
         As for :func:`detect`.
     labels
         Groups of nodes; a dict or Series from a node to its label or labels; a label for each
@@ -58,7 +59,12 @@ def from_labels(
     >>> from_labels(nx.path_graph(3), ["left", "left", "right"]).summary()["name"].tolist()
     ['left', 'right']
     """
-    ends: dict[str, Any] = {"source": source, "target": target, "bipartite": bipartite}
+    ends: dict[str, Any] = {
+        "source": source,
+        "target": target,
+        "columns": columns,
+        "bipartite": bipartite,
+    }
     data, reading = read_input(graph, None, weight, layer, nodes, **ends)
     try:
         known = Truth.of(_unwrapped(labels), data.nodes)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
@@ -54,6 +54,7 @@ def detect(
     layer: str | None = DEFAULT_LAYER,
     source: Hashable = None,
     target: Hashable = None,
+    columns: str | Sequence[str] | None = None,
     bipartite: bool | None = None,
     nodes: Any = None,
     seed: int | None = 0,
@@ -80,8 +81,8 @@ def detect(
     layer
         An edge attribute or column that splits the edges into views. By default only a table's
         column of that name does. None ignores it.
-    source, target, bipartite
-        The columns of a table that hold the ends, and whether those are two kinds of node.
+    source, target, columns, bipartite
+        For a table of edges, as in :func:`read_graph`.
     nodes
         A table of the nodes' attributes.
     seed
@@ -120,7 +121,7 @@ def detect(
         if inherits:
             options = {"directed": start.options.get("directed"), **options}
 
-    ends = {"source": source, "target": target, "bipartite": bipartite}
+    ends = {"source": source, "target": target, "columns": columns, "bipartite": bipartite}
     data, reading = read_input(graph, start, weight, layer, nodes, options.get("directed"), **ends)
     if start is not None and inherits:
         method, options = start.method, {**inherited_options(start, data), **options}

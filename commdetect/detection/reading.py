@@ -8,7 +8,7 @@ from typing import Any
 from ..data.alignment import as_data
 from ..data.graph import Graph
 from ..data.kinds import has_attributes, is_instance
-from ..data.tabular.frames import is_edge_table
+from ..data.tabular.frames import is_edge_table, names_edges
 from ..data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
 from ..data.views import Views
 from ..results.result import Result
@@ -25,16 +25,21 @@ def read_input(
 ) -> tuple[Graph | Views, dict[str, Any]]:
     """Return the data, and the options that read it. Those left out default to the start's.
 
-    ``ends`` holds ``source``, ``target`` and ``bipartite``.
+    ``ends`` holds ``source``, ``target``, ``columns`` and ``bipartite``.
     """
     ends = {name: value for name, value in ends.items() if value is not None}
+    if not isinstance(ends.get("columns", ""), str):
+        ends["columns"] = ",".join(ends["columns"])
     if start is not None:
         if layer is DEFAULT_LAYER and is_edge_table(graph):
             layer = (start.options["layer"] or layer) if isinstance(start.data, Views) else None
         elif (layer is None or layer is DEFAULT_LAYER) and has_attributes(graph):
             layer = start.options["layer"]
         weight = start.options["weight"] if weight is DEFAULT_WEIGHT else weight
-        ends = inherited_ends(start.options, graph) | ends
+        inherited = inherited_ends(start.options, graph)
+        if ends.keys() & {"source", "target"}:
+            inherited.pop("columns", None)
+        ends = inherited | ends
 
     data = as_data(graph, weight, layer, nodes=nodes, directed=directed or None, **ends)
     if layer is DEFAULT_LAYER:
@@ -43,11 +48,13 @@ def read_input(
 
 
 def inherited_ends(options: Mapping[str, Any], graph: Any) -> dict[str, Any]:
-    """Return those of a result's ``source``, ``target`` and ``bipartite`` that suit ``graph``."""
+    """Return those of a result's options about the ends of edges that suit ``graph``."""
     header = [*graph.index.names, *graph] if is_instance(graph, "pandas", "DataFrame") else []
     ends = {end: options[end] for end in ("source", "target") if end in options}
     if not set(map(str, ends.values())) <= set(map(str, header)):
         ends = {}
+    if "columns" in options and header and is_edge_table(graph) and not names_edges(graph):
+        ends["columns"] = options["columns"]
     if "bipartite" in options and (ends or is_edge_table(graph)):
         ends["bipartite"] = options["bipartite"]
     return ends

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 GIVEN = "from_labels"
 """The method of a result whose communities were found elsewhere."""
-INPUT_OPTIONS = ("ranks", "weight", "layer", "source", "target", "bipartite")
+INPUT_OPTIONS = ("ranks", "weight", "layer", "source", "target", "columns", "bipartite")
 """The recorded options that belong to no method."""
 
 

@@ -27,6 +27,8 @@ COLUMNS = {
     "date": [f"2024-01-{10 + n % 9}" for n in range(N)],
     "m": 100 + np.arange(N) % 30,
     "row": np.arange(N),
+    "cu": [f"class {u % 3}" for u, _ in PAIRS],
+    "cv": [f"class {v % 3}" for _, v in PAIRS],
 }
 
 
@@ -69,6 +71,8 @@ def both_ways(frame, tmp_path, **options):
         ("second=t,giver=u,taker=v", None),
         ("value=w,to=V,from=U", "w"),
         ("Unnamed: 0=row,a=u,b=v", None),
+        ("No.=row,pupil=u,friend=v", None),
+        ("class=cu,friend's class=cv,pupil=U,friend=V", None),
     ],
 )
 def test_names_or_values_settle_the_columns(layout, weight, tmp_path):
@@ -93,6 +97,10 @@ def test_values_settle_columns_without_names(layout, weight, tmp_path):
         ("caller=u,minutes=m,callee=v", {"source": "caller", "target": "callee"}, None),
         ("giver=U,taker=V,calls=w", {"weight": "calls"}, "w"),
         ("person1=U,person2=V,from=w,to=t", {"source": "person1", "target": "person2"}, None),
+        ("from=date,to=date,caller=U,callee=V", {"source": "caller", "target": "callee"}, None),
+        ("sender=U,receiver=V,amount=w,currency=kind", {"weight": "amount"}, "w"),
+        ("source=U,target=V,source_score=w", {"weight": None}, None),
+        ("name=U,shared name=U,weight=w", None, None),
         ("id=row,boss=U,deputy=V,witness=V", {"source": "boss", "target": "deputy"}, None),
     ],
 )
@@ -101,8 +109,15 @@ def test_a_doubt_shows_the_columns(layout, options, weight, tmp_path):
     for read in both_ways(frame, tmp_path):
         with pytest.raises(CommdetectError, match=rf"The columns are '{frame.columns[0]}' \('"):
             read()
-    for read in both_ways(frame, tmp_path, **options):
+    for read in both_ways(frame, tmp_path, **options) if options else ():
         assert weights(read()) == expected(weight)
+
+
+def test_times_after_the_ends_are_not_taken_for_weights():
+    frame = pd.DataFrame(dict(enumerate(COLUMNS[name] for name in "UVt")))
+    with pytest.raises(GraphError, match=r"Column 3 may hold weights, times.*columns="):
+        detect(frame)
+    assert weights(detect(frame, "louvain", columns="source,target,-").graph) == expected()
 
 
 def test_user_seven_is_not_film_seven():

@@ -45,6 +45,9 @@ SAME_TABLE = {
     "dates": "".join(f"{x},2024-01-1{n}\n" for n, x in enumerate(BODY.split())),
     "joined files": CLEAN.replace("Cat,Zoë", "Source,Target,Weight\nCat,Zoë"),
     "accent typed two ways": CLEAN.replace("Cat,Zoë", "Cat,Zoe\u0308"),
+    "rule below the header": CLEAN.replace("Weight\n", "Weight\n------,------,------\n"),
+    "types in the header": ":START_ID,:END_ID,weight:float\n" + BODY,
+    "names from pandas": ",0,1,2\n" + "".join(f"{n},{x}\n" for n, x in enumerate(BODY.split())),
     "gzip": gzip.compress(CLEAN.encode()),
 }
 
@@ -163,10 +166,15 @@ RING = [(n, (n + 1) % 12) for n in range(12)]
             "0|1",
             1,
         ),
+        (
+            "12 12 12\n" + "".join(f"{u} {v} 2\n" for u, v in RING),
+            "--header",
+            {"header": True, "columns": "source,target,weight"},
+            "0|1",
+            2,
+        ),
         ("ann,#vote\n#vote,bob\n", "--comments none", {"comments": None}, "#vote|bob", 1),
         ("from,to\n#a,b\nc,d\n", "--comments none", {"comments": None}, "#a|b", 1),
-        ("Zoë,Bob\n".encode("cp1252"), "--encoding", {"encoding": "cp1252"}, "Bob|Zoë", 1),
-        ("Zoë\tBob\r\n".encode("utf-16"), "utf-16", {"encoding": "utf-16"}, "Bob|Zoë", 1),
     ],
 )
 def test_an_ambiguous_file_names_the_option_that_settles_it(
@@ -176,6 +184,14 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(
     with pytest.raises(FileError, match=rf"file\.txt, line \d: .*{option}"):
         read_graph(path)
     assert edges(read_graph(path, **settled))[edge] == weight
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_asked_for(encoding, write):
+    path = write("Zoë\tBob\r\n".encode(encoding))
+    with pytest.raises(FileError, match=rf"file\.txt is not UTF-8.*{encoding}"):
+        read_graph(path)
+    assert read_graph(path, encoding=encoding).nodes == ["Zoë", "Bob"]
 
 
 @pytest.mark.parametrize(
@@ -343,3 +359,10 @@ def test_a_failed_lookup_is_no_node(tmp_path, write):
     for path in workbook(tmp_path, rows), write("from,to\na,b\n#N/A,c\n"):
         with pytest.raises(FileError, match="cell A3, the source is #N/A"):
             read_graph(path)
+
+
+def test_the_bare_na_of_r_is_no_node(write):
+    text = '"from","to"\n"a","b"\n"b",NA\n'
+    with pytest.raises(FileError, match="cell B3, the target is NA"):
+        read_graph(write(text))
+    assert read_graph(write(text.replace("NA", '"NA"'))).nodes == ["a", "b", "NA"]

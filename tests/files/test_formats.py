@@ -11,6 +11,7 @@ from support import shared
 
 EXPECTED = {"A & B|Zoë": 1.5, "007|Zoë": 2, "007|A & B": 1}
 NODES = ["A & B", "Zoë", "007", "alone"]
+TRIANGLE = {"1|2": 1, "1|3": 2, "2|3": 3}
 
 
 @pytest.fixture
@@ -124,6 +125,14 @@ def test_a_weight_that_is_no_number_names_its_edge(format, weight, write):
         ("<?xml version='1.0'?><html/>", "no GraphML or GEXF"),
         ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 5 1\n", "Line 3"),
         ("%%MatrixMarket matrix coordinate integer general\n2 2 1\n1 2 2.7\n", "line 3: '1 2 2.7'"),
+        ("%%MatrixMarket matrix coordinate real skew-symmetric\n2 2 1\n2 1 3\n", "cancel out"),
+        ("%%MatrixMarket matrix coordinate complex hermitian\n2 2 1\n2 1 3 1\n", "complex"),
+        ("%%MatrixMarket matrix coordinate real symmetric\n2 3 1\n2 1 3\n", "must be square"),
+        ("%%MatrixMarket matrix coordinate real general\n2 2 1\n2 1 1.5-102\n", "line 3"),
+        ("%%MatrixMarket matrix array real general\n2 2\n0 9\n1\n1\n0\n", "line 3: '0 9'"),
+        ("<graphml><graph><locator/></graph></graphml>", "has a locator"),
+        ("*Vertices 2\n*Edges\n1 2\n*Arcs\n\n1 3\n", "line 6: Expected a vertex from 1 to 2"),
+        (",a,b,All\na,0,2,2\nb,3,0,3\nAll,3,2,5\n", "'All' sums up"),
         ("#TYPE\nmultiplex\n#EDGES\na,b\n", "line 4: Expected actor,actor,layer"),
     ],
 )
@@ -196,7 +205,7 @@ def graphml(keys, graph):
         (",node1,node2\nnode1,0,2\nnode2,2,0\n", {"node1|node2": 2}),
         ("node1,node2,node3\n0,2,0\n2,0,0\n0,0,0\n", {"node1|node2": 2}),
         ('"","A.b","X7"\n"A b",0,3\n"7",3,0\n', {"7|A b": 3}),
-        ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 1.5D+02\n", {"1|2": 150}),
+        ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 +1.5D+02\n", {"1|2": 150}),
         (
             "by hand\n*Vertices 4\n*Arcslist\n1 2 -3\n*Edges\n3 4 2 c Red\n",
             {"1|2": 1, "1|3": 1, "3|4": 2},
@@ -242,10 +251,39 @@ def graphml(keys, graph):
             '"value": 4}]}',
             {"a|b": 4},
         ),
+        ("%%MatrixMarket MATRIX Array Real Symmetric\n3 3\n0\n1\n2\n0\n3\n0\n", TRIANGLE),
+        ('"","V1","V2","V3"\n"1",0,1,2\n"2",1,0,3\n"3",2,3,0\n', TRIANGLE),
+        ('"1" "2" "3"\n"1" 0 1 2\n"2" 1 0 3\n"3" 2 3 0\n', TRIANGLE),
+        ("1,2,3\n0,1,2\n1,0,3\n2,3,0\n", TRIANGLE),
+        ("% sym positive\n1 2\n1 3 2\n2 3 3 1700000000\n", TRIANGLE),
+        ("% sym dynamic\n1 2 +1 10\n2 3 +1 11\n1 2 -1 12\n", {"2|3": 1}),
+        ("*Vertices 3\n*Edges\n1 2\n*Edges\n% more\n1 3 2\n2 3 3\n", TRIANGLE),
+        (
+            'comment "x" graph [ node [ id -1 label "&notes;&#9;&#xe9;" ] node [ label "alone" ]\n'
+            'node [ id +2 label "b" ] edge [ source -1 target 2 weight 1.5E1 ] ]',
+            {"&notes;\té|b": 15},
+        ),
+        (
+            graphml(
+                '<key id="a" attr.name="weight" attr.type="int"><default>3</default></key>'
+                '<key id="b" for="graph" attr.name="weight"><default>9</default></key>',
+                '<node id="x"><port name="p"/><data key="a">8</data></node>'
+                '<edge source="x" sourceport="p" target="y"/>',
+            ),
+            {"x|y": 3},
+        ),
     ],
 )
 def test_each_format_is_read_by_its_own_rules(text, expected, write, edges):
     assert edges(read_graph(write(text))) == expected
+
+
+def test_an_edge_or_a_nested_graph_may_have_its_own_direction(write):
+    inner = '<graph edgedefault="directed"><edge source="a" target="b"/></graph>'
+    others = '<edge source="b" target="c"/><edge source="c" target="a" directed="true"/>'
+    graph = read_graph(write(graphml("", f'<node id="a">{inner}</node>{others}')))
+    assert graph.nodes == ["a", "b", "c"]
+    assert graph.arcs.toarray().tolist() == [[0, 1, 0], [0, 0, 0.5], [1, 0.5, 0]]
 
 
 def test_node_link_json(graph, write, edges):

@@ -113,6 +113,8 @@ def test_a_table_without_a_header_keeps_its_first_row(write):
         (TABLE + "p4,often,1\n", "line 5: In the column 'sleep', 'often'"),
         (TABLE + "p4,1\n", "line 5: Expected 3 cells"),
         (TABLE + "Total,5,5.5\n", "line 5: This row sums up"),
+        ("a,b,c\n" + "1,2,3\n2,3,3\n2,2,4\n" * 7 + "1.7,2.3,3.3\n", "line 23: This row sums up"),
+        ("id,a\n1,2\n2,4\nmean,3\nsd,1\n", "line 4: This row sums up"),
         ("a;b\n1,234;2\n", "line 2: .*--decimal"),
         ("a;b\n1,5;2.5\n", "line 2: .*'2.5' does not have the file's decimal mark"),
         ("a,b,a\n1,2,3\n", "line 1: 2 columns are called 'a'"),
@@ -153,11 +155,31 @@ def test_only_wanted_columns_are_checked(write):
         "side,who\nx,a\nx,b\ny,c\ny,d\n",
         "x a\nx b\ny c\ny d\n",
         "#id,team\na,x\nb,x\nc,y\nd,y\n",
+        "red a b\nblue c d\n",
+        "red,blue\na,c\nb,d\n",
+        "['a', 'b']\n['c', 'd']\n",
+        "0,1\na,1\nb,1\nc,2\nd,2\n",
+        '"","who","team"\n"1","a","x"\n"2","b","x"\n"3","c","y"\n"4","d","y"\n',
+        "node,group\na,x\nb,x\nc,y\nd,y\ne,null\nf,N/A\n",
         "a\t1A\tF\nb\t1A\tM\nc\t1B\tF\nd\t1B\tM\n",
     ],
 )
 def test_the_nodes_of_the_graph_show_which_column_is_which(text, write):
     assert read_truth(write(text), "abcd") == [{"a", "b"}, {"c", "d"}]
+
+
+def test_row_numbers_are_not_the_nodes_that_they_resemble(write):
+    rows = "".join(f"{n + 1},{n},{n // 6}\n" for n in range(12))
+    assert read_truth(write(",who,team\n" + rows), range(13)) == [set(range(6)), set(range(6, 12))]
+
+
+def test_communities_without_their_nodes_are_refused(write):
+    with pytest.raises(FileError, match="Put each node before its community"):
+        read_truth(write("1\n1\n2\n2\n"), [1, 2, 3, 4])
+
+
+def test_a_person_whose_answers_equal_the_item_numbers_is_kept(write):
+    assert len(read_table(write("1,2,3\n1,2,3\n2,2,1\n"), header=True)) == 2
 
 
 def test_a_column_can_be_chosen_by_its_number(write):
@@ -170,6 +192,15 @@ def test_a_column_can_be_chosen_by_its_number(write):
 def test_the_wording_of_questions_below_the_header_is_no_person(write):
     table = read_table(write('Q1,Q2\nHow sad?,How tired?\n"{""Id"":1}","{""Id"":2}"\n1,2\n3,4\n'))
     assert table.to_dict("list") == {"Q1": [1, 3], "Q2": [2, 4]}
+
+
+def test_the_wording_of_questions_is_found_above_answers_in_words_too(write):
+    table = read_table(write("Q1,Q2\nHow sad?,How tired?\n" + "never,often\noften,never\n" * 5))
+    assert table["Q1"].tolist() == ["never", "often"] * 5
+
+
+def test_the_answer_average_is_no_total(write):
+    assert len(read_table(write("food,price\nAverage,1\nGood,2\nAverage,2\n"))) == 3
 
 
 def test_a_total_in_a_column_of_numbers_is_not_called_a_missing_code(write):

@@ -10,6 +10,7 @@ from functools import cached_property
 
 from ...base.errors import first_few
 from ...base.wording import quoted
+from . import names
 from .numbers import MISSING, is_number
 
 SAMPLE_ROWS = 10_000
@@ -34,16 +35,28 @@ class Column:
     cells: Sequence[str]
 
     @cached_property
+    def plain_name(self) -> str | None:
+        return None if self.name is None else names.plain(self.name)
+
+    @cached_property
     def labels(self) -> set[str]:
         """The distinct cells that are not empty."""
         return set(self.cells) - {""}
 
     @cached_property
+    def values(self) -> Counter[str]:
+        """How often each cell occurs, other than those that stand for no value."""
+        return Counter({x: n for x, n in Counter(self.cells).items() if x.lower() not in MISSING})
+
+    @cached_property
     def is_numeric(self) -> bool:
         """Whether most values are numbers. The others are then slips, to be reported by line."""
-        counts = Counter(cell for cell in self.cells if cell.lower() not in MISSING)
-        numbers = sum(count for cell, count in counts.items() if is_number(cell))
-        return 2 * numbers >= counts.total() > 0
+        numbers = sum(count for cell, count in self.values.items() if is_number(cell))
+        return 2 * numbers >= self.values.total() > 0
+
+    @cached_property
+    def has_words(self) -> bool:
+        return not all(map(is_number, self.values))
 
     @cached_property
     def has_fractions(self) -> bool:
@@ -65,8 +78,8 @@ class Column:
         return not self.is_numeric and 0 < len(self.labels) <= max(3, len(self.cells) / 4)
 
     @cached_property
-    def counts_rows_or_time(self) -> bool:
-        """Whether numbers rise down the column, other than as layers 1, 2, 3 would."""
+    def rises(self) -> bool:
+        """Whether numbers rise down the column, as row numbers and times do but not layers."""
         try:
             values = list(map(float, self.cells))
         except ValueError:
@@ -74,9 +87,12 @@ class Column:
         are_layers = len(values) > len(self.labels) >= values[-1]
         return values == sorted(values) and len(self.labels) > 1 and not are_layers
 
+    def n_shared(self, other: Column) -> int:
+        return len(self.labels & other.labels)
+
     def overlap(self, other: Column) -> float:
         """Return the share of both columns' labels that each has."""
-        return len(self.labels & other.labels) / max(len(self.labels | other.labels), 1)
+        return self.n_shared(other) / max(len(self.labels | other.labels), 1)
 
     def n_equal(self, other: Column) -> int:
         """Count the rows in which both columns have the same label."""

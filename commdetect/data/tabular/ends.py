@@ -11,42 +11,38 @@ Ends = tuple[Column, Column]
 
 _SELDOM_AN_END = ("id", "edge", "type")
 _MOST_CANDIDATES = 30
-_LEAST_TELLING_ROWS = 5
+TELLING_ROWS, TELLING_LABELS = 5, 10
+"""With fewer, a pattern in a column may well be chance."""
 
 
 def find_ends(columns: list[Column]) -> Ends | None:
     """Choose among the columns that have no other role. None means that the user must."""
     candidates = _candidates(columns)
-    likely = [column for column in candidates if _plain(column) not in _SELDOM_AN_END]
+    first_two = [x for x in candidates if x.plain_name not in _SELDOM_AN_END][:2]
     pairs = {
         pair: (columns[pair.ends[0]], columns[pair.ends[1]])
         for pair in names.pairs([column.name or "" for column in columns])
     }
-    named: dict[int, Ends] = {}
-    for pair, ends in pairs.items():
-        if pair.is_explicit:
-            named.setdefault(pair.family, ends)
-    for pair, ends in pairs.items():
-        if set(ends) == set(likely[:2]):
-            named.setdefault(pair.family, ends)
+    named = {x.family: ends for x, ends in pairs.items() if set(ends) == set(first_two)}
+    named |= {x.family: ends for x, ends in reversed(pairs.items()) if x.is_explicit}
+    if names.SOURCE_AND_TARGET in named:
+        return named[names.SOURCE_AND_TARGET]
     if named:
-        # Beside person1 and person2, from and to may be years.
-        return named.get(0) or (named.popitem()[1] if len(named) == 1 else None)
+        ends, *others = named.values()
+        # Beside two more columns, from and to may say when.
+        are_times = len(columns) > 3 and all(x.holds_dates or x.may_hold_times for x in ends)
+        return None if others or are_times else ends
 
     found = _by_values(candidates)
-    splits_pair = found and any(len(set(found) & set(ends)) == 1 for ends in pairs.values())
-    return None if splits_pair else found
-
-
-def _plain(column: Column) -> str | None:
-    return None if column.name is None else names.plain(column.name)
+    if found is None or any(len(set(found) & set(ends)) == 1 for ends in pairs.values()):
+        return None
+    are_copies = found[0].cells == found[1].cells and len(found[0].cells) >= TELLING_ROWS
+    return None if are_copies else found
 
 
 def _candidates(columns: list[Column]) -> list[Column]:
     """Leave out what can hardly be nodes, unless nothing else is there."""
-    unnamed = [
-        x for x in columns if _plain(x) not in (*names.TIMES, *names.ROW_NUMBERS) and x.labels
-    ]
+    unnamed = [x for x in columns if x.labels and x.plain_name not in names.TIMES_AND_ROWS]
     possible = [x for x in unnamed if not (x.holds_dates or x.has_fractions)]
     if len(possible) >= 2:
         return possible
@@ -56,56 +52,75 @@ def _candidates(columns: list[Column]) -> list[Column]:
 
 
 def _by_values(candidates: list[Column]) -> Ends | None:
-    """Ends share their labels. The first two columns stand unless another two share far more."""
+    """The ends are the two columns that share far more labels than any other two.
+
+    Failing that, they are the first two, if the columns after them can only be amounts.
+    """
     if not 2 <= len(candidates) <= _MOST_CANDIDATES:
         return None
     first, second, *others = candidates
     if not others:
         return first, second
-    rivals = [pair for pair in combinations(candidates, 2) if _is_rival(pair, (first, second))]
-    if not rivals:
-        return (first, second) if _can_lead(first, second, others) else None
-    for column in first, second:
-        if _is_relation(column, rivals[0]):
-            return _by_values([other for other in candidates if other is not column])
-    source, target = rivals[0]
-    n_nodes = len(source.labels | target.labels)
-    passed_over = [column for column in (first, second) if column not in rivals[0]]
-    are_no_nodes = all(x.counts_rows_or_time or len(x.labels) < n_nodes for x in passed_over)
-    return rivals[0] if len(rivals) == 1 and are_no_nodes else None
+    for at in 0, 1:
+        if _is_relation(candidates[at], candidates[1 - at], others[0]):
+            return _by_values(candidates[:at] + candidates[at + 1 :])
+    if _may_count_rows(first, second, others[0]):
+        is_clear = second.n_shared(others[0]) >= TELLING_LABELS and _are_alike(second, others[0])
+        return _by_values(candidates[1:]) if is_clear else None
+
+    leading, *pairs = combinations(candidates, 2)
+    pairs = [leading, *(pair for pair in pairs if _are_alike(*pair))]
+    best, *rest = sorted(pairs, key=lambda pair: -pair[0].n_shared(pair[1]))
+    is_clear = all(best[0].n_shared(best[1]) > 2 * one.n_shared(other) for one, other in rest)
+    if is_clear and best != leading:
+        return best if all(_is_no_end(x, best) for x in set(leading) - set(best)) else None
+    # Without a header the weight comes third by custom, but named columns have any order.
+    is_customary = first.name is None and first.overlap(second) > 0
+    return leading if (is_clear or is_customary) and _can_lead(first, second, others) else None
 
 
-def _is_rival(pair: Ends, leading: Ends) -> bool:
-    one, other = pair
-    overlap = one.overlap(other)
-    if overlap <= 2 * leading[0].overlap(leading[1]):
-        return False
-    if not (one.is_numeric and other.is_numeric) or any(_is_relation(x, pair) for x in leading):
-        return True
+def _are_alike(one: Column, other: Column) -> bool:
+    """Say whether two columns draw on the same labels, as the ends of edges do."""
+    if not (one.is_numeric and other.is_numeric):
+        return one.overlap(other) > 0
     # Any two columns of small numbers overlap, but ends seldom meet in a row, as those do.
     shun_each_other = 4 * one.n_equal(other) <= one.n_equal_by_chance(other)
-    return overlap >= 0.5 and shun_each_other and len(one.cells) >= _LEAST_TELLING_ROWS
+    return one.overlap(other) >= 0.5 and shun_each_other and len(one.cells) >= TELLING_ROWS
 
 
-def _is_relation(column: Column, ends: Ends) -> bool:
-    """Say whether a column is a few words that those ends never use, as in "work ana bo"."""
+def _is_no_end(column: Column, ends: Ends) -> bool:
+    """Say whether a column may be passed over for two later ones."""
+    if any(map(column.overlap, ends)) and ends[0].n_shared(ends[1]) < TELLING_LABELS:
+        return False
+    return column.rises or len(column.labels) < len(ends[0].labels | ends[1].labels)
+
+
+def _is_relation(column: Column, *ends: Column) -> bool:
+    """Say whether a column is a few words that two ends never use, as in "work ana bo"."""
     are_few = column.holds_categories and len(column.labels) <= min(len(x.labels) for x in ends)
-    return are_few and not any(map(column.overlap, ends))
+    is_apart = not any(map(column.overlap, ends))
+    return are_few and is_apart and ends[0].n_shared(ends[1]) > 0
+
+
+def _may_count_rows(first: Column, second: Column, third: Column) -> bool:
+    """Row numbers before numbered nodes look just like a tree with whole weights."""
+    counts = first.rises and len(first.labels) == len(first.cells) >= TELLING_ROWS
+    repeats = len(second.labels) < len(second.cells)
+    return counts and repeats and second.is_numeric and third.overlap(second) > 0
 
 
 def _can_lead(first: Column, second: Column, others: list[Column]) -> bool:
-    if _plain(first) in _SELDOM_AN_END or _plain(second) in _SELDOM_AN_END:
+    if first.plain_name in _SELDOM_AN_END or second.plain_name in _SELDOM_AN_END:
         return False
-    rest_is_numeric = all(column.is_numeric for column in others)
+    has_header, rest_is_numeric = first.name is not None, all(x.is_numeric for x in others)
     if overlap := first.overlap(second):
-        # Without a header the weight comes third by custom, but named columns have any order.
-        is_alike = (max(x.overlap(first), x.overlap(second)) > 0.8 * overlap for x in others)
-        if first.name is not None and first.is_numeric and any(is_alike):
+        overlaps = (end.overlap(x) for x in others for end in (first, second))
+        if has_header and max(overlaps) > 0.8 * overlap:
             return False
         return rest_is_numeric or 4 * first.n_equal(second) <= len(first.cells)
     # Two kinds of node, such as users and items, share no label.
-    if first.name is not None and (first.is_numeric or second.is_numeric):
-        return False
+    if not (first.is_numeric or second.is_numeric):
+        return rest_is_numeric
     fewest = min(len(first.labels), len(second.labels))
     may_be_relation = fewest <= min(5, len(first.cells) / 5) and fewest < len(others[0].labels)
-    return rest_is_numeric and not may_be_relation
+    return rest_is_numeric and not (has_header or may_be_relation)

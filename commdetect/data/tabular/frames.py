@@ -88,7 +88,7 @@ def table_edges(data: Any, options: EdgeOptions) -> EdgeTable:
     if not len(frame) or frame.shape[1] < 2:
         raise GraphError("The table has no edges. Give each edge a row, and each end a column.")
     try:
-        roles = choose_roles(sample_columns(frame, options), options)
+        roles = choose_roles(sample_columns(frame), options)
         return frame_edges(frame, roles, options)
     except Unsettled as error:
         raise UnsettledTable(
@@ -124,13 +124,10 @@ def _from_tuples(edges: list[Any], options: EdgeOptions) -> tuple[DataFrame, Edg
     return frame, replace(options, source="0", target="1")
 
 
-def sample_columns(frame: DataFrame, options: EdgeOptions) -> list[Column]:
-    """Return the first rows as text. Columns 0, 1, 2 have no header, unless options name them."""
-    has_header = options.named() or list(frame) != list(range(frame.shape[1]))
-    return [
-        Column(at, str(name) if has_header else None, _texts(column))
-        for at, (name, column) in enumerate(frame.head(SAMPLE_ROWS).items())
-    ]
+def sample_columns(frame: DataFrame) -> list[Column]:
+    """Return the first rows as text."""
+    head = frame.head(SAMPLE_ROWS)
+    return [Column(at, str(name), _texts(column)) for at, (name, column) in enumerate(head.items())]
 
 
 def _texts(column: Series) -> list[str]:
@@ -149,7 +146,7 @@ def frame_edges(frame: DataFrame, roles: Roles, options: EdgeOptions) -> EdgeTab
         edges.layers, layer_of = _numbered(layer=frame.iloc[:, roles.layer])
         edges.layer_of = layer_of.ravel()
     if roles.direction is not None:
-        edges.directed = frame.iloc[:, roles.direction].isin(["Directed", "directed"]).to_numpy()
+        edges.directed = frame.iloc[:, roles.direction].isin(names.DIRECTED).to_numpy()
     edges.settle(options.directed, options.bipartite)
     return edges
 

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!")
 NO_LABELS = ("", *SPREADSHEET_ERRORS)
+NULLS = frozenset(("NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL"))
+"""What programs write for no value."""
 
 
 def appearance(label: str) -> str:

@@ -5,25 +5,31 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from itertools import dropwhile
 from typing import NamedTuple
 
 
 class Unstated(str):
-    """A default that can be told from the same text given by the user."""
+    """A default, which applies only where it suits the input. The user's own text must suit."""
 
 
 DEFAULT_WEIGHT, DEFAULT_LAYER = Unstated("weight"), Unstated("layer")
 WEIGHT_ATTRIBUTES = ("weight", "weights", "edgeweight", "value")
 WEIGHTS = ("weight", "weights", "edgeweight", "w", "value", "strength", "count", "score", "sign")
 LAYERS = ("layer", "layers")
+DIRECTED = ("Directed", "directed", "DIRECTED")
+"""In Gephi's column Type."""
 TIMES = ("time", "timestamp", "datetime", "date", "year")
 ROW_NUMBERS = ("", "unnamed0", "index")
+TIMES_AND_ROWS = (*TIMES, *ROW_NUMBERS)
+TOTAL = re.compile(r"(?i)((grand )?totals?|sum|mean|average):?")
 NODES = ("node", "nodes", "vertex", "id", "name", "member", "actor", "item", "person", "user")
 GROUPS = (
     *("community", "communities", "group", "cluster", "class", "modularityclass", "module"),
     *("truth", "groundtruth", "membership", "partition", "category", "club"),
 )
 
+SOURCE_AND_TARGET = 0
 # The words for the first end, and for the second.
 _ENDS = (
     ("source src origin", "target destination dest dst tgt trg"),
@@ -52,7 +58,8 @@ _SIDES = {
     for rank, word in enumerate(pair[side].split())
 }
 _FILLERS = {"node", "vertex", "id"}
-_UNIT = re.compile(r"(?<=\w) *[(\[].*[)\]]$")  # As in "Weight (calls)".
+# A unit or a type, as in "Weight (calls)" and "weight:float".
+_UNIT = re.compile(r"(?i)(?<=\w)( *[(\[].*[)\]]|:(int|long|float|double|string))$")
 _ENDING = re.compile(r"(?<=..)(node|vertex)?(id|name|label)?$")
 
 
@@ -61,7 +68,7 @@ class Pair(NamedTuple):
 
     ends: tuple[int, int]
     family: int
-    """Which two words those are; 0 for source and target."""
+    """Which two words those are."""
     stem: tuple[str, ...]
     """The other words, without "node" and "id"."""
     is_explicit: bool
@@ -85,6 +92,12 @@ def plain(name: str) -> str:
     ('from', 'weight', 'id')
     """
     return _ENDING.sub("", "".join(words(name)), count=1)
+
+
+def is_weight_like(name: str) -> bool:
+    """Say whether a name is like combined_score, and not one end's own like source_score."""
+    parts = words(name)
+    return parts[-1:] in (["weight"], ["score"]) and _SIDES.keys().isdisjoint(parts)
 
 
 def find(names: Sequence[str], wanted: Collection[str]) -> int | None:
@@ -121,3 +134,9 @@ def names_ends(names: Sequence[str]) -> bool:
     """Say whether two columns are called source and target, from and to, or the like."""
     names = list(set(names))
     return any(pair.is_explicit and pair.family < len(_ENDS) for pair in pairs(names))
+
+
+def are_positions(names: Sequence[str]) -> bool:
+    """Say whether these are the names 0, 1, 2 that pandas makes up, after any of an index."""
+    named = list(dropwhile("".__eq__, names))
+    return bool(named) and named == list(map(str, range(len(named))))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ...base.errors import ContentError, OptionError
 from ...base.wording import option, quoted
 
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-"}
+MISSING = {"", "na", "n/a", "#n/a", "#null!", "nan", "null", "none", ".", "-"}
 
 
 def _number(decimal: str, grouping: str) -> re.Pattern[str]:

@@ -9,8 +9,8 @@ from ...base.errors import ContentError, OptionError, suggest
 from ...base.wording import option
 from . import names
 from .columns import Column, shown
-from .ends import Ends, find_ends
-from .names import DEFAULT_LAYER, DEFAULT_WEIGHT
+from .ends import TELLING_LABELS, Ends, find_ends
+from .names import DEFAULT_LAYER, DEFAULT_WEIGHT, Unstated
 
 _THINGS = ("item", "movie", "film", "product", "book", "song", "event", "word", "group")
 _ROLES = ("source", "target", "weight", "layer")
@@ -28,14 +28,15 @@ class EdgeOptions:
     directed: bool | None = None
     bipartite: bool | None = None
 
-    def named(self) -> dict[str, str]:
-        """Return the name that was given for each role."""
+    def named(self, header: Sequence[str] = ()) -> dict[str, str]:
+        """Return the name for each role that was given, or is a default that ``header`` has."""
         given = {role: getattr(self, role) for role in _ROLES}
-        defaults = ("weight", DEFAULT_WEIGHT), ("layer", DEFAULT_LAYER)
         return {
             role: name
             for role, name in given.items()
-            if name is not None and (role, name) not in defaults
+            if name is not None
+            and (role, name) not in (("weight", DEFAULT_WEIGHT), ("layer", DEFAULT_LAYER))
+            and (not isinstance(name, Unstated) or names.find_typed(header, name) is not None)
         }
 
 
@@ -65,7 +66,10 @@ class Unsettled(ContentError):
 def choose_roles(columns: list[Column], options: EdgeOptions) -> Roles:
     """Follow the options, then the header, then the values. Raise where those leave a doubt."""
     header = [column.name or "" for column in columns]
-    if options.columns is not None:
+    if not options.named(header) and names.are_positions(header):
+        columns = [replace(column, name=None) for column in columns]
+    is_overruled = isinstance(options.columns, Unstated) and names.names_ends(header)
+    if options.columns is not None and not is_overruled:
         roles = _stated(options.columns, len(columns))
     elif columns[0].name is not None:
         roles = _with_header(columns, header, options)
@@ -97,7 +101,7 @@ def _stated(columns: str | Sequence[str], width: int) -> Roles:
 
 
 def _with_header(columns: list[Column], header: list[str], options: EdgeOptions) -> Roles:
-    at = {role: _position(header, role, name) for role, name in options.named().items()}
+    at = {role: _position(header, role, name) for role, name in options.named(header).items()}
     if len(set(at.values())) < len(at):
         raise OptionError(f"{' and '.join(at)} must name different columns.")
 
@@ -121,17 +125,22 @@ def _with_header(columns: list[Column], header: list[str], options: EdgeOptions)
         )
 
     roles = Roles(len(columns), at["source"], at["target"], at.get("weight"), at.get("layer"))
-    amounts = [column for column in free() if _may_hold_weights(column, roles)]
-    if not amounts or roles.weight is not None or options.weight is None:
+    if roles.weight is not None or options.weight is None:
         return roles
-    name = amounts[0].name
-    n_named = sum(names.plain(each) not in names.ROW_NUMBERS for each in header)
-    if n_named == 3 and options.source is None and options.target is None:
+    others = [x for x in free() if x.plain_name not in names.ROW_NUMBERS]
+    amounts = [x for x in others if _may_hold_weights(x, roles)]
+    if not amounts:
+        return roles
+    # A weight's usual place is after the ends.
+    after = [x for x in others if x.position > max(roles.source, roles.target)]
+    usual = (after or others)[0]
+    if usual in amounts and (after or len(others) == 1) and not are_named:
         raise _ask(
             columns,
-            f"The column {name!r} may or may not hold weights.",
-            f"Pass {option('weight', name)} if it does, and {option('weight', None)} if not.",
+            f"The column {usual.name!r} may or may not hold weights.",
+            f"Pass {option('weight', usual.name)} if it does, and {option('weight', None)} if not.",
         )
+    name = amounts[0].name
     note = f"The column {name!r} was not used. If it holds weights, pass {option('weight', name)}."
     return replace(roles, notes=(note,))
 
@@ -149,16 +158,15 @@ def _called(columns: list[Column], wanted: Sequence[str]) -> Column | None:
 
 def _scored(columns: list[Column]) -> Column | None:
     """Return the one column with a name such as combined_score or tie_weight."""
-    named = [x for x in columns if names.words(x.name or "")[-1:] in (["weight"], ["score"])]
+    named = [x for x in columns if names.is_weight_like(x.name or "")]
     return named[0] if len(named) == 1 and named[0].is_numeric else None
 
 
 def _may_hold_weights(column: Column, roles: Roles) -> bool:
-    name = column.name or ""
-    if names.plain(name) in (*names.TIMES, *names.ROW_NUMBERS) or "id" in names.words(name):
+    if column.plain_name in names.TIMES or "id" in names.words(column.name or ""):
         return False
-    is_time = column.position < roles.source and column.counts_rows_or_time
-    return column.is_numeric and len(column.labels) > 1 and not is_time
+    orders_rows = column.position < roles.source and column.rises
+    return column.is_numeric and len(column.labels) > 1 and not orders_rows
 
 
 def _ends_beside(columns: list[Column], free: list[Column], at: dict[str, int]) -> tuple[int, int]:
@@ -180,7 +188,7 @@ def _may_number_two_kinds(ends: Ends, are_named: bool) -> bool:
     if not (source.is_numeric and target.is_numeric and source.overlap(target)):
         return False
     has_loops = not are_named and source.n_equal(target) > 0
-    return has_loops or names.plain(target.name or "") in _THINGS
+    return has_loops or target.plain_name in _THINGS
 
 
 def _without_header(columns: list[Column], options: EdgeOptions) -> Roles:
@@ -196,7 +204,7 @@ def _without_header(columns: list[Column], options: EdgeOptions) -> Roles:
     source, target = ends
     roles = Roles(width, source.position, target.position)
     rest = [x for x in columns if x not in ends and x.labels and not x.holds_dates]
-    rest = [x for x in rest if x.position > roles.source or not x.counts_rows_or_time]
+    rest = [x for x in rest if x.position > roles.source or not x.rises]
     layers = [
         x for x in rest if x.holds_categories and not (x.overlap(source) or x.overlap(target))
     ]
@@ -210,23 +218,30 @@ def _without_header(columns: list[Column], options: EdgeOptions) -> Roles:
     weight = rest[0]
     if len(rest) > 1 or not weight.is_numeric or weight.position < roles.target:
         raise _ask(columns, f"No header says what column {weight.position + 1} holds.")
-    may_repeat = width == 3 and _tells_pairs_apart(weight, ends)
-    if options.weight is not None and (weight.may_hold_times or may_repeat):
+    may_date = weight.may_hold_times or (width == 3 and _orders_edges(weight, ends))
+    if options.weight is not None and may_date:
         raise _ask(columns, f"Column {weight.position + 1} may hold weights, times or layers.")
     return replace(roles, weight=weight.position)
 
 
-def _tells_pairs_apart(column: Column, ends: Ends) -> bool:
-    """Say whether pairs come again with another whole number, as at another time."""
+def _orders_edges(column: Column, ends: Ends) -> bool:
+    """Say whether whole numbers keep rising, or differ between the repeats of a pair."""
+    if not all(map(str.isdigit, column.labels)):
+        return False
+    if column.rises and len(column.labels) >= TELLING_LABELS:
+        return True
     pairs = list(zip(ends[0].cells, ends[1].cells, strict=True))
     n_pairs = len(set(pairs))
     n_repeats = len(set(zip(pairs, column.cells, strict=True))) - n_pairs
-    return n_repeats >= max(3, n_pairs / 20) and all(map(str.isdigit, column.labels))
+    return n_repeats >= max(3, n_pairs / 20)
 
 
 def _ask(columns: list[Column], problem: str, remedy: str | None = None) -> Unsettled:
     if remedy is None and columns[0].name is not None:
-        remedy = "Name the two with source= and target= (--source, --target)."
+        remedy = (
+            "Name the two with source= and target= (--source, --target), and any column of "
+            "weights with weight=."
+        )
     elif remedy is None:
         remedy = (
             "Give each column's role in order, with commas between, in columns= (--columns). The "

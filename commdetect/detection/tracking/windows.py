@@ -130,7 +130,7 @@ def _of_table(
     windows, rows = [], np.arange(len(edges))
     try:
         # The columns are settled once, since a small window alone could be read another way.
-        roles = choose_roles(sample_columns(edges, reading), reading)
+        roles = choose_roles(sample_columns(edges), reading)
         for start, rows in groups:
             graphs = frame_edges(edges.iloc[rows], roles, reading).graphs()
             windows.append(Window(start, as_data(graphs)))

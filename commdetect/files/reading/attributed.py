@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...base.errors import ContentError, suggest
+from ...base.errors import ContentError, first_few, suggest
 from ...base.wording import option
 from ...data.attributes import Columns, as_columns
 from ...data.edges import EdgeTable
@@ -21,7 +21,7 @@ from ...data.tabular.roles import EdgeOptions
 
 Record = dict[str, Any]
 # yEd numbers the nodes in its group n1 as n1::n0, n1::n1 and so on.
-_COUNTING_ID = re.compile(r"n?\d+(::n\d+)*")
+_COUNTING_ID = re.compile(r"[n-]?\d+(::n\d+)*")
 
 
 @dataclass
@@ -33,6 +33,8 @@ class Attributed:
     nodes: dict[int, Record] = field(default_factory=dict)
     ends: list[int] = field(default_factory=list)
     edges: list[Record] = field(default_factory=list)
+    of_edges: Columns = field(default_factory=dict)
+    """In place of ``edges``, from a reader that has whole columns."""
     is_arc: list[bool] = field(default_factory=list)
     defaults: dict[str, Record] = field(default_factory=lambda: {"node": {}, "edge": {}})
     sides: NDArray[np.bool_] | None = None
@@ -71,15 +73,17 @@ class Attributed:
         return list(ids)
 
     def edge_table(self, options: EdgeOptions, labels: str | None) -> EdgeTable:
-        of_nodes, of_edges = self.of_nodes(), as_columns(self.edges, self.defaults["edge"])
+        of_nodes = self.of_nodes()
+        of_edges = self.of_edges or as_columns(self.edges, self.defaults["edge"])
         nodes, ends = self.labels(of_nodes, labels), np.array(self.ends, np.int32).reshape(-1, 2)
         table = EdgeTable(nodes, ends, directed=np.array(self.is_arc, dtype=bool), notes=self.notes)
         table.sides = self.sides
         table.of_nodes = {name: x for name, x in of_nodes.items() if list(map(as_text, x)) != nodes}
+        named = options.named(list(of_edges))
         if options.weight is not None:
-            _set_weights(table, of_edges, options.weight)
-        is_needed = options.layer != names.DEFAULT_LAYER
-        if options.layer and (layers := chosen(of_edges, "layer", options.layer, is_needed)):
+            _set_weights(table, of_edges, named.get("weight"))
+        layers = chosen(of_edges, "layer", named.get("layer", "layer"), needed="layer" in named)
+        if layers and options.layer is not None:
             table.layers, table.layer_of = numbered(map(as_text, layers))
             if "" in table.layers:
                 raise _bad_edge(table, list(map(as_text, layers)).index(""), "no layer", "layer")
@@ -94,14 +98,19 @@ def chosen(among: Columns, role: str, name: str, needed: bool) -> list[Any] | No
     return found
 
 
-def _set_weights(table: EdgeTable, of_edges: Columns, name: str) -> None:
-    values = chosen(of_edges, "weight", name, needed=name != names.DEFAULT_WEIGHT)
+def _set_weights(table: EdgeTable, of_edges: Columns, name: str | None) -> None:
+    values = chosen(of_edges, "weight", name or "weight", needed=name is not None)
     if values is None:
-        at = names.find(list(of_edges), names.WEIGHT_ATTRIBUTES)
-        if at is None or not np.isfinite(_numbers(of_edges[name := list(of_edges)[at]])).any():
+        numeric = [
+            x
+            for x, column in of_edges.items()
+            if np.isfinite(_numbers(list(filter(None, column))[:100])).any()
+        ]
+        if (at := names.find(numeric, names.WEIGHT_ATTRIBUTES)) is None:
+            table.remarks += [f"did not use {first_few(map(repr, numeric), 8)}"] if numeric else []
             return
-        values = of_edges[name]
-        table.remarks.append(f"took {name!r} as weight")
+        values = of_edges[numeric[at]]
+        table.remarks.append(f"took {numeric[at]!r} as weight")
     table.weights = _numbers(values)
     for at in np.flatnonzero(~np.isfinite(table.weights)).tolist():
         if values[at] not in (None, ""):

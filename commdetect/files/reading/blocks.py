@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import SPACE, Row, Table
+from .cells import Row, Table
+from .delimiters import SPACE
 from .numbering import WIDEST, packed
 from .source import Block
 
@@ -22,23 +23,34 @@ class Part(NamedTuple):
 
     lines: NDArray[np.int64]
     cells: dict[int, NDArray[Any]]
+    blanks: tuple[str, ...]
+    """The cells that hold no label."""
 
 
 def parts(table: Table, width: int, used: list[int], least: int) -> Iterator[Part]:
     """Yield the ``used`` columns. A row must have from ``least`` to ``width`` cells."""
 
-    def from_rows(rows: list[Row]) -> Part:
+    def from_rows(rows: list[Row], blanks: tuple[str, ...]) -> Part:
+        table.require_width(least, width, rows)
         for row in rows:
-            size = len(row.cells)
-            if size < least or (size > width and row.width > width):
-                raise table.wrong_width(row, width)
-            row.cells.extend([""] * (width - size))
+            row.cells.extend([""] * (width - len(row.cells)))
         lines = np.array([row.line for row in rows], dtype=np.int64)
-        return Part(lines, {at: packed(row.cells[at] for row in rows) for at in used})
+        return Part(lines, {at: packed(row.cells[at] for row in rows) for at in used}, blanks)
 
-    yield from_rows(table.head)
+    yield from_rows(table.head, table.head_blanks)
     for block in table.rest:
-        yield _regular(table, block, width, used) or from_rows(table.split(block))
+        regular = _regular(table, block, width, used)
+        part = regular or from_rows(table.split(block), table.blanks(block))
+        yield _without_header(part, table.repeated_header)
+
+
+def _without_header(part: Part, top: Row | None) -> Part:
+    if top is None or len(top.cells) <= max(part.cells):
+        return part
+    kept = np.any([cells != top.cells[at].encode() for at, cells in part.cells.items()], axis=0)
+    if kept.all():
+        return part
+    return Part(part.lines[kept], {at: x[kept] for at, x in part.cells.items()}, part.blanks)
 
 
 def _regular(table: Table, block: Block, width: int, used: list[int]) -> Part | None:
@@ -54,7 +66,7 @@ def _regular(table: Table, block: Block, width: int, used: list[int]) -> Part | 
         if not 0 < lengths.min() <= lengths.max() <= WIDEST:
             return None
         cells[at] = column.astype(f"S{lengths.max()}")
-    return Part(block.first_line + np.arange(len(column)), cells)
+    return Part(block.first_line + np.arange(len(column)), cells, table.blanks(block))
 
 
 def _is_plain(table: Table, block: Block) -> bool:

@@ -9,25 +9,22 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, takewhile
 from typing import NamedTuple
 
-from ...base.errors import ContentError, OptionError
+from ...base.errors import ContentError
 from ...base.wording import option, quoted
 from ...data.tabular.columns import SAMPLE_ROWS, Column
-from ...data.tabular.labels import SPREADSHEET_ERRORS
-from ...data.tabular.numbers import Numbers, is_number
+from ...data.tabular.labels import NO_LABELS, SPREADSHEET_ERRORS
+from ...data.tabular.numbers import Numbers
 from ..limits import MOST_CELLS_A_ROW
+from .delimiters import SPACE, likeliest_delimiter, named_delimiter
 from .source import Block, Source
 
 COMMENTS = "#%"
-SPACE = " "
-"""As a delimiter: any run of spaces and tabs."""
 
-_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": SPACE, "comma": ",", "semicolon": ";"}
 _SNIFFED = 2**16
 _QUOTED = re.compile(r'"[^"]*"')
+_RULE = re.compile(r"[|+]? ?---[-+|,;\s]*")  # Below the header of a query's result.
 # What networkx's write_edgelist puts after the two ends.
 _ATTRIBUTES = re.compile(r"(?<=[ \t,;])\{('.*)?\}$", re.MULTILINE)
-# A comma that is neither a decimal mark nor part of "Doe, Jane".
-_FIRM_COMMA = re.compile(r"(?<!\d),(?! )|,(?![\d ])")
 
 
 class Row(NamedTuple):
@@ -67,7 +64,10 @@ class Table:
         self.comments: list[Comment] = []
         self.remarks: list[str] = []
         self.rest: Iterator[Block] = iter(())
-        self.is_whole, self.delimiter = True, ","
+        self.repeated_header: Row | None = None
+        """The header, if a row like it is another copy, as files joined end to end have."""
+        self.is_whole, self.delimiter, self._quotes_text = True, ",", False
+        self.head_blanks: tuple[str, ...] = NO_LABELS
         opening = source.opening()
         if opening.startswith(b"PK\x03\x04"):
             from .workbook import sheet_rows
@@ -101,7 +101,12 @@ class Table:
         first = next(self.rest, Block(1, ""))
         if stated := re.match(r'"?sep=(.)"?\n', first.text):  # Excel's own hint.
             delimiter, first = delimiter or stated[1], Block(2, first.text[stated.end() :])
-        self.delimiter = self._delimiter(delimiter, first.text)
+        if delimiter is None:
+            self.delimiter = likeliest_delimiter(self._bare_lines(first.text))
+        else:
+            self.delimiter = named_delimiter(delimiter)
+        self._quotes_text = bool(re.match(r'("[^"\n]*".)+"[^"\n]*"\n', first.text))
+        self.head_blanks = self.blanks(first)
         self.head = self.split(first)
         if whole or not self.head:
             self.head = list(self.rows())
@@ -150,6 +155,11 @@ class Table:
             ) from None
         return rows
 
+    def blanks(self, block: Block) -> tuple[str, ...]:
+        """Return the cells that hold no label. R quotes all text, so its bare NA is one."""
+        is_na_bare = self._quotes_text and '"NA"' not in block.text
+        return (*NO_LABELS, "NA") if is_na_bare else NO_LABELS
+
     def cells_of(self, text: str) -> list[str]:
         """Split the text of a comment as a row would be."""
         cells = text.split(None if self.delimiter == SPACE else self.delimiter)
@@ -161,16 +171,17 @@ class Table:
         usual = commonest(len(row.cells) for row in rows)
         return max(row.width for row in rows if len(row.cells) == usual)
 
-    def columns(
-        self, top: Row | None, width: int | None = None, n_rows: int = SAMPLE_ROWS
-    ) -> list[Column]:
-        """Return the first rows by column, under the names in ``top``."""
-        width = width or max(2, self.width() if top is None else len(top.cells))
-        rows = [row.padded(width) for row in self.head[:n_rows] if not top or row[1] != top.cells]
-        columns = list(zip(*rows, strict=True)) or [("",)] * width
-        return [
-            Column(at, top.padded(width)[at] if top else None, columns[at]) for at in range(width)
-        ]
+    def columns(self, top: Row | None, width: int, n_rows: int | None = None) -> list[Column]:
+        """Return the first rows, or all at hand, by column under the names in ``top``."""
+        names = top.padded(width) if top else [None] * width
+        columns = zip(*(row.padded(width) for row in self.head[:n_rows]), strict=True)
+        return [Column(at, names[at], cells) for at, cells in enumerate(columns)]
+
+    def require_width(self, least: int, most: int, rows: list[Row] | None = None) -> None:
+        """Check the rows at hand, or ``rows``. Empty cells beyond ``most`` do not count."""
+        for row in self.head if rows is None else rows:
+            if len(row.cells) < least or (len(row.cells) > most and row.width > most):
+                raise self.wrong_width(row, most)
 
     def cell_name(self, line: int, column: int) -> str:
         """Return a cell's name in a spreadsheet, such as B5."""
@@ -190,7 +201,7 @@ class Table:
         line = line.lstrip(" ")
         # "#,age,height" is a header whose first column is called #.
         is_marked = line.startswith(self.marks) and not line.startswith(SPREADSHEET_ERRORS)
-        return is_marked and not re.match(r".[,;\t] *[^,;\s]", line)
+        return not re.match(r".[,;\t] *[^,;\s]", line) if is_marked else bool(_RULE.fullmatch(line))
 
     def _skips(self, number: int, line: str) -> bool:
         if skipped := self._is_comment(line):
@@ -201,15 +212,11 @@ class Table:
         line = line.replace("\t", " ").strip(" ")
         return line.partition(" # ")[0] if "#" in self.marks and '"' not in line else line
 
-    def _delimiter(self, given: str | None, text: str) -> str:
-        if given is None:
-            bare = _QUOTED.sub("x", _ATTRIBUTES.sub("x", text)).split("\n", 2000)[:2000]
-            lines = [line for line in bare if line.strip(" \t,;") and not self._is_comment(line)]
-            return _likeliest_delimiter([line[:_SNIFFED] for line in lines[:200]])
-        given = _DELIMITER_NAMES.get(given, given)
-        if len(given) != 1 or given in '"\r\n':
-            raise OptionError(f"delimiter={given!r} must be one character, or tab, or space.")
-        return given
+    def _bare_lines(self, text: str) -> list[str]:
+        """Return the first lines of data, without what may hide a delimiter."""
+        bare = _QUOTED.sub("x", _ATTRIBUTES.sub("x", text)).split("\n", 2000)[:2000]
+        lines = [line for line in bare if line.strip(" \t,;") and not self._is_comment(line)]
+        return [line[:_SNIFFED] for line in lines[:200]]
 
 
 def is_parquet(opening: bytes) -> bool:
@@ -225,25 +232,3 @@ def require_distinct(names: Iterable[str], line: int | None, what: str = "column
 def commonest(counts: Iterable[int]) -> int:
     """Return the most frequent count; of equals, the first."""
     return Counter(counts).most_common(1)[0][0]
-
-
-def _likeliest_delimiter(lines: list[str]) -> str:
-    """Choose, of the delimiters that most lines have, the one that cuts them most evenly."""
-
-    def evenness(delimiter: str) -> int:
-        cut = None if delimiter == SPACE else delimiter
-        widths = Counter(len(line.split(cut)) for line in lines)
-        return max((n for width, n in widths.items() if width > 1), default=0)
-
-    found = [d for d in "\t;,|" if lines and 2 * sum(d in line for line in lines) >= len(lines)]
-    if "," in found and not any(map(_FIRM_COMMA.search, lines)):
-        only_weights = all(re.fullmatch(r"\s*(\S*[^\s,]\s+){2,}[-\d,.\s]+", x) for x in lines[1:])
-        if {"\t", ";"} & set(found) or (only_weights and ", " not in lines[-1] and lines[1:]):
-            found.remove(",")
-    if "\t" in found:
-        all_numbers = all(is_number(word) for line in lines[1:] for word in line.split())
-        mixed = all_numbers and any(" " in line.strip() for line in lines[1:])
-        gapless = not any(re.search(r"(^|\t)\t|\t$", line) for line in lines)
-        if (mixed and gapless) or evenness("\t") < evenness(SPACE) == len(lines):
-            return SPACE
-    return max(found, key=evenness, default=SPACE)

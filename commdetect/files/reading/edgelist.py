@@ -16,7 +16,8 @@ from ...base.errors import ContentError
 from ...base.wording import counted, option, quoted
 from ...data.edges import EdgeTable
 from ...data.tabular import names
-from ...data.tabular.labels import NO_LABELS
+from ...data.tabular.columns import SAMPLE_ROWS
+from ...data.tabular.labels import NULLS
 from ...data.tabular.numbers import Numbers
 from ...data.tabular.roles import EdgeOptions, Roles, Unsettled, choose_roles
 from ..limits import require_room
@@ -26,20 +27,22 @@ from .headers import header_or_data, take_header
 from .numbering import Numbering
 
 _DECLARATION = re.compile(r"%\s*(sym|asym|bip)\b|#\s*(directed) graph", re.IGNORECASE)
-_NO_LABELS = list(map(str.encode, NO_LABELS))
 
 
 def read_edge_list(table: Table, header: bool | None, options: EdgeOptions) -> EdgeTable:
     options = _with_declarations(table, options)
     top = take_header(table, header)
+    width = max(2, table.width() if top is None else len(top.cells))
     try:
-        roles = choose_roles(table.columns(top), options)
+        roles = choose_roles(table.columns(top, width, SAMPLE_ROWS), options)
     except Unsettled as error:
         raise ContentError(str(error), (top or table.head[0]).line) from None
-    edges = _read_columns(table, top, roles, options)
+    edges = _read_columns(table, roles, options)
     if top is None and header is None:
         _require_first_row_is_edge(table, edges, roles)
     _account_for_comments(table, edges, roles)
+    if nulls := NULLS.intersection(edges.nodes):
+        edges.notes.append(f"{min(nulls)!r} is a node. If it means no answer, drop its rows.")
     edges.remarks = [*table.remarks, *_column_remarks(top, roles, edges)]
     edges.settle(options.directed, options.bipartite)
     return edges
@@ -51,20 +54,21 @@ def _with_declarations(table: Table, options: EdgeOptions) -> EdgeOptions:
     if found is None:
         return options
     kind = (found[1] or "asym").lower()
-    # KONECT's third column is the weight, and its fourth the time.
-    columns = ["source", "target", "weight"][: max(2, table.width())] if found[1] else None
+    # KONECT's third column is the weight, and its fourth the time. A line may lack both.
+    width = max(2, *(len(row.cells) for row in table.head))
+    columns = ["source", "target", "weight", "-"][:width] if found[1] else None
     declared = {"directed": kind == "asym", "bipartite": kind == "bip", "columns": columns}
     return replace(options, **{k: v for k, v in declared.items() if getattr(options, k) is None})  # type: ignore[arg-type]
 
 
-def _read_columns(table: Table, top: Row | None, roles: Roles, options: EdgeOptions) -> EdgeTable:
+def _read_columns(table: Table, roles: Roles, options: EdgeOptions) -> EdgeTable:
     labelled = [at for at in (roles.source, roles.target, roles.layer) if at is not None]
     used = sorted({*labelled, *(x for x in (roles.weight, roles.direction) if x is not None)})
     # With stated columns, a line may end before its weight.
     least = 1 + max([*labelled, (roles.weight or 0) if options.columns is None else 0])
     nodes, layers, weights, is_arc, n_edges = Numbering(), Numbering(), [], [], 0
     for part in parts(table, roles.width, used, least):
-        lines, cells = part = _without_header(part, top, roles)
+        lines, cells, _ = part
         for at in labelled:
             _require_labels(table, part, at, roles.spelt()[at])
         nodes.add(np.stack([cells[roles.source], cells[roles.target]], axis=1).ravel())
@@ -73,8 +77,7 @@ def _read_columns(table: Table, top: Row | None, roles: Roles, options: EdgeOpti
         if roles.weight is not None:
             weights.append(_weights(table.numbers, lines, cells[roles.weight], options.weight))
         if roles.direction is not None:
-            kinds = cells[roles.direction]
-            is_arc.append((kinds == b"Directed") | (kinds == b"directed"))
+            is_arc.append(np.isin(cells[roles.direction], list(map(str.encode, names.DIRECTED))))
         require_room(0, n_edges := n_edges + len(lines))
 
     labels, ends = nodes.finish()
@@ -86,22 +89,12 @@ def _read_columns(table: Table, top: Row | None, roles: Roles, options: EdgeOpti
     return edges
 
 
-def _without_header(part: Part, top: Row | None, roles: Roles) -> Part:
-    """Drop repeats of the header, which files that were joined end to end have."""
-    if top is None or len(top.cells) <= max(part.cells):
-        return part
-    if roles.weight is None and not names.names_ends(top.cells):
-        return part  # Below the header a,b, the row a,b is an edge.
-    kept = np.any([cells != top.cells[at].encode() for at, cells in part.cells.items()], axis=0)
-    if kept.all():
-        return part
-    return Part(part.lines[kept], {at: cells[kept] for at, cells in part.cells.items()})
-
-
 def _require_labels(table: Table, part: Part, at: int, role: str) -> None:
     cells = part.cells[at]
-    suspects = np.flatnonzero(cells < b"$")  # One comparison finds both "" and "#N/A".
-    if len(bad := suspects[np.isin(cells[suspects], _NO_LABELS)]):
+    blanks = list(map(str.encode, part.blanks))
+    # Comparing the first letters is far quicker.
+    suspects = np.flatnonzero(np.isin(cells.astype("S1"), [blank[:1] for blank in blanks]))
+    if len(bad := suspects[np.isin(cells[suspects], blanks)]):
         line, found = int(part.lines[bad[0]]), cells[bad[0]].decode() or "empty"
         raise ContentError(
             f"In cell {table.cell_name(line, at)}, the {role} is {found}. Correct it or drop "
@@ -144,8 +137,9 @@ def _require_first_row_is_edge(table: Table, edges: EdgeTable, roles: Roles) -> 
     )
     stray = worded and len(others) > 2 and not degrees[edges.ends[0]].any()
     stray = stray and (degrees == 1)[others].all(axis=1).mean() < 0.05  # Few other lone pairs.
-    counts = [str(np.count_nonzero(degrees)), str(len(others))]
-    if stray or (len(others) >= 10 and ends == counts):
+    counts = str(np.count_nonzero(degrees)), str(len(others))
+    are_counts = len(others) >= 10 and counts in (tuple(ends), (ends[0], first.cells[-1]))
+    if stray or are_counts:
         raise header_or_data(table, first)
 
 
@@ -175,7 +169,7 @@ def _account_for_comments(table: Table, edges: EdgeTable, roles: Roles) -> None:
 
 
 def _column_remarks(top: Row | None, roles: Roles, edges: EdgeTable) -> list[str]:
-    if top is None:
+    if top is None or names.are_positions(top.cells):
         return [f"columns read as {','.join(roles.spelt())}"] if roles.width > 2 else []
     pairs = list(zip(top.cells, roles.spelt(), strict=False))
     if roles.direction is not None and np.any(edges.directed):

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...base.atomic import FilePath
 from ...base.errors import ContentError
 from ...base.wording import counted, option
+from ...data.tabular.columns import SAMPLE_ROWS, Column
+from ...data.tabular.names import TOTAL, are_positions
 from ...data.tabular.numbers import MISSING, is_number
 from .cells import COMMENTS, Row, Table, require_distinct
 from .headers import header_or_data, take_header
@@ -20,8 +21,7 @@ from .source import UTF8, log, opened
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|mean|average):?")
-_MOST_DESCRIPTIONS = 2
+_MOST_DESCRIPTIONS, _MOST_SUMMARIES = 2, 5
 
 
 def read_table(
@@ -74,28 +74,27 @@ def _frame(
 
     # A word would make a first row of answers look like a header, but a number may name a column.
     _mark_missing(table, [code for code in codes if not is_number(code)])
-    names = _take_names(table, header)
+    top = _take_names(table, header)
     _mark_missing(table, codes)
-    rows = table.head
-    for row in rows:
-        if row.width > len(names) or len(row.cells) < len(names):
-            raise table.wrong_width(row, len(names))
-
-    firsts = [row.cells[0] for row in rows]
-    indexed = not names[0] or sorted(firsts) == sorted(names[1:])
-    kept = [at for at in range(indexed, len(names)) if any(r.cells[at] for r in rows) or names[at]]
-    numeric = {at for at in kept if _holds_numbers(rows, at)}
-    if wanted is not None:
-        numeric -= {at for at in numeric if not wanted(names[at]) and _has_words(rows, at)}
-    table.numbers.settle((row.line, row.cells[at]) for row in rows for at in numeric)
-    _refuse_totals(table, names, numeric)
-    columns = {
-        names[at] or f"V{at + 1}": _numbers(table, names[at], at)
-        if at in numeric
-        else [row.cells[at] or None for row in rows]
-        for at in kept
+    table.require_width(len(top.cells), len(top.cells))
+    columns, index = table.columns(top, len(top.cells)), None
+    if not top.cells[0] or sorted(columns[0].cells) == sorted(top.cells[1:]):
+        index = list(columns.pop(0).cells)
+    columns = [column for column in columns if column.name or column.labels]
+    numeric = [
+        column
+        for column in columns
+        if not column.has_words or (column.is_numeric and (not wanted or wanted(str(column.name))))
+    ]
+    table.numbers.settle((row.line, row.cells[x.position]) for row in table.head for x in numeric)
+    _refuse_summaries(table, top, numeric)
+    values = {
+        column.name or f"V{column.position + 1}": numbers_of(table, column)
+        if column in numeric
+        else [cell or None for cell in column.cells]
+        for column in columns
     }
-    return pd.DataFrame(columns, index=firsts if indexed and any(firsts) else None)
+    return pd.DataFrame(values, index=index if index and any(index) else None)
 
 
 def _mark_missing(table: Table, codes: list[str]) -> None:
@@ -104,26 +103,24 @@ def _mark_missing(table: Table, codes: list[str]) -> None:
             row.cells[:] = ["NA" if cell.lower() in unanswered else cell for cell in row.cells]
 
 
-def _take_names(table: Table, header: bool | None) -> list[str]:
+def _take_names(table: Table, header: bool | None) -> Row:
     def names_columns(top: Row, body: list[Row]) -> bool:
         """Data have numbers, and text only where the rows below have text."""
         cells = top.cells[: top.width]
         if _may_number_items(cells, body):
             raise header_or_data(table, top)
         filled = {at: cell for at, cell in enumerate(cells) if cell.lower() not in MISSING}
-        counts_up = len(filled) > 2 and [*filled.values()] == list(map(str, range(len(filled))))
         labels_rows = [row.cells[0] for row in body] == cells[1:]
         words = [at for at, cell in filled.items() if not is_number(cell)]
         has_names = len(words) == len(filled) or any(_holds_numbers(body, at) for at in words)
-        return counts_up or labels_rows or has_names
+        return has_names or labels_rows or (len(filled) > 2 and are_positions(cells))
 
     top = take_header(table, header, names_columns)
     if top is None:
-        return [f"V{at + 1}" for at in range(max(row.width for row in table.head))]
+        return Row(0, [f"V{at + 1}" for at in range(max(row.width for row in table.head))])
     require_distinct(filter(None, top.cells), top.line)
-    table.head = [row for row in table.head if row.cells[: len(top.cells)] != top.cells]
     _skip_descriptions(table, len(top.cells))
-    return top.cells
+    return top
 
 
 def _may_number_items(cells: list[str], body: list[Row]) -> bool:
@@ -138,48 +135,56 @@ def _may_number_items(cells: list[str], body: list[Row]) -> bool:
 
 def _skip_descriptions(table: Table, width: int) -> None:
     """Survey programs put the questions' wording in further rows below the names."""
-    answers = table.head[_MOST_DESCRIPTIONS:]
-    below = {cell for row in answers for cell in row.cells}
-    numeric = [at for at in range(width) if _holds_numbers(answers, at)]
-    for row in table.head[:_MOST_DESCRIPTIONS] if answers else []:
+    columns = [
+        Column(x.position, None, x.cells[_MOST_DESCRIPTIONS:])
+        for x in table.columns(None, width, SAMPLE_ROWS)
+    ]
+    below = set().union(*(column.labels for column in columns))
+    answered = [
+        x.position for x in columns if x.is_numeric or 0 < 4 * len(x.labels) <= len(x.cells)
+    ]
+    for row in table.head[:_MOST_DESCRIPTIONS]:
         cells = row.padded(width)
-        texts = [cells[at] for at in numeric if cells[at].lower() not in MISSING]
+        texts = [cells[at] for at in answered if cells[at].lower() not in MISSING]
         if len(texts) < 2 or any(is_number(text) or text in below for text in texts):
             return
         table.remarks.append(f"took line {table.head.pop(0).line} as part of the header")
 
 
-def _refuse_totals(table: Table, names: list[str], numeric: set[int]) -> None:
-    last = table.head[-1]
-    filled = [at for at in numeric if is_number(last.cells[at])]
-    columns = ([table.numbers.value(row.cells[at]) for row in table.head] for at in filled)
-    sums = len(table.head) > 4 and len(filled) > 1
-    sums = sums and all(x[-1] and np.isclose(np.nansum(x[:-1]), x[-1]) for x in columns)
-    title = next(filter(None, last.cells))
-    if sums or (_TOTAL.fullmatch(title) and title not in names):
-        raise ContentError("This row sums up the others, as a total. Remove it.", last.line)
-
-
-def _has_words(rows: list[Row], at: int) -> bool:
-    return not all(x.lower() in MISSING or is_number(x) for x in {row.cells[at] for row in rows})
+def _refuse_summaries(table: Table, top: Row, numeric: list[Column]) -> None:
+    """Stop at a last row that is called a total, is one, or has means below whole numbers."""
+    values = np.empty((len(table.head), len(numeric)))
+    for at, column in enumerate(numeric):
+        known = {cell: table.numbers.value(cell) for cell in column.labels}
+        values[:, at] = [known.get(cell, np.nan) for cell in column.cells]
+    for at in range(max(len(values) - _MOST_SUMMARIES, 0), len(values)):
+        row, filled = table.head[at], np.isfinite(values[at])
+        own, above = values[at, filled], np.nan_to_num(values[:at, filled])
+        title = next(filter(None, row.cells))
+        # "Average" may be an answer too.
+        is_named = TOTAL.fullmatch(title) and sum(title in x.cells for x in (top, *table.head)) == 1
+        is_sum = at > 3 and len(own) > 1 and own.all() and np.allclose(above.sum(axis=0), own)
+        is_mean = (
+            at >= 20 and 2 * np.count_nonzero(own % 1) > max(len(own), 4) and not (above % 1).any()
+        )
+        if is_named or is_sum or is_mean:
+            raise ContentError("This row sums up the others, as a total. Remove it.", row.line)
 
 
 def _holds_numbers(rows: list[Row], at: int) -> bool:
-    cells = Counter(row.cells[at] for row in rows if at < len(row.cells))
-    filled = {cell: count for cell, count in cells.items() if cell.lower() not in MISSING}
-    return 2 * sum(count for cell, count in filled.items() if is_number(cell)) >= sum(
-        filled.values()
-    )
+    column = Column(at, None, [row.cells[at] for row in rows if at < len(row.cells)])
+    return column.is_numeric or not column.values
 
 
-def _numbers(table: Table, name: str, at: int) -> Any:
-    cells = [row.cells[at] for row in table.head]
-    values = {cell: table.numbers.value(cell) for cell in dict.fromkeys(cells)}
+def numbers_of(table: Table, column: Column) -> NDArray[np.float64]:
+    """Return a column of the rows at hand, with NaN for a missing value."""
+    values = {cell: table.numbers.value(cell) for cell in column.values}
     for cell, value in values.items():
-        if not np.isfinite(value) and cell.lower() not in MISSING:
+        if not np.isfinite(value):
             raise ContentError(
-                f"In the column {name!r}, {table.numbers.fault(cell)}. Correct it, or pass "
-                f"{option('missing_codes', cell)} if it means no answer.",
-                table.head[cells.index(cell)].line,
+                f"In the column {column.name!r}, {table.numbers.fault(cell)}. Correct it, or pass "
+                f"{option('missing_codes', cell)} if it means no answer. For words of a "
+                "scale or of a remark, commdetect network has --scale and --exclude.",
+                table.head[column.cells.index(cell)].line,
             )
-    return np.array([values[cell] for cell in cells], dtype=np.float64)
+    return np.array([values.get(cell, np.nan) for cell in column.cells], dtype=np.float64)

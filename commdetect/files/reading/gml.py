@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import html
 import re
 from collections.abc import Iterator
+from html.entities import html5
 from typing import Any
 
 from ...base.errors import ContentError
@@ -13,7 +13,7 @@ from .attributed import Attributed, Record
 from .source import Source
 
 _ITEM = re.compile(r'(?:\s|#.*)*+(?:(\w+)\s*+(?:(\[)|"([^"]*)"|([^\s\[\]"]+))|(\])|(\S+)|\Z)')
-_ENTITY = re.compile(r"&#?\w{1,32};")
+_ENTITY = re.compile(r"&(?:#(\d{1,7})|#[xX]([\da-fA-F]{1,6})|(\w{1,32}));")
 
 
 def read_gml(source: Source) -> Attributed:
@@ -22,7 +22,8 @@ def read_gml(source: Source) -> Attributed:
 
     for path, record, at in _lists(text):
         if path == ["graph", "node"]:
-            graph.add_node(_taken(record, ["id"], text, at)[0], record)
+            # A node that no edge names needs no id.
+            graph.add_node(str(record.pop("id", f"n{len(graph.positions)}")), record)
         elif path == ["graph", "edge"]:
             n_known = len(graph.positions)
             source_id, target_id = _taken(record, ["source", "target"], text, at)
@@ -76,11 +77,20 @@ def _lists(text: str) -> Iterator[tuple[list[str], Record, int]]:
 
 def unescaped(text: str) -> str:
     """Turn &eacute; and &#233; into é. An ampersand that starts no such entity stays."""
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
+    return _ENTITY.sub(_character, text) if "&" in text else text
+
+
+def _character(entity: re.Match[str]) -> str:
+    """html.unescape would drop control characters, and find &not in "&notes;"."""
+    decimal, hexadecimal, name = entity.groups()
+    if name:
+        return html5.get(f"{name};", entity[0])
+    code = int(decimal) if decimal else int(hexadecimal, 16)
+    return chr(code) if 0 < code < 0xD800 or 0xE000 <= code <= 0x10FFFF else entity[0]
 
 
 def _number(word: str) -> Any:
     try:
-        return int(word) if word.isdecimal() else float(word)
+        return int(word) if word.lstrip("+-").isdecimal() else float(word)
     except ValueError:
         return word

@@ -14,7 +14,7 @@ from ...base.memory import without_collection
 from ...base.wording import counted
 from ...data.edges import EdgeTable
 from ...data.graph import Graph
-from ...data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
+from ...data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT, Unstated
 from ...data.tabular.roles import EdgeOptions
 from .cells import COMMENTS, Table, is_parquet
 from .edgelist import read_edge_list
@@ -52,12 +52,12 @@ _OPENINGS = {
     "mtx": r"(?i)\s*%+MatrixMarket",
     "pajek": r"(?i)(?:.*+\n)*?[ \t]*\*vertices[ \t]+\d",
     "json": r'\s*(\[\s*)?\{\s*"[^"]*"\s*:',
-    "gml": r'(?:\s|#.*\n|(?:Creator|Version)\s+(?:"[^"]*"|\S+))*+graph\s*\[',
+    "gml": r'(?:\s|#.*\n|[a-zA-Z]\w*\s+(?:"[^"]*"|[\d.]+))*+graph\s*\[',
     "mpx": r"(?:\s|--.*\n)*+#(TYPE|VERSION|LAYERS|ACTORS|(ACTOR|EDGE) ATTRIBUTES)( multi\w+)? *\n",
 }
 _SUFFIXES = {f".{name}": name for name in ("gml", "graphml", "gexf", "mpx", "json", "sif")}
 # Adjacency lists, such as igraph's LGL, could pass for edge lists with the wrong edges.
-_UNREAD = (".xls", ".ods", ".npz", ".pkl", ".pickle", ".lgl", ".adjlist")
+_UNREAD = (".xls", ".ods", ".npz", ".pkl", ".pickle", ".lgl", ".adjlist", ".gdf", ".vna", ".clu")
 
 
 def read_graph(
@@ -125,16 +125,19 @@ def read_graph(
     if format not in (None, *_OPTIONS):
         raise OptionError(f"Unknown format {format!r}. {suggest(str(format), _OPTIONS)}")
     options = EdgeOptions(source, target, weight, layer, columns, directed, bipartite)
-    given = dict(zip(_FOR_CELLS, (header, delimiter, decimal, sheet), strict=True))
-    given |= {"columns": columns, "bipartite": bipartite or None, "labels": labels}  # type: ignore[dict-item]
+    given: dict[str, object] = dict(
+        zip(_FOR_CELLS, (header, delimiter, decimal, sheet), strict=True)
+    )
+    given |= {"bipartite": bipartite or None, "labels": labels} | options.named()
+    given["columns"] = None if isinstance(columns, Unstated) else columns
     with opened(path, encoding) as file, without_collection():
         format = format or ("parquet" if is_parquet(file.opening()) else format_of(file))
         if format in (None, "edges", "matrix"):
             table = Table(file, delimiter, decimal, sheet, comments)
-            may_be_matrix = columns is None and source is None and target is None
+            may_be_matrix = all(given.get(x) is None for x in ("columns", "source", "target"))
             format = format or ("matrix" if may_be_matrix and is_matrix(table) else "edges")
         assert format is not None
-        _require_meaning(format, given | options.named())
+        _require_meaning(format, given)
 
         if format == "edges":
             edges = read_edge_list(table, header, options)

@@ -8,8 +8,10 @@ from collections.abc import Callable
 from ...base.errors import ContentError
 from ...base.wording import option, quoted
 from ...data.tabular import names
+from ...data.tabular.ends import TELLING_LABELS
 from ...data.tabular.numbers import MISSING, is_number
-from .cells import SPACE, Row, Table, commonest
+from .cells import Row, Table, commonest
+from .delimiters import SPACE
 
 MOST_TITLE_ROWS = 20
 _ROWS_COMPARED = 1000
@@ -44,10 +46,21 @@ def take_header(
             return None
     _skip_title(table, n_titles)
     del table.head[0]
+    _drop_copies(table, top)
     if not table.head:
         raise ContentError("It has a header, but no rows.")
     cells = top.cells[: max(row.width for row in (top, *body))]
     return Row(top.line, ["", *cells] if _lacks_corner(top, body) else cells)
+
+
+def _drop_copies(table: Table, top: Row) -> None:
+    """Below the header a,b the row a,b is an edge, if other rows have those labels too."""
+    below = {
+        cell for row in table.head[:_ROWS_COMPARED] if row.cells != top.cells for cell in row.cells
+    }
+    if any(cell and cell not in below and not is_number(cell) for cell in top.cells):
+        table.head = [row for row in table.head if row.cells != top.cells]
+        table.repeated_header = top
 
 
 def header_or_data(table: Table, row: Row) -> ContentError:
@@ -68,13 +81,14 @@ def is_header(top: Row, body: list[Row]) -> bool:
     body = [row for row in body if row.cells != top.cells]  # Joined files repeat their header.
     if _lacks_corner(top, body):
         return True
+    if body and names.are_positions(cells):
+        return not cells[0] or not _are_numbers(body, 0, 1) or _are_fractions(body, len(cells) - 1)
     below = {cell for row in body for cell in row.cells}
     fresh = [cell for cell in cells if cell and cell not in below]
     if not body or not fresh:
         return False
     if any(is_number(cell) or (cell and cell.lower() in MISSING) for cell in cells):
-        # pandas calls columns 0, 1, 2.
-        return cells == list(map(str, range(len(cells)))) and not _are_numbers(body, 0, 1)
+        return False
     over_numbers = [x for at, x in enumerate(cells) if x and _are_numbers(body, at)]
     if any(names.plain(cell) in _ROLE_WORDS for cell in over_numbers):
         return True
@@ -93,6 +107,12 @@ def _are_numbers(body: list[Row], *columns: int) -> bool:
     return bool(filled) and all(map(is_number, filled))
 
 
+def _are_fractions(body: list[Row], at: int) -> bool:
+    """Say whether a whole number would stand out from a column."""
+    cells = {row.cells[at] for row in body if at < len(row.cells)}
+    return len(cells) >= TELLING_LABELS and not any(map(str.isdecimal, cells))
+
+
 def _repeats(body: list[Row], column: int) -> bool:
     cells = [row.cells[column] for row in body if column < row.width]
     return 2 * len(set(cells)) < len(cells)
@@ -104,9 +124,9 @@ def _are_names(cells: list[str], below: set[str]) -> bool:
         return False
     if any(pair.stem in ((), ("v",), ("x",)) for pair in names.pairs(cells)):  # R's V1 and V2.
         return True
-    return any(re.sub(r"s?[12ab]?$", "", names.plain(x)) in _NODE_WORDS for x in cells) or any(
-        names.plain(cell) in _ROLE_WORDS | _NODE_WORDS for cell in cells
-    )
+    plains = set(map(names.plain, cells))
+    stems = {re.sub(r"s?[12ab]?$", "", plain) for plain in plains}
+    return bool(stems & _NODE_WORDS or plains & (_ROLE_WORDS | _NODE_WORDS))
 
 
 def _form(cell: str) -> str:

@@ -32,8 +32,9 @@ def is_matrix(table: Table) -> bool:
     if 2 * n_numbers <= len(inner):
         return False
     cells, firsts = top.cells[: top.width], [row.cells[0] for row in body]
-    has_header = not all(map(is_number, cells))
-    are_distinct = has_header and len(set(firsts)) == len(firsts)
+    has_header = _labels_columns(top, body)
+    is_numbered_square = has_header and cells[0].isdecimal() and len(body[-1].cells) == len(cells)
+    are_distinct = has_header and len(set(firsts)) == len(firsts) and not is_numbered_square
     are_repeated = set(map(_key, cells)).issuperset(map(_key, firsts))
     if are_distinct and are_repeated and len(firsts) > 1 and body[-1].width > 2:
         return True
@@ -64,8 +65,8 @@ def _is_number_square(grid: list[list[str]], size: int, is_whole: bool) -> bool:
 
 
 def _key(label: str) -> str:
-    """Return what a label keeps as the name of a column: R writes "Ana.Ruiz", and "X7" for 7."""
-    return re.sub(r"^X(?=\d)|[\W_]", "", appearance(label)).casefold()
+    """Return what a label keeps as the name of a column: R writes Ana.Ruiz, and X7 or V7."""
+    return re.sub(r"^[XV](?=\d)|[\W_]", "", appearance(label)).casefold()
 
 
 def read_matrix(table: Table, header: bool | None, weighted: bool, two_modes: bool) -> EdgeTable:
@@ -82,7 +83,7 @@ def read_matrix(table: Table, header: bool | None, weighted: bool, two_modes: bo
     require_distinct(columns, (top or table.head[0]).line)
 
     table.numbers.settle((row.line, cell) for row in table.head for cell in row.cells[1:])
-    placed = _in_order(table) if two_modes else _by_column(table, columns, is_labelled)
+    placed = enumerate(table.rows()) if two_modes else _by_column(table, columns, is_labelled)
     labels, entries = {}, []
     for own, row in placed:
         labels[own] = row.cells[0] if is_labelled else str(own) if two_modes else columns[own]
@@ -98,6 +99,8 @@ def read_matrix(table: Table, header: bool | None, weighted: bool, two_modes: bo
     matrix = coo_array((values, tuple(ends)), shape=(len(labels), len(columns)))
     rows = [labels[at] for at in range(len(labels))]
     require_distinct(rows, None, "rows")
+    if _has_margins(matrix, rows[-1]):
+        raise ContentError(f"{quoted(rows[-1])} sums up the other rows. Remove the totals.")
     edges = matrix_edges(matrix, rows, columns if two_modes else None, weighted)
     edges.remarks = [*table.remarks, "a two-mode matrix" if two_modes else "an adjacency matrix"]
     return edges
@@ -105,12 +108,25 @@ def read_matrix(table: Table, header: bool | None, weighted: bool, two_modes: bo
 
 def _labels_columns(top: Row, body: list[Row]) -> bool:
     cells = top.cells[: top.width]
-    counts_up = cells == list(map(str, range(len(cells)))) and len(cells) == len(body)
-    return counts_up or not all(map(is_number, cells))
+    if not all(map(is_number, cells)):
+        return True
+    counts_up = any(cells == list(map(str, range(x, x + len(cells)))) for x in (0, 1))
+    widths = {len(row.cells) for row in body}
+    return len(cells) == len(body) and (
+        widths == {len(cells) + 1} or (counts_up and widths == {len(cells)})
+    )
 
 
-def _in_order(table: Table) -> Iterator[tuple[int, Row]]:
-    return enumerate(table.rows())
+def _has_margins(matrix: coo_array, last_row: str) -> bool:
+    """Say whether the last row is the totals of a pivot table."""
+
+    def ends_in_sums(table: Any) -> bool:
+        last = table.tocsr()[[-1]].toarray()[0]
+        return table.shape[0] > 2 and last[-1] != 0 and np.allclose(table.sum(axis=0), 2 * last)
+
+    return ends_in_sums(matrix) and (
+        ends_in_sums(matrix.T) or bool(names.TOTAL.fullmatch(last_row))
+    )
 
 
 def _by_column(table: Table, columns: list[str], is_labelled: bool) -> Iterator[tuple[int, Row]]:

@@ -12,7 +12,7 @@ import numpy as np
 from ...base.errors import ContentError, suggest
 from ...base.wording import quoted
 from ...data.edges import EdgeTable
-from ...data.tabular.names import DEFAULT_WEIGHT
+from ...data.tabular.names import DEFAULT_WEIGHT, Unstated
 from ...data.tabular.numbers import MISSING, Numbers
 from .cells import Row
 from .source import Source
@@ -105,9 +105,10 @@ def _weight_columns(parts: dict[str, list[Row]], weight: str | None) -> dict[str
     # A layer's own attributes come before those of all layers.
     common = declared.pop(None, [])
     own = {layer: names + common for layer, names in declared.items()} | {None: common}
+    known = {name for names in own.values() for name in names}
     wanted = (weight or "").lower()
-    found = {layer: 3 + names.index(wanted) for layer, names in own.items() if wanted in names}
-    if weight not in (None, DEFAULT_WEIGHT) and not found:
-        known = {name for names in own.values() for name in names}
-        raise ContentError(f"weight={weight!r} names no attribute. {suggest(wanted, known)}")
-    return found
+    if weight not in (None, DEFAULT_WEIGHT) and wanted not in known:
+        if not isinstance(weight, Unstated):
+            raise ContentError(f"weight={weight!r} names no attribute. {suggest(wanted, known)}")
+        wanted = DEFAULT_WEIGHT
+    return {layer: 3 + names.index(wanted) for layer, names in own.items() if wanted in names}

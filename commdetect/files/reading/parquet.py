@@ -31,7 +31,7 @@ def read_parquet_edges(source: Source, options: EdgeOptions) -> EdgeTable:
     if frame.empty:
         raise ContentError("It holds no data.")
     try:
-        edges = frame_edges(frame, choose_roles(sample_columns(frame, options), options), options)
+        edges = frame_edges(frame, choose_roles(sample_columns(frame), options), options)
     except ContentError as error:
         row = "" if error.line is None else f"Row {error.line + 1}: "
         raise ContentError(f"{row}{error}") from None

@@ -54,7 +54,7 @@ class Source:
 
     def blocks(self) -> Iterator[Block]:
         """Yield the text in pieces that end neither inside a line nor inside quotes."""
-        with io.TextIOWrapper(self.stream, self.encoding, errors="surrogateescape") as lines:
+        with io.TextIOWrapper(self.stream, self.encoding) as lines:
             first_line = 1
             while text := lines.read(BLOCK_SIZE):
                 text += lines.readline(LONGEST_LINE)
@@ -62,54 +62,43 @@ class Source:
                     raise ContentError(
                         f"A line is longer than {LONGEST_LINE:,} characters. Split it."
                     )
-                quotes = text.count('"')
+                quotes = text.count('"') if '"' in text else 0
                 for _ in range(100):  # A stray quote is never closed.
                     if quotes % 2:
                         more = lines.readline(LONGEST_LINE)
                         text, quotes = text + more, quotes + more.count('"')
-                self._require_text(text, first_line)
-                yield Block(first_line, text if text.endswith("\n") else text + "\n")
+                yield Block(first_line, _checked(text, first_line))
                 first_line += text.count("\n")
 
     def text(self) -> str:
         """Return the whole text, whose lines may have any length."""
-        with io.TextIOWrapper(self.stream, self.encoding, errors="surrogateescape") as lines:
+        with io.TextIOWrapper(self.stream, self.encoding) as lines:
             text = "".join(iter(lambda: lines.read(BLOCK_SIZE), ""))
         if not text or text.isspace():
             raise ContentError("It holds no data.")
-        self._require_text(text, 1)
-        return text if text.endswith("\n") else text + "\n"
+        return _checked(text, 1)
 
-    def _require_text(self, text: str, first_line: int) -> None:
-        try:
-            text.encode()
-        except UnicodeEncodeError as error:
-            raise ContentError(
-                f"This is not {self.encoding.removesuffix('-sig').upper()} text. Pass "
-                f"{option('encoding', 'cp1252')} for a CSV file from Excel on Windows, or "
-                "utf-16 for its Unicode text.",
-                first_line + text.count("\n", 0, error.start),
-            ) from None
-        if (at := text.find("\0")) >= 0:
-            raise ContentError(
-                f"It holds a NUL character. Remove that, or pass {option('encoding', 'utf-16')} "
-                "if the file is UTF-16.",
-                first_line + text.count("\n", 0, at),
-            )
+
+def _checked(text: str, first_line: int) -> str:
+    """Return the text with a last line feed. A NUL would silently end a label."""
+    if (at := text.find("\0")) >= 0:
+        raise ContentError(
+            f"It holds a NUL character. Remove that, or pass {option('encoding', 'utf-16')} if "
+            "the file is UTF-16.",
+            first_line + text.count("\n", 0, at),
+        )
+    return text if text.endswith("\n") else text + "\n"
 
 
 class _Unpacked(gzip.GzipFile):
     """Stops once it has unpacked far more than any data would give."""
 
     def read(self, size: int | None = -1) -> bytes:
-        return self._checked(super().read(size))
-
-    def read1(self, size: int = -1) -> bytes:
-        return self._checked(super().read1(size))
-
-    def _checked(self, data: bytes) -> bytes:
+        data = super().read(size)
         require_usual_packing(self.tell(), self.fileobj.tell())  # type: ignore[union-attr]
         return data
+
+    read1 = read
 
 
 @contextmanager
@@ -137,7 +126,11 @@ def opened(path: FilePath, encoding: str) -> Iterator[Source]:
         raise FileError(f"{name}{f', line {error.line}' if error.line else ''}: {error}") from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise FileError(f"{name} is cut off or damaged. Copy or download it again.") from None
-    except UnicodeError as error:
-        raise FileError(f"{name} is not {encoding} text ({error}). Check the encoding.") from None
+    except UnicodeError:
+        raise FileError(
+            f"{name} is not {encoding.removesuffix('-sig').upper()} text. Pass "
+            f"{option('encoding', 'cp1252')} for a CSV file from Excel on Windows, or utf-16 for "
+            "its Unicode text."
+        ) from None
     except OSError as error:
         raise FileError(f"Cannot read {name}: {error.strerror or error}.") from None

@@ -12,7 +12,7 @@ from ...base.errors import ContentError, OptionError, suggest
 from ...base.wording import counted
 from ...data.tabular import names
 from ...data.tabular.columns import Column, shown
-from ...data.tabular.labels import appearance, as_text, near_twins
+from ...data.tabular.labels import NULLS, appearance, as_text, near_twins
 from ..writing import CSV_COLUMNS, label_texts, typed_text
 from .attributed import Attributed, chosen
 from .cells import COMMENTS, Row, Table
@@ -20,7 +20,6 @@ from .graphs import ATTRIBUTED, format_of
 from .headers import take_header
 from .source import UTF8, log, opened
 
-_NO_GROUP = ("", "NA", "NaN", "#N/A")
 _SEXES = {"f", "m", "female", "male", "unknown"}
 Pairs = Iterable[tuple[str, str]]
 
@@ -102,7 +101,7 @@ def read_groups(
 def _grouped(pairs: Pairs) -> dict[Hashable, set[str]]:
     groups: dict[Hashable, set[str]] = {}
     for node, group in pairs:
-        if group not in _NO_GROUP:
+        if group and group not in NULLS:
             groups.setdefault(appearance(group), set()).add(node)
     return groups
 
@@ -132,24 +131,20 @@ def _from_table(
         fits = all(row.width <= top.width for row in body) and known.isdisjoint(top.cells)
         return not top.cells[0] or (is_new and fits and _has_one_node_a_row(body, known))
 
-    starts_with_node = table.head[0].cells[0] in known and not table.comments
-    has_no_header = format == "groups" or starts_with_node
-    header = False if header is None and has_no_header else header
+    if not (format or column) and _has_a_group_a_column(table.head, known):
+        titles, *body = table.head
+        return _grouped(
+            (x, name) for row in body for x, name in zip(row.cells, titles.cells, strict=False) if x
+        )
+    if header is None:
+        header = False if format == "groups" else _header_by_nodes(table, known)
     top = take_header(table, header, stands_out, ragged=table.width() != 2 or len(table.head) < 5)
-    if top is not None:
-        table.head = [row for row in table.head if row.cells != top.cells]
     if format == "groups" or (top is None and not (format or column) and _has_groups(table, known)):
-        # Lines may start with the community's name, as in "circle0" or "red:".
-        firsts = {row.cells[0] for row in table.head}
-        titled = all(re.fullmatch(r"circle\d+|.+:", x) for x in firsts) and not known & firsts
-        groups = (set(row.cells[titled:]) - {""} for row in table.head)
-        return dict(enumerate(filter(None, groups)))
+        return _listed_groups(table.head, known)
 
     width = len(top.cells) if top else max(row.width for row in table.head)
-    for row in table.head:
-        if row.width > width:
-            raise table.wrong_width(row, width)
-    columns = table.columns(top, width, len(table.head))
+    table.require_width(0, width)
+    columns = table.columns(top, width)
     if top is not None and tuple(top.cells[: len(CSV_COLUMNS)]) == CSV_COLUMNS and column is None:
         return _grouped(_exported({str(each.name): each.cells for each in columns}))
     nodes, held = _member_columns(columns, column, known)
@@ -158,6 +153,39 @@ def _from_table(
         raise ContentError("The node is empty. Fill it in or drop the row.", line)
     rows = zip(nodes.cells, *(each.cells for each in held), strict=True)
     return _grouped((node, group) for node, *groups in rows for group in groups)
+
+
+def _header_by_nodes(table: Table, known: set[str]) -> bool | None:
+    """A first row that starts with a node is data, unless it is the 0,1 that pandas writes."""
+    top, *body = table.head
+    firsts = {row.cells[0] for row in body}
+    if known and top.cells == ["0", "1"] and table.width() == 2 and len(firsts) == len(body):
+        return "0" in firsts or "0" not in known
+    return False if top.cells[0] in known and not table.comments else None
+
+
+def _has_a_group_a_column(rows: list[Row], known: set[str]) -> bool:
+    """Say whether a row of names stands above nothing but nodes, each listed once."""
+    top, *body = rows
+    cells = [cell for row in body for cell in row.cells if cell]
+    has_names = all(top.cells[: top.width]) and known.isdisjoint(top.cells)
+    fits = top.width > 1 and max((row.width for row in body), default=0) == top.width
+    return has_names and fits and len(known.intersection(cells)) == len(cells) > top.width
+
+
+def _listed_groups(rows: list[Row], known: set[str]) -> dict[Hashable, set[str]]:
+    """Read a community a line. Its name may come first, and Python's brackets may surround it."""
+    lines = [[cell for cell in row.cells if cell] for row in rows]
+    if all(line[0][0] + line[-1][-1] in ("[]", "{}") for line in lines):
+        lines = [[cell.strip("[]{}'") for cell in line] for line in lines]
+    firsts = [line[0] for line in lines]
+    rest = {cell for line in lines for cell in line[1:]}
+    are_names = all(re.fullmatch(r"circle\d+|.+:", x) for x in firsts) or (
+        2 * len(rest & known) > len(rest) and len(set(firsts)) == len(firsts) > 1
+    )
+    if are_names and known.isdisjoint(firsts):
+        return _grouped((node, name.removesuffix(":")) for name, *nodes in lines for node in nodes)
+    return dict(enumerate(map(set, lines)))
 
 
 def _exported(cells: dict[str, Iterable[str]]) -> Pairs:
@@ -182,6 +210,8 @@ def _has_groups(table: Table, known: set[str]) -> bool:
     rows = [[cell for cell in row.cells if cell] for row in table.head]
     others = [cell for row in rows for cell in row[1:]]
     firsts, distinct = {row[0] for row in rows}, set(others)
+    if not others and len(firsts) < len(rows):
+        raise ContentError("It has one value a line. Put each node before its community.")
     mostly_pairs = 2 * sum(len(row) == 2 for row in rows) > len(rows)
     if mostly_pairs and 3 * min(len(distinct), len(firsts)) <= 2 * len(rows):
         return False
@@ -211,25 +241,45 @@ def _member_columns(
     if not free:
         raise ContentError(f"It needs a column of nodes beside their communities. {shown(columns)}")
 
-    def evidence(each: Column) -> tuple[int, bool, bool]:
-        has_most = 2 * len(each.labels) > max(len(other.labels) for other in free)
-        is_named = names.plain(each.name or "") in names.NODES
-        n_known = len(known.intersection(map(appearance, each.labels)))
-        # A few numbers of communities are numbers of nodes too.
-        return n_known if has_most or 2 * n_known > len(known) else 0, is_named, has_most
-
-    nodes = max(free, key=evidence)
+    nodes = _node_column(free, known)
     if at is not None:
         return nodes, [columns[at]]
     held = [each for each in free if each is not nodes]
-    # A node's several communities come from one set, and differ.
-    are_several = all(
-        (held[0].overlap(x) or 2 * x.cells.count("") > len(x.cells)) and not held[0].n_equal(x)
-        for x in held[1:]
-    )
-    if len(held) > 1 and columns[0].name is None and are_several:
+    if len(held) > 1 and columns[0].name is None and _are_memberships(held):
         return nodes, held
-    held = [x for x in held if not _SEXES.issuperset(map(str.lower, x.labels))] or held
+    held = [each for each in held if _may_hold_groups(each)] or held
     if len(held) != 1:
         raise _no_column(shown(columns))
     return nodes, held
+
+
+def _node_column(columns: list[Column], known: set[str]) -> Column:
+    """Go by the graph's nodes, and among columns that have about as many of them by the names."""
+    most_labels = max(len(each.labels) for each in columns)
+    is_varied = {each: 2 * len(each.labels) > most_labels for each in columns}
+    counts = {each: len(known.intersection(map(appearance, each.labels))) for each in columns}
+    # A few numbers of communities are numbers of nodes too.
+    counts = {x: n if is_varied[x] or 2 * n > len(known) else 0 for x, n in counts.items()}
+
+    def evidence(each: Column) -> tuple[bool, bool, bool, int]:
+        is_row_number = each.plain_name in names.ROW_NUMBERS
+        return each.plain_name in names.NODES, is_varied[each], not is_row_number, counts[each]
+
+    return max((x for x in columns if counts[x] >= 0.9 * max(counts.values())), key=evidence)
+
+
+def _are_memberships(columns: list[Column]) -> bool:
+    """A node's several communities come from one set, and differ."""
+    first, *others = columns
+    if all(each.labels <= {"0", "1"} and all(each.cells) for each in columns):
+        return False  # A column for each community, or two attributes.
+    return all(
+        (first.overlap(x) or 2 * x.cells.count("") > len(x.cells)) and not first.n_equal(x)
+        for x in others
+    )
+
+
+def _may_hold_groups(column: Column) -> bool:
+    """Rule out a second label of the nodes, and their sex."""
+    is_sex = _SEXES.issuperset(map(str.lower, column.labels))
+    return len(column.labels) < len(column.cells) and not is_sex

@@ -62,7 +62,8 @@ class _Collector:
             "attributes": self._attributes,
             "node": self._node,
             "edge": self._edge,
-            "hyperedge": self._hyperedge,
+            "hyperedge": _refuse,
+            "locator": _refuse,
             "graph": lambda _: self.directions.pop(),
         }
 
@@ -100,20 +101,17 @@ class _Collector:
             self.graph.add_edge(ends[1], ends[0], record, is_arc=True)
         element.clear()
 
-    def _hyperedge(self, element: Element) -> None:
-        raise ContentError("It has a hyperedge. Replace that by edges between pairs.")
-
     def _record(self, element: Element, *own: str) -> Record:
         record: Record = {name: element.get(name) for name in own if element.get(name)}
-        weights = []
+        weights: dict[str, list[str]] = {}
         for key, text in _values(element):
             if key and text and text.strip():
                 name, kind = self.keys.get((element.tag, key), (key, None))
                 record[name] = _typed(text, kind)
                 if name.lower() == "weight":
-                    weights.append(text)
-                    if len(weights) > 1:
-                        record[name] = self._mean(weights)
+                    weights.setdefault(key, []).append(text)
+                    if len(weights[key]) > 1:
+                        record[name] = self._mean(weights[key])
         return record
 
     def _mean(self, weights: list[str]) -> Any:
@@ -122,6 +120,10 @@ class _Collector:
         with suppress(ValueError):
             return fmean(map(float, weights))
         return " ".join(weights)
+
+
+def _refuse(element: Element) -> None:
+    raise ContentError(f"It has a {element.tag}. Replace that by nodes, and edges between pairs.")
 
 
 def _values(element: Element) -> Iterator[tuple[str | None, str | None]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -57,18 +57,21 @@ def detect(
     Every option that `commdetect plugins` lists works here too: --method dssnmf --beta 0.02
     """
     from ..data.alignment import as_data
+    from ..results.result import INPUT_OPTIONS
 
     outputs.check(graph, start, given, known, tables.features)
     earlier = None if start is None else load_result(start)
     options |= steering.given()
     directed = run.directed
     if earlier is not None and is_file(graph) and not tables.points:
-        reading = _with_sides_of(earlier, graph, reading)
+        reading = _read_like(earlier, graph, reading)
         if directed is None and run.method is None:  # Another method inherits no options.
             directed = earlier.options.get("directed")
     data = tables.load(graph, reading, options, directed).graph
     settings = run.given() | reading.for_detect(graph) | options
     if given is None:
+        if is_file(graph):  # The reader has settled the weights, whatever the start did.
+            settings.setdefault("weight", "weight")
         if known is not None:
             settings["known"] = _read_known(known, as_data(data, None).nodes)
         result = commdetect.detect(data, start=earlier, **settings)
@@ -79,21 +82,40 @@ def detect(
             raise OptionError(f"--given runs no method, so --{flag} would do nothing.")
         data = as_data(data, **reading.for_detect(graph))
         result = commdetect.from_labels(data, _read_given(given, data.nodes))
-    if reading.bipartite is not None:  # The reader applied it, and a later --start needs it.
-        result = replace(result, options={**result.options, "bipartite": reading.bipartite})
+    if is_file(graph):  # The reader applied these, and a later --start needs them.
+        applied = {
+            name: str(value) if isinstance(value, str) else value
+            for name, value in reading.given().items()
+            if name in INPUT_OPTIONS
+        }
+        result = replace(result, options={**result.options, **applied})
     if outputs.streamed:
         for note in result.notes:
             say(note)
     outputs.deliver(result, level, source=graph)
 
 
-def _with_sides_of(earlier: Result, path: str, reading: GraphFile) -> GraphFile:
-    """Let ``--bipartite`` default to what it was for the earlier result."""
+def _read_like(earlier: Result, path: str, reading: GraphFile) -> GraphFile:
+    """Let the roles of the columns default to the earlier result's, where the file has them."""
+    from ..data.graph import Graph
+    from ..data.tabular.names import Unstated
     from ..files.reading.graphs import takes_bipartite
 
-    if reading.bipartite is None and takes_bipartite(path, reading.format, reading.encoding):
-        return replace(reading, bipartite=earlier.options.get("bipartite"))
-    return reading
+    typed, options = reading.given(), earlier.options
+    defaults: dict[str, Any] = {}
+    if "columns" not in typed:
+        roles = ["weight", "layer"]
+        if not any(map(typed.get, ("source", "target"))):
+            roles += ["source", "target"]
+            roles += [] if any(map(typed.get, ("weight", "layer"))) else ["columns"]
+        defaults = {role: Unstated(options[role]) for role in roles if options.get(role)}
+        if options["weight"] is None:
+            defaults["weight"] = "none"
+        if isinstance(earlier.data, Graph):
+            defaults["layer"] = "none"
+    if takes_bipartite(path, reading.format, reading.encoding):
+        defaults["bipartite"] = options.get("bipartite")
+    return replace(reading, **{name: x for name, x in defaults.items() if name not in typed})
 
 
 def _read_given(path: str, nodes: list[Hashable]) -> dict[Hashable, list[Hashable]]:

@@ -59,6 +59,28 @@ def test_a_start_keeps_the_sides():
         assert later.graph.sides.tolist() == first.graph.sides.tolist()
 
 
+@pytest.mark.parametrize(
+    ("header", "options"),
+    [
+        ("boss calls giver taker\n", "--source giver --target taker --weight calls"),
+        ("", "--columns -,weight,source,target"),
+    ],
+)
+def test_a_start_keeps_the_roles_of_the_columns_where_the_file_has_them(header, options):
+    rows = [line.split() for line in ARCS.splitlines()]
+    Path("calls.txt").write_text(header + "".join(f"a {w} {u} {v}\n" for u, v, w in rows))
+    Path("named.txt").write_text("source target weight\n" + ARCS)
+    first = detected(f"calls.txt {options} --out calls.graphml")
+    for name in "calls.txt", "named.txt", "calls.graphml", "calls.txt":
+        later = detected(f"{name} --start found")
+        assert (later.graph.adjacency != first.graph.adjacency).nnz == 0
+    frame = pd.read_csv("calls.txt", sep=" ", header=0 if header else None)
+    assert (commdetect.detect(frame, start=later).graph.adjacency != first.graph.adjacency).nnz == 0
+    for line in "calls.txt --start found --weight none", "calls.txt --start found":
+        assert not detected(line).graph.is_weighted
+    assert detected("named.txt --start found --weight weight").graph.is_weighted
+
+
 def test_known_labels_steer_and_name():
     Path("teams.csv").write_text("node,team\n0,sales\n33,sales\n1,legal\n")
     result = detected("karate --known teams.csv")

@@ -10,7 +10,7 @@ import typer
 
 import commdetect
 
-from ..base.errors import FileError, OptionError, first_few
+from ..base.errors import FileError, OptionError
 from .common import (
     STANDARD_STREAM,
     ComponentOptions,
@@ -31,10 +31,7 @@ from .common import (
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from ..results.timeline import Timeline
-
 _MOST_EVENTS = 100
-_MOST_NOTES = 20
 _FOR_TRACK = ("source", "target", "weight", "layer", "bipartite")
 EventsOption = Annotated[
     str | None, panel_option("Writing", "FILE", "A CSV of the events; - for standard output.")
@@ -86,15 +83,17 @@ def track(
 
         title = Path(graphs[0]).name if len(graphs) == 1 else None
         write_timeline_report(timeline, report, title=title, command=typed_command.get())
-    _say_notes(timeline)
     for written in filter(None, [save, report]):
         say(f"Wrote {written}")
     if out is not None:
         _write(timeline.to_frame(), out)
     if events_out is not None:
         _write(_with_text_ids(timeline.events), events_out)
-    if STANDARD_STREAM not in (out, events_out):
-        print(printable(timeline))
+    if STANDARD_STREAM in (out, events_out):
+        for note in timeline.notes:
+            say(note)
+    else:
+        print(*map(printable, repr(timeline).split("\n")), sep="\n")
         _print_events(timeline.events)
 
 
@@ -133,25 +132,13 @@ def _series(
     if is_file(graphs[0]):
         given = reading.given()
         left = {name: given.pop(name) for name in _FOR_TRACK if name in given}
-        if unused := given.keys() & {"format", "labels", "header"}:
+        if unused := given.keys() & {"format", "labels"}:
             raise OptionError(f"--{min(unused)} is not for a table of timed edges. Leave it out.")
         return read_text_table(graphs[0], **given), left
     sample = load_sample(graphs[0], reading, options)
     if not sample.series:
         raise OptionError(f"{graphs[0]} is one graph. Name several, or use commdetect detect.")
     return list(sample.series), reading.for_detect(graphs[0])
-
-
-def _say_notes(timeline: Timeline) -> None:
-    """Say each of the windows' notes once, with the times that it is about."""
-    times: dict[str, list[str]] = {}
-    for time, result in zip(timeline.times, timeline.results, strict=True):
-        for note in dict.fromkeys(result.notes):
-            times.setdefault(note, []).append(str(time))
-    for note, own in list(times.items())[:_MOST_NOTES]:
-        say(f"At time {first_few(own, 3)}: {note}")
-    if len(times) > _MOST_NOTES:
-        say(f"These are the first {_MOST_NOTES} of {len(times):,} notes. --save keeps all.")
 
 
 def _csv_files(*paths: str | None) -> list[str]:

@@ -36,6 +36,7 @@ def write_timeline_report(
         title=title,
         command=command,
         described=f"{timeline.describe()}. The method was “{timeline.results[0].method}”.",
+        remarks=timeline.notes,
         address=figure,
         times=times,
         events=timeline.events.to_dict("records"),

@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from typing import TYPE_CHECKING
 
-from ..base.errors import OptionError
+from ..base.errors import OptionError, first_few
 from ..base.wording import counted
 from .result import Result
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+_MOST_NOTES = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +28,23 @@ class Timeline:
     events: DataFrame
     """A row for each birth, death, merge and split at the recommended level: ``step``, ``time``,
     ``event``, and the ids ``before`` and ``after``."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The windows' notes, each once with its times. ``results`` has any beyond the first 20."""
+        times: dict[str, list[Hashable]] = {}
+        for time, result in zip(self.times, self.results, strict=True):
+            for note in dict.fromkeys(result.notes):
+                times.setdefault(note, []).append(time)
+        notes = [
+            f"At every time: {note}"
+            if len(own) == len(self.times)
+            else f"At time {first_few(own, 3)}: {note}"
+            for note, own in times.items()
+        ]
+        if (n_more := len(notes) - _MOST_NOTES) > 0:
+            notes[_MOST_NOTES:] = [f"The windows' own results have {counted(n_more, 'more note')}."]
+        return tuple(notes)
 
     def to_frame(self) -> DataFrame:
         """Return the rows of :meth:`Level.to_frame` at each ``step`` and ``time``, with ``id``."""
@@ -76,4 +95,5 @@ class Timeline:
         return f"{counted(len(counts), 'window')} of {each}; {events}"
 
     def __repr__(self) -> str:
-        return f"Timeline of {self.results[0].method}: {self.describe()}"
+        heading = f"Timeline of {self.results[0].method}: {self.describe()}"
+        return "\n".join([heading, *(f"  {note}" for note in self.notes)])

@@ -1,5 +1,6 @@
 """`track`: events, memory, windows, and what becomes of a timeline."""
 
+import re
 from pathlib import Path
 
 import networkx as nx
@@ -202,11 +203,15 @@ def test_a_known_node_need_only_be_in_some_window(memory):
 def test_a_window_that_falls_short_says_so(option, value, n_kept, words, tmp_path, capsys):
     whole = nx.ring_of_cliques(4, 6)
     series = [whole, whole, whole.subgraph(range(n_kept))]
-    notes = [" ".join(x.notes) for x in track(series, **{option: value}).results]
+    timeline = track(series, **{option: value})
+    notes = [" ".join(x.notes) for x in timeline.results]
     assert ["remembered" in text for text in notes] == [False, False, True]
     assert words in notes[2]
+    timeline.report(tmp_path / "page.html")
+    for text in repr(timeline), (tmp_path / "page.html").read_text():
+        assert re.search(f"At time 2: .*{words}", text)
     paths = [f"{tmp_path}/{step}.txt" for step in range(3)]
     for graph, path in zip(series, paths, strict=True):
         nx.write_edgelist(graph, path, data=False)
     assert main(["track", *paths, f"--{option.replace('_', '-')}", str(value)]) == 0
-    assert words in capsys.readouterr().err
+    assert words in capsys.readouterr().out

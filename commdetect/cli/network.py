@@ -74,9 +74,10 @@ class NetworkOptions:
         panel_option("Network", "NAMES", "These items, or none. By default they are found."),
     ] = None
 
-    def uses(self, column: str) -> bool:
+    def needs_numbers(self, column: str) -> bool:
+        """Say whether a word in this column would be a slip."""
         chosen = self.items is None or column in _names(self.items, [column])
-        return chosen and column not in _names(self.exclude or "", [column])
+        return chosen and self.scale is None and column not in _names(self.exclude or "", [column])
 
     def estimate(self, table: DataFrame) -> Estimate:
         from ..ratings.network import estimate
@@ -162,7 +163,8 @@ def _table(source: str, reading: TableFile, settings: NetworkOptions) -> DataFra
         from ..files.reading import read_table
 
         codes = _names(settings.missing_codes or "")
-        return read_table(source, **reading.given(), missing_codes=codes, wanted=settings.uses)
+        wanted = settings.needs_numbers
+        return read_table(source, **reading.given(), missing_codes=codes, wanted=wanted)
     if source not in commdetect.components("dataset"):
         raise FileError(
             f"There is no file called {source}. For an example, try: commdetect network "

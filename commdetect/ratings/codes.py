@@ -17,11 +17,13 @@ _USUAL_CODES = (-9999, -999, -99, -98, -88, -77, -9, -8, -7, -1, 9, 77, 88, 97, 
 _STRAY_SPANS = 3
 _LEAST_CODES, _MOST_CODED = 3, 0.25
 _STANDARD_ERRORS = 4
+_TAIL, _LONGEST_STRIDE = 0.05, 1.75
 
 
 def refuse_missing_codes(items: pd.DataFrame) -> None:
-    _refuse_far_values(items)
-    ratings = items[[x for x in items if items[x].nunique() <= MOST_CATEGORIES]]
+    in_tail = items.apply(_in_tail)
+    _refuse_far_values(items, in_tail)
+    ratings = items.mask(in_tail)[[x for x in items if items[x].nunique() <= MOST_CATEGORIES]]
     cells = ratings.to_numpy(np.float64)
     values, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
     if len(values) < 3 or (values % 1).any():
@@ -37,6 +39,18 @@ def refuse_missing_codes(items: pd.DataFrame) -> None:
             name = (ratings == code).sum().idxmax()
             how = "outside" if is_apart else "which people choose regardless of"
             raise _refusal(name, code, how, others[0], others[-1])
+
+
+def _in_tail(column: pd.Series) -> pd.Series:
+    """Mark the values with which a column trails off, as counts do, with small gaps or none."""
+    counts = column.value_counts().sort_index()
+    values = counts.index.to_numpy()
+    is_rare = counts[::-1].cumsum()[::-1].to_numpy() <= _TAIL * counts.sum()
+    heights = values - values[:1]
+    is_reached = np.logical_and.accumulate(
+        ~is_rare[1:] | (heights[1:] < _LONGEST_STRIDE * heights[:-1])
+    )
+    return column.isin(values[1:][is_rare[:-1] & is_reached])
 
 
 def _unbroken_scale(values: NDArray[np.float64], counts: NDArray[np.intp]) -> Any:
@@ -79,13 +93,14 @@ def _refusal(name: Hashable, code: float, how: str, low: float, high: float) -> 
     )
 
 
-def _refuse_far_values(items: pd.DataFrame) -> None:
+def _refuse_far_values(items: pd.DataFrame, in_tail: pd.DataFrame) -> None:
     """Stop at a value such as 99 on a scale of 1 to 5, which would swamp every correlation."""
     below_top = items.where(items < items.max())
     span = below_top.max() - below_top.min()
     # A typing slip, or a row of totals, is as harmful as a code.
     is_stray = (items > below_top.max() + _STRAY_SPANS * span) & (span > 0)
     is_code = items.isin(_USUAL_CODES) | (is_stray & (below_top.nunique() <= MOST_CATEGORIES))
+    is_code &= ~in_tail
     plain = items.mask(is_code)
     is_short = plain.nunique() <= MOST_CATEGORIES
     for name in items.columns[is_code.any()]:

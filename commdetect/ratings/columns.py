@@ -11,7 +11,8 @@ import pandas as pd
 
 from ..base.errors import GraphError, OptionError, first_few, suggest
 from ..data.convert import require_distinct
-from ..data.tabular.numbers import MISSING
+from ..data.tabular.labels import as_text
+from ..data.tabular.numbers import MISSING, is_number
 from .codes import refuse_missing_codes
 from .polychoric import MOST_CATEGORIES
 
@@ -23,8 +24,12 @@ _ID_NAME = re.compile(
 _TIME_WORDS = {"date", "time", "timestamp", "datetime", "duration"}
 # Excel's days from 2000 to 2040, dates as 20240131, and Unix times.
 _TIME_RANGES = ((36_526, 51_136), (19_000_101, 20_991_231), (9e8, 3e9), (9e11, 3e12))
-_QUALTRICS_RECORDS = ("Status", "Progress", "Finished", "LocationLatitude", "LocationLongitude")
+_QUALTRICS_RECORD = re.compile(
+    r"Status|Progress|Finished|Duration \(in seconds\)|Location(Lat|Long)itude|Q_[A-Z][a-z]\w+"
+    r"|.+_(First Click|Last Click|Page Submit|Click Count)"
+)
 _HIGHEST_RATING = 100
+_LEAST_WORDED = 0.1  # A column of remarks may have a word of the scale now and then.
 _MOST_LISTED = 12
 
 
@@ -55,19 +60,16 @@ def listed(names: Iterable[Hashable]) -> str:
 
 
 def item_columns(
-    table: pd.DataFrame, missing_codes: Any, *, chosen: bool
+    table: pd.DataFrame, missing_codes: Any, scale: Any, *, chosen: bool
 ) -> tuple[pd.DataFrame, dict[Hashable, str]]:
     """Return the items as floats with NaN for no answer, and why each other column was left out.
 
     Columns that the user has ``chosen`` are never taken for identifiers.
     """
-    if missing_codes is not None:
-        codes = list(missing_codes) if pd.api.types.is_list_like(missing_codes) else [missing_codes]
-        numbers = pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce").dropna().tolist()
-        table = table.mask(table.isin([*codes, *map(str, codes), *numbers]))
-
+    table = _without_codes(table.reset_index(drop=True), missing_codes)
+    table = table if scale is None else _ranked(table, scale)
     columns, left_out = {}, {}
-    for name, column in table.reset_index(drop=True).items():
+    for name, column in table.items():
         answers = _numbers(name, column)
         if answers is None:
             left_out[name] = "not numbers"
@@ -78,7 +80,8 @@ def item_columns(
     is_short = [column.nunique() <= MOST_CATEGORIES for column in columns.values()]
     among_ratings = 2 * sum(is_short) > len(is_short)
     for name in [] if chosen else list(columns):
-        if among_ratings and _is_record(name, columns[name], table):
+        is_logged = "ResponseId" in table and _QUALTRICS_RECORD.fullmatch(str(name))
+        if is_logged or (among_ratings and _is_time(name, columns[name])):
             left_out[name] = "a date, time or other record of the survey"
         elif _is_identifier(name, columns[name], among_ratings=among_ratings):
             left_out[name] = "an identifier"
@@ -87,7 +90,7 @@ def item_columns(
 
     items = pd.DataFrame(columns)
     if missing_codes is None:
-        refuse_missing_codes(items)
+        refuse_missing_codes(items.loc[:, items.nunique() > 1])
     return items, left_out
 
 
@@ -106,10 +109,14 @@ def _numbers(name: Hashable, column: pd.Series) -> pd.Series | None:
     # An item with a few kinds of "refused" or "n/a" must not pass for a column of text.
     if numbers.count() < len(unread) and numbers.nunique() <= unread.astype(str).nunique():
         return None
-    value = unread.tolist()[0]
-    raise GraphError(
-        f"Item {name!r} has the answer {value!r} for person {unread.index[0] + 1}, which is not a "
-        f"finite number. Correct it, pass missing_codes=[{value!r}] if it means no answer, or "
+    raise _unread(name, unread, "not a finite number")
+
+
+def _unread(name: Hashable, answers: pd.Series, fault: str) -> GraphError:
+    value = answers.tolist()[0]
+    return GraphError(
+        f"Item {name!r} has the answer {value!r} for person {answers.index[0] + 1}, which is "
+        f"{fault}. Correct it, pass missing_codes=[{value!r}] if it means no answer, or "
         f"pass exclude=[{name!r}]. If it is a step of the scale, give its place in scale=."
     )
 
@@ -124,26 +131,33 @@ def _is_identifier(name: Hashable, column: pd.Series, *, among_ratings: bool) ->
     return many and values.is_unique and (among_ratings or values.is_monotonic_increasing)
 
 
-def _is_record(name: Hashable, column: pd.Series, table: pd.DataFrame) -> bool:
-    """Say whether numbers among ratings tell when and where a person answered."""
-    if name in _QUALTRICS_RECORDS and "ResponseId" in table:
-        return True
+def _is_time(name: Hashable, column: pd.Series) -> bool:
     low, high = column.min(), column.max()
     is_named = not _TIME_WORDS.isdisjoint(re.findall(r"[a-z]+", str(name).lower()))
     is_dated = any(first <= low and high <= last for first, last in _TIME_RANGES)
     return is_dated or (is_named and high > _HIGHEST_RATING)
 
 
-def ranked(table: pd.DataFrame, scale: Any) -> pd.DataFrame:
+def _without_codes(table: pd.DataFrame, missing_codes: Any) -> pd.DataFrame:
+    if missing_codes is None:
+        return table
+    codes = list(missing_codes) if pd.api.types.is_list_like(missing_codes) else [missing_codes]
+    numbers = pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce").dropna().tolist()
+    return table.mask(table.isin([*codes, *map(str, codes), *numbers]))
+
+
+def _ranked(table: pd.DataFrame, scale: Any) -> pd.DataFrame:
     """Turn the words of a scale into 1, 2, 3 and so on, whatever their case."""
     if isinstance(scale, str) or not pd.api.types.is_list_like(scale) or len(scale) < 2:
         raise OptionError(f"scale={scale!r} must list the answers' words, from lowest to highest.")
-    ranks: dict[str, float] = dict.fromkeys(MISSING, np.nan)
-    ranks |= {str(word).strip().casefold(): rank for rank, word in enumerate(scale, 1)}
-    return (
-        table.astype(object)
-        .map(
-            lambda cell: ranks.get(cell.strip().casefold(), cell) if isinstance(cell, str) else cell
-        )
-        .infer_objects()
-    )
+    ranks = {as_text(word).strip().casefold(): rank for rank, word in enumerate(scale, 1)}
+    words = [word for word in ranks if not is_number(word)]
+    ranked = table.copy()
+    for name, column in table.items():
+        texts = column.dropna().astype(object).map(lambda cell: as_text(cell).strip().casefold())
+        is_word, is_step = texts.isin(words), texts.isin(ranks)
+        if is_word.any() and is_step.mean() > _LEAST_WORDED:
+            if len(strays := texts[~(is_step | texts.isin(MISSING))]):
+                raise _unread(name, column[strays.index], "not on the scale")
+            ranked[name] = texts.map(ranks)
+    return ranked

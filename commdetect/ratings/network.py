@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from ..base.errors import GraphError, OptionError, suggest
 from ..data.attributes import REVERSE_KEYED
 from ..results.level import counted
-from .columns import as_table, listed, named, ranked
+from .columns import as_table, listed, named
 from .keying import find_reverse_keyed
 from .lasso import Square, ebic_lasso, partial_correlations
 from .matrix import GivenMatrix, as_square, is_correlation_matrix, positive_definite, read_matrix
@@ -196,8 +196,8 @@ def _read(
                 "if 500 people are behind it."
             )
         columns = table[wanted(table.columns.tolist())]
-        columns = columns if scale is None else ranked(columns, scale)
-        return read_survey(columns, correlation, missing, missing_codes, chosen=items is not None)
+        chosen = items is not None
+        return read_survey(columns, correlation, missing, missing_codes, scale, chosen=chosen)
     square = as_square(table)
     if square is None:
         raise OptionError(

@@ -57,12 +57,18 @@ class Survey:
 
 
 def read_survey(
-    table: pd.DataFrame, correlation: str, missing: str, missing_codes: Any, *, chosen: bool
+    table: pd.DataFrame,
+    correlation: str,
+    missing: str,
+    missing_codes: Any,
+    scale: Any,
+    *,
+    chosen: bool,
 ) -> Survey:
     """Screen a people × columns table. ``chosen`` says that the user named these columns."""
     if not len(table):
         raise GraphError("The table has no rows. Give each person a row, under the items' names.")
-    given, left_out = item_columns(table, missing_codes, chosen=chosen)
+    given, left_out = item_columns(table, missing_codes, scale, chosen=chosen)
     given = _without_redundant(given, left_out)
     kept = given.dropna(how="any" if missing == "listwise" else "all")
     _require_people(given, len(kept), missing)

@@ -107,9 +107,31 @@ class TestMissingAnswers:
         with pytest.raises(GraphError, match=rf"the value {code}, .*\(1 to 5\)"):
             network_of(ratings.mask(is_coded, code))
 
+    @pytest.mark.parametrize("tail", [[7, 7, 7], [6, 9]])
+    def test_a_gap_in_the_tail_of_counts_is_no_code(self, ratings, tail):
+        counts = np.repeat([0, 1, 2, 3, 4, 5], [100, 90, 60, 30, 15, 5])
+        counts[: len(tail)] = tail
+        assert "visits" in network_of(ratings.assign(visits=counts))
+        counts[:3] = 99
+        with pytest.raises(GraphError, match="'visits' has the value 99"):
+            network_of(ratings.assign(visits=counts))
+
     def test_a_masked_answer_is_missing(self, gappy):
         masked = np.ma.masked_equal(gappy.fillna(0).to_numpy(int), 0)
         assert network_of(masked).graph["people_used"] == len(gappy.dropna())
+
+    def test_a_scale_with_words_only_at_its_ends(self, ratings):
+        worded = ratings.astype(object).replace({1: "Never", 5: "Always"})
+        with pytest.raises(GraphError, match="not on the scale"):
+            network_of(worded, scale=["Never", "Always"])
+        assert same(network_of(worded, scale=["Never", 2, 3, 4, "Always"]), network_of(ratings))
+
+    def test_what_qualtrics_records_is_no_item(self, ratings):
+        noise = np.random.default_rng(0).integers(20, 90, (3, 300))
+        logged = dict(
+            zip(["Duration (in seconds)", "Q_RecaptchaScore", "Q9_Click Count"], noise, strict=True)
+        )
+        assert same(network_of(ratings.assign(ResponseId="R", **logged)), network_of(ratings))
 
     def test_answers_in_words(self, ratings):
         scale = ["Never", "Rarely", "Sometimes", "Often", "Always"]

@@ -217,6 +217,15 @@ def test_the_keyboard_keeps_its_place(page, report_of):
     assert words(page, "#panel h4") == "COMMUNITIES"
 
 
+def test_a_table_is_copied_with_tabs_between_its_cells(page, report_of):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    show(page, report_of("signed"))
+    page.locator("#negative-edges").get_by_text("Copy").click()
+    page.get_by_text("Copied").wait_for()
+    lines = page.evaluate("navigator.clipboard.readText()").splitlines()
+    assert list(csv.reader(lines, delimiter="\t")) == saved(page, "#negative-edges")
+
+
 def test_negative_edges_have_a_table(page, report_of):
     show(page, report_of("signed"))
     assert saved(page, "#negative-edges") == [["Node", "Other node", "Weight"], ["a", "x", "-0.5"]]

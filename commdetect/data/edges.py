@@ -16,6 +16,8 @@ from .bipartite import both_sides
 from .graph import Graph
 from .tabular.labels import as_text, near_twins
 
+_MOST_TYPED = 10_000  # More labels come from a program, and differ in case on purpose.
+
 
 @dataclass(eq=False)
 class EdgeTable:
@@ -63,8 +65,8 @@ class EdgeTable:
 
     def graphs(self) -> Graph | dict[str, Graph]:
         """Return a table's graph, or one for each layer. A weight of NaN stands for none."""
-        twins = near_twins(self.nodes, "nodes"), near_twins(self.layers, "layers", loosely=True)
-        self.notes += filter(None, twins)
+        of_nodes = near_twins(self.nodes, "nodes", loosely=len(self.nodes) <= _MOST_TYPED)
+        self.notes += filter(None, (of_nodes, near_twins(self.layers, "layers", loosely=True)))
         if self.weights is not None and (unset := np.isnan(self.weights)).any():
             if unset.all():
                 self.weights = None

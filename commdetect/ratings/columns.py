@@ -26,7 +26,7 @@ _TIME_WORDS = {"date", "time", "timestamp", "datetime", "duration"}
 _TIME_RANGES = ((36_526, 51_136), (19_000_101, 20_991_231), (9e8, 3e9), (9e11, 3e12))
 _QUALTRICS_RECORD = re.compile(
     r"Status|Progress|Finished|Duration \(in seconds\)|Location(Lat|Long)itude|Q_[A-Z][a-z]\w+"
-    r"|.+_(First Click|Last Click|Page Submit|Click Count)"
+    r"|.+_(First Click|Last Click|Page Submit|Click Count|DO|DO_.+)"
 )
 _HIGHEST_RATING = 100
 _LEAST_WORDED = 0.1  # A column of remarks may have a word of the scale now and then.

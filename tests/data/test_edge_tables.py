@@ -26,6 +26,7 @@ COLUMNS = {
     "t": 20 * (np.arange(N) // 3) + 28800,
     "date": [f"2024-01-{10 + n % 9}" for n in range(N)],
     "m": 100 + np.arange(N) % 30,
+    "title": [f"title {n}" for n in range(N)],
     "row": np.arange(N),
     "cu": [f"class {u % 3}" for u, _ in PAIRS],
     "cv": [f"class {v % 3}" for _, v in PAIRS],
@@ -101,6 +102,8 @@ def test_values_settle_columns_without_names(layout, weight, tmp_path):
         ("sender=U,receiver=V,amount=w,currency=kind", {"weight": "amount"}, "w"),
         ("source=U,target=V,source_score=w", {"weight": None}, None),
         ("name=U,shared name=U,weight=w", None, None),
+        ("Id=row,Label=title", None, None),
+        ("class1=cu,class2=cv,pupil1=U,pupil2=V", {"source": "pupil1", "target": "pupil2"}, None),
         ("id=row,boss=U,deputy=V,witness=V", {"source": "boss", "target": "deputy"}, None),
     ],
 )
@@ -111,6 +114,18 @@ def test_a_doubt_shows_the_columns(layout, options, weight, tmp_path):
             read()
     for read in both_ways(frame, tmp_path, **options) if options else ():
         assert weights(read()) == expected(weight)
+
+
+def test_of_several_amounts_none_is_suggested_as_the_weight():
+    with pytest.raises(GraphError, match=r"'age' or 'calls' may or may not.*its name as weight="):
+        as_graph(table("from=U,to=V,age=m,calls=w"))
+
+
+def test_the_ids_of_two_spaces_in_neo4j_are_not_merged():
+    frame = table(":START_ID(Cat)=u,:END_ID(Dog)=v")
+    with pytest.raises(GraphError, match="bipartite=True"):
+        as_graph(frame)
+    assert as_graph(frame, bipartite=True).n_nodes == 60
 
 
 def test_times_after_the_ends_are_not_taken_for_weights():

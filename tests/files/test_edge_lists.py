@@ -366,3 +366,19 @@ def test_the_bare_na_of_r_is_no_node(write):
     with pytest.raises(FileError, match="cell B3, the target is NA"):
         read_graph(write(text))
     assert read_graph(write(text.replace("NA", '"NA"'))).nodes == ["a", "b", "NA"]
+
+
+def test_a_remark_below_the_table_is_no_edge(write):
+    text = "From,To\na,b\nb,c\nc,a\n,\nSource:,our survey\n"
+    with pytest.raises(FileError, match="line 6: 'Source:,our survey' stands apart"):
+        read_graph(write(text))
+    assert read_graph(write(text.replace("Source:", "a"))).n_edges == 4
+
+
+def test_numbered_nodes_may_be_written_as_floats_in_one_column(write, edges):
+    text = "".join(f"{u},{v}.0\n" for u, v in RING)
+    assert edges(read_graph(write(text))) == edges(read_graph(write(text.replace(".0", ""))))
+
+
+def test_two_spellings_of_a_typed_label_are_pointed_out(write):
+    assert "'Cat' and 'CAT' are two nodes" in read_graph(write("Ann,Cat\nCAT,Ann\n")).notes[0]

@@ -251,6 +251,23 @@ def graphml(keys, graph):
             '"value": 4}]}',
             {"a|b": 4},
         ),
+        (
+            "*Vector\n*Vertices 3\n1\n1\n2\n*Network\n*Vertices 3\n*Edges\n1 2\n1 3 2\n2 3 3",
+            TRIANGLE,
+        ),
+        (
+            '<gexf><graph><attributes class="edge"><attribute id="0" title="Weight"/></attributes>'
+            '<edges><edge source="a" target="b" weight="1.0"><attvalues>'
+            '<attvalue for="0" value="4"/></attvalues></edge></edges></graph></gexf>',
+            {"a|b": 4},
+        ),
+        (
+            graphml(
+                '<key id="s" for="edge" attr.name="stringdb::score"/>',
+                '<edge source="x" target="y"><data key="s">0.5</data></edge>',
+            ),
+            {"x|y": 0.5},
+        ),
         ("%%MatrixMarket MATRIX Array Real Symmetric\n3 3\n0\n1\n2\n0\n3\n0\n", TRIANGLE),
         ('"","V1","V2","V3"\n"1",0,1,2\n"2",1,0,3\n"3",2,3,0\n', TRIANGLE),
         ('"1" "2" "3"\n"1" 0 1 2\n"2" 1 0 3\n"3" 2 3 0\n', TRIANGLE),

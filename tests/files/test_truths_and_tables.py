@@ -5,6 +5,7 @@ import pytest
 
 from commdetect import FileError, read_graph, read_truth
 from commdetect.files.reading import read_table
+from commdetect.files.reading.keyed import read_keyed_table
 
 GROUPS = [{"007", "7", "NA"}, {"Zoë", "Bob"}]
 MEMBERS = "007,0\n7,0\nNA,0\nZoë,1\nBob,1\n"
@@ -157,7 +158,6 @@ def test_only_wanted_columns_are_checked(write):
         "#id,team\na,x\nb,x\nc,y\nd,y\n",
         "red a b\nblue c d\n",
         "red,blue\na,c\nb,d\n",
-        "['a', 'b']\n['c', 'd']\n",
         "0,1\na,1\nb,1\nc,2\nd,2\n",
         '"","who","team"\n"1","a","x"\n"2","b","x"\n"3","c","y"\n"4","d","y"\n',
         "node,group\na,x\nb,x\nc,y\nd,y\ne,null\nf,N/A\n",
@@ -171,6 +171,17 @@ def test_the_nodes_of_the_graph_show_which_column_is_which(text, write):
 def test_row_numbers_are_not_the_nodes_that_they_resemble(write):
     rows = "".join(f"{n + 1},{n},{n // 6}\n" for n in range(12))
     assert read_truth(write(",who,team\n" + rows), range(13)) == [set(range(6)), set(range(6, 12))]
+
+
+def test_of_ids_and_labels_those_of_the_graph_are_the_nodes(write):
+    rows = "".join(f"{n},{n + 1},{n // 6}\n" for n in range(12))
+    truth = read_truth(write("Id,Label,modularity_class\n" + rows), range(1, 13))
+    assert truth == [set(range(1, 7)), set(range(7, 13))]
+
+
+def test_a_total_is_no_point(write):
+    with pytest.raises(FileError, match="line 4: This row sums up"):
+        read_keyed_table(write("name,x,y\na,1,2\nb,3,4\nTotal,4,6\n"))
 
 
 def test_communities_without_their_nodes_are_refused(write):

@@ -127,9 +127,13 @@ class TestMissingAnswers:
         assert same(network_of(worded, scale=["Never", 2, 3, 4, "Always"]), network_of(ratings))
 
     def test_what_qualtrics_records_is_no_item(self, ratings):
-        noise = np.random.default_rng(0).integers(20, 90, (3, 300))
+        noise = np.random.default_rng(0).integers(20, 90, (4, 300))
         logged = dict(
-            zip(["Duration (in seconds)", "Q_RecaptchaScore", "Q9_Click Count"], noise, strict=True)
+            zip(
+                ["Duration (in seconds)", "Q_RecaptchaScore", "Q9_Click Count", "Q1_DO_2"],
+                noise,
+                strict=True,
+            )
         )
         assert same(network_of(ratings.assign(ResponseId="R", **logged)), network_of(ratings))
 

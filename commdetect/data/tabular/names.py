@@ -94,10 +94,20 @@ def plain(name: str) -> str:
     return _ENDING.sub("", "".join(words(name)), count=1)
 
 
-def is_weight_like(name: str) -> bool:
-    """Say whether a name is like combined_score, and not one end's own like source_score."""
-    parts = words(name)
-    return parts[-1:] in (["weight"], ["score"]) and _SIDES.keys().isdisjoint(parts)
+def id_space(name: str) -> str | None:
+    """Return the kind of node that Neo4j's header gives an end, as in ":END_ID(Movie)"."""
+    found = re.search(r"_ID\((.+)\)$", name)
+    return found[1] if found else None
+
+
+def find_score(names: Sequence[str]) -> int | None:
+    """Return the position of the one name like combined_score. source_score is an end's own."""
+    found = [
+        at
+        for at, parts in enumerate(map(words, names))
+        if parts[-1:] in (["weight"], ["score"]) and _SIDES.keys().isdisjoint(parts)
+    ]
+    return found[0] if len(found) == 1 else None
 
 
 def find(names: Sequence[str], wanted: Collection[str]) -> int | None:

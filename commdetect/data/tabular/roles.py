@@ -13,6 +13,7 @@ from .ends import TELLING_LABELS, Ends, find_ends
 from .names import DEFAULT_LAYER, DEFAULT_WEIGHT, Unstated
 
 _THINGS = ("item", "movie", "film", "product", "book", "song", "event", "word", "group")
+_MOST_OFFERED = 6
 _ROLES = ("source", "target", "weight", "layer")
 
 
@@ -131,17 +132,18 @@ def _with_header(columns: list[Column], header: list[str], options: EdgeOptions)
     amounts = [x for x in others if _may_hold_weights(x, roles)]
     if not amounts:
         return roles
+    either = " or ".join(repr(column.name) for column in amounts[:_MOST_OFFERED])
+    choice = option("weight", amounts[0].name) if len(amounts) == 1 else "its name as weight="
     # A weight's usual place is after the ends.
     after = [x for x in others if x.position > max(roles.source, roles.target)]
     usual = (after or others)[0]
     if usual in amounts and (after or len(others) == 1) and not are_named:
         raise _ask(
             columns,
-            f"The column {usual.name!r} may or may not hold weights.",
-            f"Pass {option('weight', usual.name)} if it does, and {option('weight', None)} if not.",
+            f"The column {either} may or may not hold weights.",
+            f"Pass {choice} if it does, and {option('weight', None)} if not.",
         )
-    name = amounts[0].name
-    note = f"The column {name!r} was not used. If it holds weights, pass {option('weight', name)}."
+    note = f"The column {either} was not used. If it holds weights, pass {choice}."
     return replace(roles, notes=(note,))
 
 
@@ -157,9 +159,8 @@ def _called(columns: list[Column], wanted: Sequence[str]) -> Column | None:
 
 
 def _scored(columns: list[Column]) -> Column | None:
-    """Return the one column with a name such as combined_score or tie_weight."""
-    named = [x for x in columns if names.is_weight_like(x.name or "")]
-    return named[0] if len(named) == 1 and named[0].is_numeric else None
+    at = names.find_score([column.name or "" for column in columns])
+    return columns[at] if at is not None and columns[at].is_numeric else None
 
 
 def _may_hold_weights(column: Column, roles: Roles) -> bool:
@@ -183,6 +184,8 @@ def _ends_beside(columns: list[Column], free: list[Column], at: dict[str, int]) 
 def _may_number_two_kinds(ends: Ends, are_named: bool) -> bool:
     """User 7 who rated film 7 would pass for a self-loop."""
     source, target = ends
+    if names.id_space(source.name or "") != names.id_space(target.name or ""):
+        return source.overlap(target) > 0
     if any(names.pairs([source.name or "", target.name or ""])):
         return False
     if not (source.is_numeric and target.is_numeric and source.overlap(target)):
@@ -239,12 +242,13 @@ def _orders_edges(column: Column, ends: Ends) -> bool:
 def _ask(columns: list[Column], problem: str, remedy: str | None = None) -> Unsettled:
     if remedy is None and columns[0].name is not None:
         remedy = (
-            "Name the two with source= and target= (--source, --target), and any column of "
-            "weights with weight=."
+            "If each row is one edge, name its ends with source= and target= (--source, --target), "
+            "and any column of weights with weight=."
         )
     elif remedy is None:
         remedy = (
-            "Give each column's role in order, with commas between, in columns= (--columns). The "
-            "roles are source, target, weight, layer, and - for a column to skip."
+            "If each row is one edge, give each column's role in order, with commas between, in "
+            "columns= (--columns). The roles are source, target, weight, layer, and - for a "
+            "column to skip."
         )
     return Unsettled(f"{problem} {shown(columns)} {remedy}")

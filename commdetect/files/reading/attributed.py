@@ -106,7 +106,8 @@ def _set_weights(table: EdgeTable, of_edges: Columns, name: str | None) -> None:
             for x, column in of_edges.items()
             if np.isfinite(_numbers(list(filter(None, column))[:100])).any()
         ]
-        if (at := names.find(numeric, names.WEIGHT_ATTRIBUTES)) is None:
+        at = names.find(numeric, names.WEIGHT_ATTRIBUTES)
+        if at is None and (at := names.find_score(numeric)) is None:
             table.remarks += [f"did not use {first_few(map(repr, numeric), 8)}"] if numeric else []
             return
         values = of_edges[numeric[at]]

@@ -17,7 +17,8 @@ from ...base.wording import counted, option, quoted
 from ...data.edges import EdgeTable
 from ...data.tabular import names
 from ...data.tabular.columns import SAMPLE_ROWS
-from ...data.tabular.labels import NULLS
+from ...data.tabular.ends import TELLING_LABELS
+from ...data.tabular.labels import NULLS, numbered
 from ...data.tabular.numbers import Numbers
 from ...data.tabular.roles import EdgeOptions, Roles, Unsettled, choose_roles
 from ..limits import require_room
@@ -40,6 +41,7 @@ def read_edge_list(table: Table, header: bool | None, options: EdgeOptions) -> E
     edges = _read_columns(table, roles, options)
     if top is None and header is None:
         _require_first_row_is_edge(table, edges, roles)
+    _refuse_footer(table, edges)
     _account_for_comments(table, edges, roles)
     if nulls := NULLS.intersection(edges.nodes):
         edges.notes.append(f"{min(nulls)!r} is a node. If it means no answer, drop its rows.")
@@ -80,13 +82,25 @@ def _read_columns(table: Table, roles: Roles, options: EdgeOptions) -> EdgeTable
             is_arc.append(np.isin(cells[roles.direction], list(map(str.encode, names.DIRECTED))))
         require_room(0, n_edges := n_edges + len(lines))
 
-    labels, ends = nodes.finish()
+    labels, ends = _merge_whole_numbers(*nodes.finish())
     edges = EdgeTable(labels, ends.reshape(-1, 2), notes=list(roles.notes))
     edges.weights = np.concatenate(weights) if weights else None
     edges.directed = np.concatenate(is_arc) if is_arc else False
     if roles.layer is not None:
         edges.layers, edges.layer_of = layers.finish()
     return edges
+
+
+def _merge_whole_numbers(
+    labels: list[Any], ends: NDArray[np.int32]
+) -> tuple[list[Any], NDArray[np.int32]]:
+    """Among numbered nodes 7.0 is 7: pandas writes a column so once it has had an empty cell."""
+    has_floats = any(label.endswith(".0") for label in labels[:2])
+    if has_floats and all(label.removesuffix(".0").isdecimal() for label in labels):
+        whole, merged = numbered(label.removesuffix(".0") for label in labels)
+        if len(labels) - len(whole) >= TELLING_LABELS:
+            return whole, merged[ends]
+    return labels, ends
 
 
 def _require_labels(table: Table, part: Part, at: int, role: str) -> None:
@@ -141,6 +155,21 @@ def _require_first_row_is_edge(table: Table, edges: EdgeTable, roles: Roles) -> 
     are_counts = len(others) >= 10 and counts in (tuple(ends), (ends[0], first.cells[-1]))
     if stray or are_counts:
         raise header_or_data(table, first)
+
+
+def _refuse_footer(table: Table, edges: EdgeTable) -> None:
+    """A remark set apart below a spreadsheet's rows would be an edge between two new nodes."""
+    rows = table.head
+    if not (table.is_whole and table.is_spreadsheet and len(rows) > 2) or table.comments:
+        return
+    n_lines = 1 + "".join(rows[-2].cells).count("\n")
+    is_set_apart = rows[-1].line > rows[-2].line + n_lines and rows[1].line == rows[0].line + 1
+    if is_set_apart and not np.isin(edges.ends[-1], edges.ends[:-1]).any():
+        raise ContentError(
+            f"{quoted(table.delimiter.join(rows[-1].cells))} stands apart below the table. Remove "
+            "it if it is a remark, and the empty rows above it if it is an edge.",
+            rows[-1].line,
+        )
 
 
 def _account_for_comments(table: Table, edges: EdgeTable, roles: Roles) -> None:

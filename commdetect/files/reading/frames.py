@@ -87,7 +87,7 @@ def _frame(
         if not column.has_words or (column.is_numeric and (not wanted or wanted(str(column.name))))
     ]
     table.numbers.settle((row.line, row.cells[x.position]) for row in table.head for x in numeric)
-    _refuse_summaries(table, top, numeric)
+    refuse_summaries(table, numeric)
     values = {
         column.name or f"V{column.position + 1}": numbers_of(table, column)
         if column in numeric
@@ -151,7 +151,7 @@ def _skip_descriptions(table: Table, width: int) -> None:
         table.remarks.append(f"took line {table.head.pop(0).line} as part of the header")
 
 
-def _refuse_summaries(table: Table, top: Row, numeric: list[Column]) -> None:
+def refuse_summaries(table: Table, numeric: list[Column]) -> None:
     """Stop at a last row that is called a total, is one, or has means below whole numbers."""
     values = np.empty((len(table.head), len(numeric)))
     for at, column in enumerate(numeric):
@@ -162,7 +162,8 @@ def _refuse_summaries(table: Table, top: Row, numeric: list[Column]) -> None:
         own, above = values[at, filled], np.nan_to_num(values[:at, filled])
         title = next(filter(None, row.cells))
         # "Average" may be an answer too.
-        is_named = TOTAL.fullmatch(title) and sum(title in x.cells for x in (top, *table.head)) == 1
+        is_named = TOTAL.fullmatch(title) and sum(title in x.cells for x in table.head) == 1
+        is_named = is_named and all(title != column.name for column in numeric)
         is_sum = at > 3 and len(own) > 1 and own.all() and np.allclose(above.sum(axis=0), own)
         is_mean = (
             at >= 20 and 2 * np.count_nonzero(own % 1) > max(len(own), 4) and not (above % 1).any()

@@ -57,7 +57,10 @@ _OPENINGS = {
 }
 _SUFFIXES = {f".{name}": name for name in ("gml", "graphml", "gexf", "mpx", "json", "sif")}
 # Adjacency lists, such as igraph's LGL, could pass for edge lists with the wrong edges.
-_UNREAD = (".xls", ".ods", ".npz", ".pkl", ".pickle", ".lgl", ".adjlist", ".gdf", ".vna", ".clu")
+_UNREAD = (
+    *(".xls", ".ods", ".npz", ".pkl", ".pickle"),
+    *(".lgl", ".adjlist", ".gdf", ".vna", ".clu", ".tgf", ".dl", ".dot", ".gv", ".leda"),
+)
 
 
 def read_graph(

@@ -8,7 +8,7 @@ from ...base.atomic import FilePath
 from ...data.tabular.columns import Column
 from ..writing import typed_text
 from .cells import Row, Table, is_parquet, require_distinct
-from .frames import numbers_of
+from .frames import numbers_of, refuse_summaries
 from .headers import take_header
 from .parquet import read_frame
 from .source import UTF8, opened
@@ -44,6 +44,7 @@ def read_keyed_table(
         numeric = [column for column in others if not (as_text or column.has_words)]
         for column in numeric:
             table.numbers.settle(zip((row.line for row in table.head), column.cells, strict=True))
+        refuse_summaries(table, numeric)
         values = {x.name: numbers_of(table, x) if x in numeric else _texts(x) for x in others}
     return pd.DataFrame(values, pd.Index(_texts(keys), dtype=object, name=keys.name))
 

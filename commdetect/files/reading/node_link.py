@@ -13,8 +13,9 @@ from .source import Source
 
 
 def read_node_link(source: Source) -> Attributed:
+    text = source.text()
     try:
-        document = parse_json(source.text())
+        document = parse_json(text)
     except json.JSONDecodeError as error:
         raise ContentError(f"This is not valid JSON: {error.msg}.", error.lineno) from None
     except (ValueError, RecursionError) as error:

@@ -88,16 +88,17 @@ def _words(text: str) -> list[str]:
 
 
 def _network(text: str) -> list[_Section]:
-    """Return the vertices and the sections of links. A project's partitions come after those."""
+    """Return the vertices and the sections of links. A project's partitions have vertices too."""
     preamble, *parts = _HEADING.split("\n" + text)
     sections, line = [], preamble.count("\n") + 1
     for kind, heading, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         sections.append(_Section(kind.lower(), Row(line, _words(heading)), body))
         line += body.count("\n") + 1
     kinds = [section.kind for section in sections]
-    if "vertices" not in kinds or kinds.count("network") > 1:
+    start = kinds.index("network") if "network" in kinds else 0
+    if "vertices" not in kinds[start:] or kinds.count("network") > 1:
         raise ContentError("A Pajek file must hold one network, which starts with *Vertices.")
-    vertices, *others = sections[kinds.index("vertices") :]
+    vertices, *others = sections[kinds.index("vertices", start) :]
     for section in others:
         if section.kind not in (*_LINKS, *_SKIPPED):
             raise ContentError(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...base.errors import ContentError
 from ...base.wording import quoted
+from ...data.tabular.labels import appearance
 from .attributed import Attributed
 from .source import Source
 
@@ -14,7 +15,7 @@ def read_sif(source: Source) -> Attributed:
     delimiter = "\t" if "\t" in text else None
     edges: dict[tuple[str, str, str], None] = {}  # The format ignores repeats.
     for number, line in enumerate(text.split("\n"), 1):
-        cells = [cell.strip() for cell in line.split(delimiter) if cell.strip()]
+        cells = [appearance(cell).strip() for cell in line.split(delimiter) if cell.strip()]
         if len(cells) == 2:
             raise ContentError(
                 f"Expected a node, a relation and its targets, but found {quoted(line)}.", number

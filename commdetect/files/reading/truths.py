@@ -174,10 +174,8 @@ def _has_a_group_a_column(rows: list[Row], known: set[str]) -> bool:
 
 
 def _listed_groups(rows: list[Row], known: set[str]) -> dict[Hashable, set[str]]:
-    """Read a community a line. Its name may come first, and Python's brackets may surround it."""
+    """Read a community a line. Its name may come first."""
     lines = [[cell for cell in row.cells if cell] for row in rows]
-    if all(line[0][0] + line[-1][-1] in ("[]", "{}") for line in lines):
-        lines = [[cell.strip("[]{}'") for cell in line] for line in lines]
     firsts = [line[0] for line in lines]
     rest = {cell for line in lines for cell in line[1:]}
     are_names = all(re.fullmatch(r"circle\d+|.+:", x) for x in firsts) or (
@@ -263,7 +261,10 @@ def _node_column(columns: list[Column], known: set[str]) -> Column:
 
     def evidence(each: Column) -> tuple[bool, bool, bool, int]:
         is_row_number = each.plain_name in names.ROW_NUMBERS
-        return each.plain_name in names.NODES, is_varied[each], not is_row_number, counts[each]
+        is_named = each.plain_name in names.NODES or (
+            each.plain_name == "label" and is_varied[each]
+        )
+        return is_named, is_varied[each], not is_row_number, counts[each]
 
     return max((x for x in columns if counts[x] >= 0.9 * max(counts.values())), key=evidence)
 

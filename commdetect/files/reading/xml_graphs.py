@@ -84,6 +84,8 @@ class _Collector:
         key = _required(element, "id")
         # Gephi goes by these ids, whatever the title says.
         name = key if (owner, key) in (("edge", "weight"), ("node", "label")) else title or key
+        if (owner, name.lower()) == ("edge", "weight"):  # It replaces the weight in GEXF's tag.
+            name = "weight"
         self.keys[owner, key] = name, kind
         if (default := element.findtext("default")) and owner in self.graph.defaults:
             self.graph.defaults[owner][name] = _typed(default.strip(), kind)

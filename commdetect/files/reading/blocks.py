@@ -1,8 +1,7 @@
-"""Cuts a long table into columns of bytes, a block at a time, with pandas where that is safe."""
+"""Cuts a long table into columns of bytes, a block at a time."""
 
 from __future__ import annotations
 
-import io
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -14,8 +13,6 @@ from .cells import Row, Table
 from .delimiters import SPACE
 from .numbering import WIDEST, packed
 from .source import Block
-
-_MOST_BLOCK_BYTES = 2**27
 
 
 class Part(NamedTuple):
@@ -54,58 +51,73 @@ def _without_header(part: Part, top: Row | None) -> Part:
 
 
 def _regular(table: Table, block: Block, width: int, used: list[int]) -> Part | None:
-    """Let pandas split a block in which each line is a full row. Return None for any other."""
-    cells = _split_by_pandas(table, block, width, used) if _is_plain(table, block) else None
-    if cells is None:
+    """Split a block in which each line is a full row, without a Python object for each cell."""
+    if not _is_plain(table, block.text):
         return None
-    text = block.text
-    padded = any(x in text and (x != table.delimiter or '"' in text) for x in " \t")
-    for at in used:
-        column = np.strings.strip(cells[at]) if padded else cells[at]
-        lengths = np.strings.str_len(column)
-        if not 0 < lengths.min() <= lengths.max() <= WIDEST:
-            return None
-        cells[at] = column.astype(f"S{lengths.max()}")
-    return Part(block.first_line + np.arange(len(column)), cells, table.blanks(block))
+    data = np.frombuffer(block.text.encode() + bytes(WIDEST), dtype=np.uint8)
+    if (bounds := _cell_bounds(data, table.delimiter, width, '"' in block.text)) is None:
+        return None
+    starts, lengths = bounds
+    if lengths[:, used].max() > WIDEST:
+        return None
+    cells = {at: _cut(data, starts[:, at], lengths[:, at]) for at in used}
+    if any(x in block.text and (x != table.delimiter or '"' in block.text) for x in " \t"):
+        cells = {at: np.strings.strip(column) for at, column in cells.items()}
+    if not all(first_bytes(column).all() for column in cells.values()):
+        return None  # The row may be empty.
+    return Part(block.first_line + np.arange(len(starts)), cells, table.blanks(block))
 
 
-def _is_plain(table: Table, block: Block) -> bool:
-    """Say whether pandas would find the same cells in a block as :meth:`Table.split`."""
-    text, bounds = "\n" + block.text, "\n" + table.delimiter
+def _is_plain(table: Table, text: str) -> bool:
+    """Say whether a block has no comment, no attributes of networkx and no rare space."""
     marked = [mark for mark in table.marks if mark in text]
-    has_comment = any(f"{gap}{mark}" in text for mark in marked for gap in "\n \t")
-    # pandas would forgive a misplaced quote, and would not trim a no-break space.
-    has_misplaced_quote = '"' in text and text.count('"') != sum(
-        text.count(f'{x}"') + text.count(f'"{x}') for x in bounds
+    has_comment = text.startswith(table.marks) or any(
+        f"{gap}{mark}" in text for mark in marked for gap in "\n \t"
     )
     has_rare_space = not text.isascii() and re.search(r"[^\S \t\n]", text)
-    irregular = has_comment or "}" in text or has_misplaced_quote or has_rare_space
-    return table.delimiter.isascii() and not irregular
+    return table.delimiter.isascii() and not (has_comment or "}" in text or has_rare_space)
 
 
-def _split_by_pandas(
-    table: Table, block: Block, width: int, used: list[int]
-) -> dict[int, NDArray[Any]] | None:
-    """Return the used columns as bytes, unless lines differ in width or are too long."""
-    import pandas as pd
+def _cell_bounds(
+    data: NDArray[np.uint8], delimiter: str, width: int, has_quotes: bool
+) -> tuple[NDArray[np.intp], NDArray[np.intp]] | None:
+    """Return lines × ``width`` starts and lengths, or None if the cells do not fit that shape."""
+    is_gap = (data == ord("\n")) | (data == ord(delimiter))
+    if delimiter == SPACE:
+        is_gap |= data == ord("\t")
+    stops = np.flatnonzero(is_gap)
+    breaks = stops[data[stops] == ord("\n")]
+    if has_quotes:
+        quotes = np.flatnonzero(data == ord('"'))
+        stops = stops[np.searchsorted(quotes, stops) % 2 == 0]
+    starts = np.concatenate([[0], stops + 1])[:-1]
+    if delimiter == SPACE:
+        is_filled = starts < stops
+        starts, stops = starts[is_filled], stops[is_filled]
+    if len(stops) != width * len(breaks):
+        return None
+    if (stops[width - 1 :: width] > breaks).any() or (starts[width::width] <= breaks[:-1]).any():
+        return None
+    if has_quotes:
+        is_quoted = (data[starts] == ord('"')) & (data[stops - 1] == ord('"'))
+        if 2 * is_quoted.sum() != len(quotes):
+            return None
+        starts, stops = starts + is_quoted, stops - is_quoted
+    return starts.reshape(-1, width), (stops - starts).reshape(-1, width)
 
-    data = block.text.encode()
-    breaks = np.flatnonzero(np.frombuffer(data, dtype=np.uint8) == ord("\n"))
-    longest = int(np.diff(breaks, prepend=-1).max())
-    if longest * len(breaks) * width > _MOST_BLOCK_BYTES:
-        return None
-    try:
-        frame = pd.read_csv(
-            io.BytesIO(data),
-            sep=r"\s+" if table.delimiter == SPACE else table.delimiter,
-            header=None,
-            dtype=f"S{longest}",
-            na_filter=False,
-            skipinitialspace=True,
-            low_memory=False,
-        )
-    except ValueError:
-        return None
-    if frame.shape != (len(breaks), width):
-        return None
-    return {at: np.asarray(frame[at].to_numpy(), dtype=f"S{longest}") for at in used}
+
+def _cut(
+    data: NDArray[np.uint8], starts: NDArray[np.intp], lengths: NDArray[np.intp]
+) -> NDArray[np.bytes_]:
+    """Copy as many bytes from each start as the longest cell has, and blank those past its end."""
+    size = max(int(lengths.max()), 1)
+    windows = np.ndarray(len(data) - size, f"V{size}", data.data, strides=(1,))
+    cells = windows[starts].view(np.uint8).reshape(-1, size)
+    cells *= np.tri(size + 1, size, -1, dtype=np.uint8).take(lengths, axis=0)
+    return cells.view(f"S{size}").ravel()
+
+
+def first_bytes(cells: NDArray[Any]) -> NDArray[np.uint8]:
+    """Return each cell's first byte, or 0 for an empty one."""
+    fixed = cells if cells.dtype.kind == "S" else cells.astype("S1")
+    return fixed.view(np.uint8)[:: fixed.itemsize]

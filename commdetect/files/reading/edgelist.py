@@ -22,7 +22,7 @@ from ...data.tabular.labels import NULLS, numbered
 from ...data.tabular.numbers import Numbers
 from ...data.tabular.roles import EdgeOptions, Roles, Unsettled, choose_roles
 from ..limits import require_room
-from .blocks import Part, parts
+from .blocks import Part, first_bytes, parts
 from .cells import Row, Table
 from .headers import header_or_data, take_header
 from .numbering import Numbering
@@ -69,6 +69,7 @@ def _read_columns(table: Table, roles: Roles, options: EdgeOptions) -> EdgeTable
     # With stated columns, a line may end before its weight.
     least = 1 + max([*labelled, (roles.weight or 0) if options.columns is None else 0])
     nodes, layers, weights, is_arc, n_edges = Numbering(), Numbering(), [], [], 0
+    next_check = 0.0
     for part in parts(table, roles.width, used, least):
         lines, cells, _ = part
         for at in labelled:
@@ -80,7 +81,10 @@ def _read_columns(table: Table, roles: Roles, options: EdgeOptions) -> EdgeTable
             weights.append(_weights(table.numbers, lines, cells[roles.weight], options.weight))
         if roles.direction is not None:
             is_arc.append(np.isin(cells[roles.direction], list(map(str.encode, names.DIRECTED))))
-        require_room(0, n_edges := n_edges + len(lines))
+        n_edges += len(lines)
+        if n_edges >= next_check:  # Asking the system takes as long as splitting a block.
+            require_room(0, n_edges)
+            next_check = 1.05 * n_edges
 
     labels, ends = _merge_whole_numbers(*nodes.finish())
     edges = EdgeTable(labels, ends.reshape(-1, 2), notes=list(roles.notes))
@@ -107,7 +111,7 @@ def _require_labels(table: Table, part: Part, at: int, role: str) -> None:
     cells = part.cells[at]
     blanks = list(map(str.encode, part.blanks))
     # Comparing the first letters is far quicker.
-    suspects = np.flatnonzero(np.isin(cells.astype("S1"), [blank[:1] for blank in blanks]))
+    suspects = np.flatnonzero(np.isin(first_bytes(cells), first_bytes(np.array(blanks))))
     if len(bad := suspects[np.isin(cells[suspects], blanks)]):
         line, found = int(part.lines[bad[0]]), cells[bad[0]].decode() or "empty"
         raise ContentError(

@@ -16,7 +16,7 @@ from .cuts import Cuts
 from .scale import Scales
 
 # More levels on either side of the recommended one would be a dendrogram that nobody reads.
-_MOST_FINER, _MOST_COARSER = 4, 5
+_MOST_LEVELS = 5
 # A coarser level must take in this share of the weight between communities, beyond chance.
 _LEAST_ABSORBED = 0.1
 # A level is worth having if it differs from its neighbour on this share of the graph.
@@ -37,7 +37,7 @@ def finer_levels(scales: Scales, labels: Ints) -> list[Ints]:
         labels = cuts.made(cuts.beat_noise)
         if _is_notably_finer(graph, labels, levels[-1]):
             levels.append(labels)
-    return _spread(levels[1:], _MOST_FINER)[::-1]
+    return _spread(levels[1:])[::-1]
 
 
 def coarser_levels(
@@ -51,13 +51,15 @@ def coarser_levels(
         if merged.max() + 1 < groups.size:
             groups = groups.contracted(merged)
             ladder.append(_Unions(merged[ladder[-1].labels], groups.mass, groups.inside))
-    return [unions.labels.take(labels) for unions in _spread(_beyond_chance(ladder), _MOST_COARSER)]
+    return [unions.labels.take(labels) for unions in _spread(_beyond_chance(ladder))]
 
 
-def _spread(levels: list[Item], most: int) -> list[Item]:
-    """Return up to so many of the levels, evenly spaced and with the last."""
-    places = np.linspace(len(levels), 0, min(len(levels), most), endpoint=False)[::-1]
-    return [levels[int(np.ceil(place)) - 1] for place in places]
+def _spread(levels: list[Item]) -> list[Item]:
+    """Return the first level, the last, and a few others at growing steps."""
+    if len(levels) <= _MOST_LEVELS:
+        return levels
+    skipped = (len(levels) - _MOST_LEVELS) * np.linspace(0, 1, _MOST_LEVELS) ** 2
+    return [levels[turn + int(extra)] for turn, extra in enumerate(skipped)]
 
 
 def _is_notably_finer(graph: QuotientGraph, fine: Ints, coarse: Ints) -> bool:

@@ -32,7 +32,7 @@ _SHUFFLING_SEED, _MOST_PASSES, _SAMPLED_EDGES = 1, 12, 10_000
 
 
 def tested(scales: Scales) -> Scales:
-    """Return the scales with a verdict, and no worth where shuffled copies do as well."""
+    """Return the scales with a verdict, and worth only as far as they beat shuffled copies."""
     graph, ladder = scales.graph, np.array([rung.resolution for rung in scales.rungs])
     neutral = int(np.argmin(np.abs(ladder - neutral_resolution(graph))))
     found = np.array([rung.modularity.mean() for rung in scales.rungs])
@@ -45,7 +45,7 @@ def tested(scales: Scales) -> Scales:
     excess = found - by_chance.mean(axis=1) - _MARGIN * abs(by_chance[neutral].mean()) - 1e-9
     deviations = np.max(excess / (by_chance.std(axis=1, ddof=1) + 1e-12))
     if deviations > _SURE:
-        return replace(scales, verdict="structure", worth=scales.worth * (excess > 0))
+        return replace(scales, verdict="structure", worth=scales.worth * excess.clip(0))
     asked = np.log2(graph.entries / 2 / _FEW_EDGES)
     return replace(
         scales, verdict="undecided" if asked <= 0 or deviations > asked else "no structure"

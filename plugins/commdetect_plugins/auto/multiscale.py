@@ -23,7 +23,7 @@ from .recommendation import recommended
 from .scale import Scales
 from .weights import Weighting, follow_the_edges, has_sizes, reweighted, usual_weighting
 
-# The user's weights are set aside only if the graph is worth this many times as much without.
+# The usual weighting gives way only to one under which the graph is this many times as clear.
 _CLEARER = 2
 
 
@@ -55,7 +55,7 @@ def first_layer(
     else:
         chosen = _weighted(graph, context, weighting or usual_weighting(graph), resolution)
     if not (weighting or resolution) and chosen.weighting != "unsigned" and has_sizes(graph):
-        chosen = _with_or_without_weights(graph, chosen, context)
+        chosen = _clearest(graph, chosen, context)
     scales, network = chosen.scales, chosen.scales.graph
 
     others = None
@@ -101,23 +101,23 @@ def _weighted(
     return Weighted(weighting, scales if context.ranks or resolution else tested(scales))
 
 
-def _with_or_without_weights(graph: Graph, weighted: Weighted, context: Context) -> Weighted:
-    """Ignore the weights if they do not follow the edges, and the graph is far clearer without."""
-    first = weighted.scales
-    if first.verdict == "no structure":
-        ignored = _weighted(graph, context, "ignored")
-        # A second try at the test gets no benefit of the doubt.
-        return ignored if ignored.scales.verdict == "structure" else weighted
+def _clearest(graph: Graph, usual: Weighted, context: Context) -> Weighted:
+    """Where weights and edges do not say the same, let either speak alone if it is far clearer."""
+    first = usual.scales
+    has_failed = first.verdict == "no structure"
     plain = QuotientGraph.of(reweighted(graph, "ignored"), context)
-    if follow_the_edges(first.graph, plain):
-        return weighted
-    second = Scales.of(plain)
-    if second.worth.max() <= _CLEARER * first.worth.max():
-        return weighted
-    second = second if context.ranks else tested(second)
-    return (
-        Weighted("ignored", second) if second.verdict in ("structure", first.verdict) else weighted
-    )
+    if not has_failed and follow_the_edges(first.graph, plain):
+        return usual
+    is_tempered = usual.weighting == "tempered"
+    others: list[Weighting] = ["ignored", "capped"] if is_tempered else ["ignored"]
+    for weighting in others:
+        second = Scales.of(QuotientGraph.of(reweighted(graph, weighting), context))
+        if has_failed or second.clarity > _CLEARER * first.clarity:
+            second = second if context.ranks else tested(second)
+            # A second try at the test gets no benefit of the doubt.
+            if second.verdict in ("structure", first.verdict) and second.verdict != "no structure":
+                return Weighted(weighting, second)
+    return usual
 
 
 def _without_attraction(network: QuotientGraph, context: Context) -> Factors:

@@ -29,7 +29,7 @@ def recommended(scales: Scales, rng: Generator) -> Ints:
     graph, rung = scales.graph, scales.rungs[scales.best]
     leader = int(rung.modularity.argmax())
     labels = _consensus(graph, rung, leader, rng)
-    if scales.is_chosen:
+    if scales.is_final:
         return labels
     labels = _without_arbitrary_cuts(labels, np.delete(rung.labels, leader, axis=0))
     for finer in reversed(scales.rungs[: scales.best]):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -40,8 +41,8 @@ class Scales:
     worth: Floats
     spatial: float = 0.0
     """How far the graph is one of near neighbours in a space, from 0 to 1."""
-    is_chosen: bool = False
-    """Whether the best resolution is to be taken as it is, as when the user chose it."""
+    is_final: bool = False
+    """Whether the best resolution stands as it is, since the user or distances chose it."""
     verdict: Verdict | None = None
 
     @classmethod
@@ -57,7 +58,7 @@ class Scales:
             ladder = [*(higher for higher in ladder if higher > resolution), resolution]
         rungs = rungs_of(graph, ladder)
         if resolution is not None:
-            return cls(graph, rungs, np.arange(len(rungs), dtype=np.float64), is_chosen=True)
+            return cls(graph, rungs, np.arange(len(rungs), dtype=np.float64), is_final=True)
         spatial = 0.0 if is_items else spatiality(graph, rungs)
         return cls(graph, rungs, worth_of(graph, rungs, spatial, is_items), spatial)
 
@@ -65,11 +66,16 @@ class Scales:
     def best(self) -> int:
         return int(self.worth.argmax())
 
+    @cached_property
+    def clarity(self) -> float:
+        """The best worth, in a unit that is the same however spatial a graph is."""
+        return float(worth_of(self.graph, self.rungs)[self.best])
+
     @property
     def resolution(self) -> float:
         """A resolution that gives the best communities, with room for the graph to change."""
         # A survey ends where components first become whole, which they stay at any lower one.
-        is_at_brink = self.best == len(self.rungs) - 1 and not self.is_chosen
+        is_at_brink = self.best == len(self.rungs) - 1 and not self.is_final
         return self.rungs[self.best].resolution / (2 if is_at_brink else 1)
 
 
@@ -81,7 +87,7 @@ def rungs_of(graph: QuotientGraph, ladder: Sequence[float]) -> list[Rung]:
 
 
 def worth_of(
-    graph: QuotientGraph, rungs: Sequence[Rung], spatial: float, is_items: bool = False
+    graph: QuotientGraph, rungs: Sequence[Rung], spatial: float = 0.0, is_items: bool = False
 ) -> Floats:
     """Return evidence × coverage^1.5 × agreement² at each resolution."""
     gain, cost, coverage = np.array([rung.fit[:3] for rung in rungs]).mean(axis=2).T

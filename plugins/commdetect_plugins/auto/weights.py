@@ -14,9 +14,10 @@ from ..core.arrays import Floats
 from ..core.leiden import ROUGH, Search
 from ..core.quotient import QuotientGraph
 
-Weighting = Literal["raw", "tempered", "unsigned", "ignored"]
+Weighting = Literal["raw", "capped", "tempered", "unsigned", "ignored"]
 
 NOTES: dict[Weighting, str] = {
+    "capped": "The heaviest hundredth of the weights were capped.",
     "tempered": "Weights were tempered to log(1 + weight / median weight).",
     "unsigned": (
         "Weights were tempered to log(1 + |weight| / median), as an item's sign is its wording's."
@@ -63,6 +64,8 @@ def new_weights(weights: Floats, fitted: Floats, weighting: Weighting) -> Floats
     if weighting == "raw":
         return weights / sizes.max() / (sizes / sizes.max()).mean()
     median, heavy = np.quantile(sizes, [0.5, 0.99], method="lower")
+    if weighting == "capped":
+        return weights.clip(-heavy, heavy) / (sizes.clip(max=heavy) / heavy).mean() / heavy
     cap = max(heavy / median, _LEAST_CAP)
     tempered = np.log1p(np.minimum(np.abs(weights) / median, cap))
     usual = tempered if weights is fitted else np.log1p(np.minimum(sizes / median, cap))

@@ -58,6 +58,12 @@ def weights_alone(rng):
     return symmetric(matrix * (1 + rng.poisson(rates))), truth
 
 
+def heavy_weights_alone(rng):
+    matrix, truth = blocks(rng, 10, 60, 0.2, 0.2)
+    scales = np.where(truth[:, None] == truth, 6, 1)
+    return symmetric(matrix * rng.gamma(2, scales)), truth
+
+
 WITH_GROUPS = {
     "complete, small": (complete, 2, 4, 2.0),
     "complete, faint": (complete, 5, 8, 1.1),
@@ -74,6 +80,7 @@ WITH_GROUPS = {
     "one huge edge": (heavy_edges, 1e12, 1),
     "a few heavy edges": (heavy_edges, 300, 5),
     "groups in the weights alone": (weights_alone,),
+    "groups in weights that tempering would blur": (heavy_weights_alone,),
 }
 
 
@@ -110,6 +117,7 @@ WITHOUT_GROUPS = {
     "small": lambda rng: blocks(rng, 1, 100, 0.1, 0)[0],
     "dense": lambda rng: blocks(rng, 1, 200, 0.8, 0)[0],
     "lognormal": lambda rng: symmetric(blocks(rng, 1, 500, 0.02, 0)[0] * rng.lognormal(0, 2, 500)),
+    "Pareto": lambda rng: symmetric(blocks(rng, 1, 300, 0.1, 0)[0] / rng.random((300, 300))),
     "signed": lambda rng: symmetric(blocks(rng, 1, 300, 0.1, 0)[0] * rng.normal(1, 1, (300, 300))),
     "complete": lambda rng: symmetric(rng.random((60, 60))),
     "correlated noise": lambda rng: np.corrcoef(rng.normal(size=(60, 100))),

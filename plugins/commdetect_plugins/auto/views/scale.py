@@ -13,7 +13,6 @@ from ...core.arrays import Floats, Ints
 from ...core.quotient import QuotientGraph
 from ..multiscale import first_layer
 from ..scale import Scales, agreement_of, rungs_of, worth_of
-from ..space import spatiality
 from ..survey import resolutions
 from .tendency import FEWEST_ROWS
 from .weighing import NEGLIGIBLE, Weighed
@@ -21,7 +20,7 @@ from .weighing import NEGLIGIBLE, Weighed
 # Points in few dimensions are cut into patches at far lower resolutions than a network is.
 _LOWEST_RESOLUTION = 2.0**-12
 # In fewer dimensions than this, chance gaps between points make searches agree on patches too.
-_FEW_DIMENSIONS = 10
+_FEW_DIMENSIONS = 20
 _SAMPLE = 5000
 
 
@@ -44,8 +43,8 @@ def main_labels(layer: Layer) -> Ints:
 def _surveyed(weighed: Weighed, graph: QuotientGraph) -> Scales:
     """Survey the sum of the views. Each table has a say by its part of the weight.
 
-    Nearest rows form patches in any cloud, so the evidence always favours a fine scale. Agreement
-    between searches counts for more here, and so does how far apart the communities' points lie.
+    Nearest rows form patches in any cloud, so the evidence always favours a fine scale. Here the
+    points are at hand, so how far apart the communities lie makes up for that.
     """
     ladder = resolutions(graph)
     while len(ladder) > 1 and ladder[-1] > _LOWEST_RESOLUTION:
@@ -53,25 +52,18 @@ def _surveyed(weighed: Weighed, graph: QuotientGraph) -> Scales:
     rungs = rungs_of(graph, ladder)
     # A survey ends when no edge is left between communities, and those last for ever after.
     rungs += [replace(rungs[-1], resolution=lower) for lower in ladder[len(rungs) :][:1]]
-    spatial = spatiality(graph, rungs)
-    worth, agreement = worth_of(graph, rungs, spatial), agreement_of(graph, rungs)
+    worth, agreement = worth_of(graph, rungs), agreement_of(graph, rungs)
     for table, part in zip(weighed.views, weighed.parts, strict=True):
         if table.is_graph or not part:
             continue
         rows = np.random.default_rng(0).permutation(len(table.points))[:_SAMPLE]
         points, nodes = table.points[rows], np.flatnonzero(table.present)[rows]
         ratios = np.array([_variance_ratio(points, rung.labels[0, nodes]) for rung in rungs])
-        power = 1 + (_FEW_DIMENSIONS / points.shape[1]) ** 2
+        power = (_FEW_DIMENSIONS / points.shape[1]) ** 2
         worth *= (np.sqrt(np.maximum(ratios, 1)) * agreement**power) ** part
     verdict: Verdict = "structure" if graph.size >= FEWEST_ROWS else "undecided"
-    return Scales(
-        graph,
-        rungs,
-        worth,
-        spatial,
-        weighed.follows_tables,
-        verdict if worth.max() > 0 else "no structure",
-    )
+    verdict = verdict if worth.max() > 0 else "no structure"
+    return Scales(graph, rungs, worth, is_final=weighed.follows_tables, verdict=verdict)
 
 
 def _variance_ratio(points: Floats, labels: Ints) -> float:

@@ -28,11 +28,11 @@ _FEW_EDGES = 32
 _BEYOND_DOUBT = 1.5
 # With so many entries, copies differ by a few percent, so this many times one copy is as sure.
 _STEADY_ENTRIES, _BEYOND_ONE_COPY = 2000, 1.25
-_SHUFFLING_SEED, _MOST_PASSES, _SAMPLED_EDGES = 1, 12, 10_000
+_SHUFFLING_SEED, _MOST_PASSES, _SAMPLED_EDGES, _STRATA = 1, 12, 10_000, 8
 
 
 def tested(scales: Scales) -> Scales:
-    """Return the scales with a verdict, and worth only as far as they beat shuffled copies."""
+    """Return the scales with a verdict, and no worth where shuffled copies do as well."""
     graph, ladder = scales.graph, np.array([rung.resolution for rung in scales.rungs])
     neutral = int(np.argmin(np.abs(ladder - neutral_resolution(graph))))
     found = np.array([rung.modularity.mean() for rung in scales.rungs])
@@ -45,7 +45,7 @@ def tested(scales: Scales) -> Scales:
     excess = found - by_chance.mean(axis=1) - _MARGIN * abs(by_chance[neutral].mean()) - 1e-9
     deviations = np.max(excess / (by_chance.std(axis=1, ddof=1) + 1e-12))
     if deviations > _SURE:
-        return replace(scales, verdict="structure", worth=scales.worth * excess.clip(0))
+        return replace(scales, verdict="structure", worth=scales.worth * (excess > 0))
     asked = np.log2(graph.entries / 2 / _FEW_EDGES)
     return replace(
         scales, verdict="undecided" if asked <= 0 or deviations > asked else "no structure"
@@ -115,8 +115,9 @@ class Shuffler:
         n, ends = self.graph.size, np.hstack([self._rewired(rng) for _ in range(count)])
         weights = np.tile(self.weights, (count, 1))
         if self.heft is not None:
-            weights = self._dealt(weights / self.heft[self.ends].prod(axis=0), rng)
-            weights *= self.heft[ends].prod(axis=0).reshape(count, -1)
+            old, new = (self.heft[own].prod(axis=0) for own in (self.ends, ends))
+            new = new.reshape(count, -1)
+            weights = new * self._dealt(weights / old, old, new, rng)
             weights *= np.abs(self.weights).sum() / np.abs(weights).sum(axis=1, keepdims=True)
         ends += np.repeat(np.arange(count, dtype=np.int32) * n, len(self.weights))
         entries = np.tile(weights.ravel(), 2), (ends.ravel(), ends[::-1].ravel())
@@ -124,12 +125,20 @@ class Shuffler:
         copies = QuotientGraph.from_edges(edges, self.graph.is_signed, self.graph.context)
         return replace(copies, total=copies.total / count).leaning(np.tile(self.graph.lean, count))
 
-    def _dealt(self, weights: Floats, rng: Generator) -> Floats:
-        """Return each row in a random order."""
+    def _dealt(self, weights: Floats, old: Floats, new: Floats, rng: Generator) -> Floats:
+        """Shuffle each row from edges of the ``old`` heft to those of about that ``new`` one.
+
+        The weights between light nodes vary most, and would make communities among heavy ones.
+        """
         n = self.graph.size
-        if not (self.graph.is_signed and self.graph.entries == n * (n - 1)):
-            return rng.permuted(weights, axis=1)
-        return like_correlations(self.ends, weights, rng)
+        if self.graph.is_signed and self.graph.entries == n * (n - 1):
+            return like_correlations(self.ends, weights, rng)
+        strata = np.empty(len(old))
+        strata[np.lexsort((rng.random(len(old)), old))] = np.arange(len(old)) * _STRATA // len(old)
+        sources = np.argsort(strata + rng.random(new.shape), axis=1)
+        dealt, targets = np.empty_like(weights), np.lexsort((rng.random(new.shape), new), axis=1)
+        np.put_along_axis(dealt, targets, np.take_along_axis(weights, sources, 1), 1)
+        return dealt
 
     def _rewired(self, rng: Generator) -> Ints:
         """Swap ends between edges. A dense graph refuses many swaps, and so takes more passes."""

@@ -21,16 +21,20 @@ _EVEN, _UNEVEN = 0.25, 0.65
 # The weight that leaves a community varies over its nodes as chance has it, if it is a block.
 # It varies 2.5 to 4 times as much in a patch, which edges leave at the border alone.
 _BLOCK, _PATCH = 1.25, 2.5
+# A patch is a few neighbourhoods large. Among few neighbourhoods, so is a true cluster.
+_CRAMPED, _ROOMY = 20, 100
 
 
 def spatiality(graph: QuotientGraph, rungs: Sequence[Rung]) -> float:
-    """Return from 0 to 1 how far the degrees are even and the communities have borders."""
+    """Return from 0 to 1 how far the graph is large and even, and its communities have borders."""
     degrees = np.diff(graph.edges[0])
     evenness = np.interp(np.log(degrees[degrees > 0]).std(), [_EVEN, _UNEVEN], [1, 0])
-    if not evenness:
+    room = np.interp(np.log(graph.size / degrees.mean()), np.log([_CRAMPED, _ROOMY]), [0, 1])
+    if not evenness * room:
         return 0.0
     patches = max(rungs, key=lambda rung: rung.fit.evidence.mean()).labels[0]
-    return float(evenness * np.interp(_dispersion(graph, patches), [_BLOCK, _PATCH], [0, 1]))
+    borders = np.interp(_dispersion(graph, patches), [_BLOCK, _PATCH], [0, 1])
+    return float(evenness * room * borders)
 
 
 def _dispersion(graph: QuotientGraph, labels: Ints) -> float:

@@ -21,7 +21,8 @@ def neighbours(size, dimensions, seed=0):
     ("graph", "expected"),
     [
         (neighbours(2000, 5)[0], 1),
-        (nx.random_geometric_graph(1000, 0.08, seed=0), 1),
+        (neighbours(200, 5)[0], 0),
+        (nx.random_geometric_graph(2000, 0.055, seed=0), 1),
         (nx.planted_partition_graph(10, 50, 0.3, 0.01, seed=0), 0),
         (nx.powerlaw_cluster_graph(1000, 3, 0.8, seed=0), 0),
     ],

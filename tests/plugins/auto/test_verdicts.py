@@ -64,6 +64,14 @@ def heavy_weights_alone(rng):
     return symmetric(matrix * rng.gamma(2, scales)), truth
 
 
+def trade(rng):
+    """Flows that span many powers of ten, and are noisiest between small partners."""
+    truth, sizes = np.arange(60) % 3, rng.normal(0, 1.5, 60)
+    both = sizes[:, None] + sizes
+    noise = rng.normal(0, np.interp(both, [-3, 3], [1.5, 0.2]))
+    return symmetric(np.exp(both + noise + 1.5 * (truth[:, None] == truth))), truth
+
+
 WITH_GROUPS = {
     "complete, small": (complete, 2, 4, 2.0),
     "complete, faint": (complete, 5, 8, 1.1),
@@ -81,6 +89,7 @@ WITH_GROUPS = {
     "a few heavy edges": (heavy_edges, 300, 5),
     "groups in the weights alone": (weights_alone,),
     "groups in weights that tempering would blur": (heavy_weights_alone,),
+    "trade": (trade,),
 }
 
 

@@ -8,11 +8,10 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy.sparse import block_array, coo_array, triu
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse import coo_array, triu
 
-from ..core.arrays import Flags, Floats, Ints, edges_of, sums
-from ..core.compiling import kernel, step
+from ..core.arrays import Edges, Flags, Floats, Ints, edges_of, sums
+from ..core.compiling import kernel, prefetch, step
 from ..core.leiden import Search
 from ..core.quotient import QuotientGraph
 from .correlations import like_correlations
@@ -97,10 +96,9 @@ class Shuffler:
     """Makes simple graphs with the same degrees and weights, and the same sides or lean if any."""
 
     def __init__(self, graph: QuotientGraph) -> None:
-        self.graph, matrix = graph, graph.matrix
-        upper = triu(matrix, format="coo")
+        self.graph, upper = graph, triu(graph.matrix, format="coo")
         self.ends, self.weights = np.array([upper.row, upper.col], dtype=np.int32), upper.data
-        lean = graph.lean if len(graph.skew) else _sides(matrix)
+        lean = graph.lean if len(graph.skew) else _sides(graph)
         self.may_turn = lean is None
         if lean is not None:
             # Each edge gets a direction that suits its ends, which the swaps then keep.
@@ -154,11 +152,30 @@ class Shuffler:
         return ends
 
 
-def _sides(matrix: coo_array) -> Floats | None:
-    """Return ±1 by side, if no node of the graph's double cover reaches its own twin."""
-    cover = block_array([[None, matrix], [matrix, None]], format="csr")
-    own, twin = connected_components(cover, connection="strong")[1].reshape(2, -1)
-    return np.where(own < twin, 1.0, -1.0) if (own != twin).all() else None
+def _sides(graph: QuotientGraph) -> Floats | None:
+    """Return ±1 by side, if every edge joins two sides."""
+    sides = np.zeros(graph.size)
+    return sides if _colour(graph.edges, sides) else None
+
+
+@kernel
+def _colour(edges: Edges, sides: Floats) -> bool:
+    starts, neighbours, _ = edges
+    stack, height = np.empty(len(sides), np.int32), 0
+    for root in range(len(sides)):
+        if not sides[root]:
+            sides[root], stack[0], height = 1.0, root, 1
+        while height:
+            height -= 1
+            node = stack[height]
+            for at in range(starts[node], starts[node + 1]):
+                other = neighbours[at]
+                if sides[other] == sides[node]:
+                    return False
+                if not sides[other]:
+                    sides[other], stack[height] = -sides[node], other
+                    height += 1
+    return True
 
 
 def _heft(ends: Ints, weights: Floats, n: int) -> Floats:
@@ -184,6 +201,8 @@ def _swap(
             taken[_slot(ends[0, edge], ends[1, edge], n, len(taken))] += 1
     swaps = 0
     for edge in range(len(partners)):
+        prefetch(ends[0], partners[min(edge + 16, len(partners) - 1)] // 2)
+        prefetch(ends[1], partners[min(edge + 16, len(partners) - 1)] // 2)
         other, end = partners[edge] // 2, partners[edge] % 2 if may_turn else 1
         a, b, c, d = ends[0, edge], ends[1, edge], ends[1 - end, other], ends[end, other]
         first, second = _slot(a, d, n, len(taken)), _slot(c, b, n, len(taken))

@@ -10,6 +10,8 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from commdetect import indicator, strongest
+
 from ..core.arrays import Ints
 from ..core.grouping import compact, connected_pieces
 from ..core.leiden import ROUGH, STEP, Search
@@ -58,10 +60,17 @@ def _without_arbitrary_cuts(labels: Ints, others: Ints) -> Ints:
     found = others.ravel().copy()
     compact(found)
     shared = csr_array((np.ones(len(found)), (np.tile(labels, len(others)), found)))
-    together = (shared @ shared.T).tocoo()
-    lengths = np.sqrt(together.diagonal())
-    is_mixed = together.data > _MIXED * lengths[together.row] * lengths[together.col]
-    if is_mixed.sum() == len(lengths):
-        return labels
-    pairs = together.data[is_mixed], (together.row[is_mixed], together.col[is_mixed])
-    return connected_components(csr_array(pairs, together.shape), directed=False)[1].take(labels)
+    while True:
+        together = (shared @ shared.T).tocoo()
+        lengths = np.sqrt(together.diagonal())
+        mixing = together.data / (lengths[together.row] * lengths[together.col])
+        is_mixed = (mixing > _MIXED) & (together.row != together.col)
+        if not is_mixed.any():
+            return labels
+        # One partner each, or a stray group that others share out would join all of its takers.
+        pairs = together.row[is_mixed], together.col[is_mixed]
+        partners = indicator(
+            strongest(csr_array((mixing[is_mixed], pairs), together.shape)), len(lengths)
+        )
+        joined = connected_components(partners, directed=False)[1]
+        labels, shared = joined.take(labels), csr_array(indicator(joined).T @ shared)

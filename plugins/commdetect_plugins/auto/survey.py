@@ -25,7 +25,7 @@ _ENTRIES_A_SEARCH, _WIDEST_STRIDE = 6_000_000, 4
 
 # Searches of a graph with more entries than this take turns, to save memory, each on all threads.
 _ENTRIES_IN_TURN = 50_000_000
-_NODES_COMPARED = 50_000
+_NODES_COMPARED, _ENTRIES_MOVED_THROUGHOUT = 50_000, 1_000_000
 # Faint communities show only to a patient search, near the neutral resolution. It goes on while a
 # round adds so much modularity. Small graphs need fewer rounds, and large ones can afford fewer.
 _FAINT, _WEAKEST, _STRONGEST, _LEAST_GAIN = 1.5, 0.6, 1.2, 0.001
@@ -133,9 +133,9 @@ def survey(
 def _descent(
     batch: QuotientGraph, n_nodes: int, ladder: Sequence[float], rng: Generator
 ) -> Iterator[tuple[Ints, Fit]]:
-    """At each resolution, merge whole communities and then move single nodes."""
+    """At each resolution, merge whole communities and then move their members."""
     block_model = BlockModelEvidence(batch, batch.singletons() // n_nodes)
-    labels, groups = batch.singletons(), batch
+    labels, groups, most_evidence = batch.singletons(), batch, 0.0
     rounds = min(
         _ENTRIES_SETTLED * (batch.size // n_nodes) // batch.entries,
         n_nodes // _NODES_A_ROUND,
@@ -143,11 +143,9 @@ def _descent(
     )
     for done, resolution in enumerate(ladder):
         batch.context.progress("Surveying the scales", done, len(ladder))
-        search, before = Search(resolution, rng, ROUGH), groups.size
-        while 2 * ((merged := search.moved(groups)).max() + 1) < groups.size and done:
-            labels, groups = merged.take(labels), groups.contracted(merged)
-        labels = merged.take(labels)
-        if not done or merged.max() + 1 < before:
+        search = Search(resolution, rng, ROUGH)
+        labels = _merged(search, labels, groups) if done else search.moved(batch)
+        if not done or labels.max() + 1 < groups.size:
             labels = search.moved(batch, labels) if done else labels
             del groups  # The next ones may be nearly as large as the graph.
             groups = batch.contracted(labels)
@@ -163,3 +161,23 @@ def _descent(
         yield labels, fit
         if not groups.entries:
             return
+        if batch.entries > _ENTRIES_MOVED_THROUGHOUT and 0 < fit.evidence.sum() < most_evidence:
+            break
+        most_evidence = max(most_evidence, fit.evidence.sum())
+
+    # Past the peak of the evidence, single nodes matter too little to pay for their sweep.
+    parts, unions = groups, groups.singletons()
+    for resolution in ladder[done + 1 :]:
+        search = Search(resolution, rng, ROUGH)
+        unions = search.moved(parts, _merged(search, unions, groups))
+        groups, found = parts.contracted(unions), unions.take(labels)
+        yield found, block_model(found, groups.inside)
+        if not groups.entries:
+            return
+
+
+def _merged(search: Search, labels: Ints, groups: QuotientGraph) -> Ints:
+    """Return the labels after merging their communities, ``groups``, while that halves them."""
+    while 2 * ((merged := search.moved(groups)).max() + 1) < groups.size:
+        labels, groups = merged.take(labels), groups.contracted(merged)
+    return merged.take(labels)

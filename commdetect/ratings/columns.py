@@ -12,7 +12,7 @@ import pandas as pd
 from ..base.errors import GraphError, OptionError, first_few, suggest
 from ..data.convert import require_distinct
 from ..data.tabular.labels import as_text
-from ..data.tabular.numbers import MISSING, is_number
+from ..data.tabular.numbers import MISSING, are_choices, is_number
 from .codes import refuse_missing_codes
 from .polychoric import MOST_CATEGORIES
 
@@ -25,8 +25,9 @@ _TIME_WORDS = {"date", "time", "timestamp", "datetime", "duration"}
 # Excel's days from 2000 to 2040, dates as 20240131, and Unix times.
 _TIME_RANGES = ((36_526, 51_136), (19_000_101, 20_991_231), (9e8, 3e9), (9e11, 3e12))
 _QUALTRICS_RECORD = re.compile(
-    r"Status|Progress|Finished|Duration \(in seconds\)|Location(Lat|Long)itude|Q_[A-Z][a-z]\w+"
-    r"|.+_(First Click|Last Click|Page Submit|Click Count|DO|DO_.+)"
+    r"Status|Progress|Finished|Duration \(in seconds\)|Location(Latitude|Longitude|Accuracy)"
+    r"|External(Data)?Reference|Q_[A-Z][a-z]\w+|DO-.+"
+    r"|.+[_-](First Click|Last Click|Page Submit|Click Count|DO|DO_.+)"
 )
 _HIGHEST_RATING = 100
 _LEAST_WORDED = 0.1  # A column of remarks may have a word of the scale now and then.
@@ -79,8 +80,9 @@ def item_columns(
             columns[name] = answers
     is_short = [column.nunique() <= MOST_CATEGORIES for column in columns.values()]
     among_ratings = 2 * sum(is_short) > len(is_short)
+    is_qualtrics = "ResponseId" in table or "ResponseID" in table
     for name in [] if chosen else list(columns):
-        is_logged = "ResponseId" in table and _QUALTRICS_RECORD.fullmatch(str(name))
+        is_logged = is_qualtrics and _QUALTRICS_RECORD.fullmatch(str(name))
         if is_logged or (among_ratings and _is_time(name, columns[name])):
             left_out[name] = "a date, time or other record of the survey"
         elif _is_identifier(name, columns[name], among_ratings=among_ratings):
@@ -106,6 +108,8 @@ def _numbers(name: Hashable, column: pd.Series) -> pd.Series | None:
     unread = column[column.notna() & ~np.isfinite(numbers)]
     if not len(unread):
         return numbers
+    if are_choices(map(as_text, column.dropna().unique())):
+        return None
     # An item with a few kinds of "refused" or "n/a" must not pass for a column of text.
     if numbers.count() < len(unread) and numbers.nunique() <= unread.astype(str).nunique():
         return None

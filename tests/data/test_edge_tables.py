@@ -62,7 +62,7 @@ def both_ways(frame, tmp_path, **options):
     ("layout", "weight"),
     [
         ("Source=u,Destination=v,Type=kind,Source Label=U,Target Label=V", None),
-        (":START_ID=u,role=kind,since=w,:END_ID=v", None),
+        (":START_ID=u,role=kind,since=date,:END_ID=v", None),
         ("id=row,from_person=u,to_person=v,Weight=f", "f"),
         ("protein1=U,protein2=V,textmining=w,combined_score=f", "f"),
         ("relation=kind,giver=u,taker=v", None),

@@ -130,7 +130,7 @@ def test_layers(text, write, edges):
 
 def test_named_columns_that_are_no_weights_are_left_out(write, edges):
     path = write("source,target,timestamp,calls\na,b,1700000001,4\nb,c,1700000002,5\n")
-    assert edges(graph := read_graph(path)) == {"a|b": 1, "b|c": 1}
+    assert edges(graph := read_graph(path, source="source")) == {"a|b": 1, "b|c": 1}
     assert "weight='calls'" in graph.notes[0]
     assert edges(read_graph(path, weight="Calls")) == {"a|b": 4, "b|c": 5}
     assert list(read_graph(write("source,target,layer\na,b,1\nb,c,2\n"))) == ["1", "2"]
@@ -382,3 +382,16 @@ def test_numbered_nodes_may_be_written_as_floats_in_one_column(write, edges):
 
 def test_two_spellings_of_a_typed_label_are_pointed_out(write):
     assert "'Cat' and 'CAT' are two nodes" in read_graph(write("Ann,Cat\nCAT,Ann\n")).notes[0]
+
+
+@pytest.mark.parametrize("top", ["", '"from","to","weight"\n', '"giver","taker","weight"\n'])
+def test_a_round_number_from_r_is_one_node(top, write, edges):
+    graph = read_graph(write(top + "1e+05,7,2\n7,1.2e+07,3\n12000000,100000,4\n"))
+    assert edges(graph) == {"100000|7": 2, "12000000|7": 3, "100000|12000000": 4}
+
+
+def test_numbers_after_a_column_of_words_may_be_weights_too(write, edges):
+    path = write("sourceNodeId,targetNodeId,relationshipType,propertyValue\n0,1,R,2.0\n1,2,R,.5\n")
+    with pytest.raises(FileError, match="Pass weight='propertyValue'"):
+        read_graph(path)
+    assert edges(read_graph(path, weight="propertyValue")) == {"0|1": 2, "1|2": 0.5}

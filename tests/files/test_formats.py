@@ -285,7 +285,7 @@ def graphml(keys, graph):
                 '<key id="a" attr.name="weight" attr.type="int"><default>3</default></key>'
                 '<key id="b" for="graph" attr.name="weight"><default>9</default></key>',
                 '<node id="x"><port name="p"/><data key="a">8</data></node>'
-                '<edge source="x" sourceport="p" target="y"/>',
+                '<edge source="x" sourceport="p" target="y"/><node id="y"/>',
             ),
             {"x|y": 3},
         ),
@@ -298,6 +298,7 @@ def test_each_format_is_read_by_its_own_rules(text, expected, write, edges):
 def test_an_edge_or_a_nested_graph_may_have_its_own_direction(write):
     inner = '<graph edgedefault="directed"><edge source="a" target="b"/></graph>'
     others = '<edge source="b" target="c"/><edge source="c" target="a" directed="true"/>'
+    others += '<node id="b"/><node id="c"/>'
     graph = read_graph(write(graphml("", f'<node id="a">{inner}</node>{others}')))
     assert graph.nodes == ["a", "b", "c"]
     assert graph.arcs.toarray().tolist() == [[0, 1, 0], [0, 0, 0.5], [1, 0.5, 0]]
@@ -348,3 +349,15 @@ def test_the_attributes_of_nodes_are_kept(format, write):
     assert read_graph(path).sides.sum() == 14
     getattr(nx, f"write_{format}")(nx.karate_club_graph(), path)
     assert read_graph(path).attributes["club"].value_counts().tolist() == [17, 17]
+
+
+@pytest.mark.parametrize("tag", ["graphml", "gexf"])
+def test_an_edge_to_an_undeclared_node_is_refused(tag, write):
+    body = '<node id="a"/><node id="b"/><edge source="a" target="B"/>'
+    with pytest.raises(FileError, match="An edge has the end 'B', but no node has that id"):
+        read_graph(write(f"<{tag}><graph>{body}</graph></{tag}>"))
+
+
+def test_the_cardinal_of_early_gexf_is_the_weight(write, edges):
+    body = '<edge source="a" target="b" cardinal="3"/><edge source="b" target="c"/>'
+    assert edges(read_graph(write(f"<gexf><graph>{body}</graph></gexf>"))) == {"a|b": 3, "b|c": 1}

@@ -217,3 +217,8 @@ def test_the_answer_average_is_no_total(write):
 def test_a_total_in_a_column_of_numbers_is_not_called_a_missing_code(write):
     with pytest.raises(FileError, match="line 4: This row sums up"):
         read_table(write("id,a,b\n1,2,3\n2,4,1\nTotal,6,4\n"))
+
+
+@pytest.mark.parametrize(("nodes", "node"), [(None, "100000"), ([7, 100_000], 100_000)])
+def test_a_round_number_from_r_is_the_node_of_the_graph(nodes, node, write):
+    assert read_truth(write("node,group\n1e+05,a\n7,b\n"), nodes)[0] == {node}

@@ -11,6 +11,7 @@ from functools import cached_property
 from ...base.errors import first_few
 from ...base.wording import quoted
 from . import names
+from .labels import in_digits
 from .numbers import MISSING, is_number
 
 SAMPLE_ROWS = 10_000
@@ -61,7 +62,7 @@ class Column:
     @cached_property
     def has_fractions(self) -> bool:
         return self.is_numeric and any(
-            not _WHOLE.fullmatch(label) and is_number(label) for label in self.labels
+            not _WHOLE.fullmatch(in_digits(label)) and is_number(label) for label in self.labels
         )
 
     @property

@@ -16,7 +16,7 @@ from ..edges import EdgeTable
 from ..kinds import has_attributes, is_instance
 from . import names
 from .columns import SAMPLE_ROWS, Column
-from .labels import NO_LABELS, as_text, first_of_each, merge_alike
+from .labels import NO_LABELS, as_text, first_of_each, have_one_spelling, merge_alike
 from .numbers import Numbers
 from .roles import EdgeOptions, Roles, Unsettled, choose_roles
 
@@ -210,7 +210,8 @@ def _are_plain(labels: list[Any]) -> bool:
         text = "\n".join(["", *labels, ""])
     except TypeError:
         return False
-    return text.isascii() and not any(x in text for x in ("\n ", " \n", "\n\n", "\n#", "\t", "\r"))
+    marks = "\n ", " \n", "\n\n", "\n#", "\t", "\r"
+    return have_one_spelling(text) and not any(mark in text for mark in marks)
 
 
 def _no_label(role: str, found: str, row: int) -> ContentError:

@@ -14,13 +14,25 @@ SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", 
 NO_LABELS = ("", *SPREADSHEET_ERRORS)
 NULLS = frozenset(("NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL"))
 """What programs write for no value."""
+_ROUND_NUMBER = re.compile(r"[1-9](\.\d+)?e\+(0[5-9]|1[0-5])")
+
+
+def in_digits(label: Any) -> Any:
+    """Return R's 1e+05 as 100000, which is how R writes it in a column of integers."""
+    is_round = isinstance(label, str) and "e+" in label and _ROUND_NUMBER.fullmatch(label)
+    return as_text(float(label)) if is_round else label
 
 
 def appearance(label: str) -> str:
-    """Return a label with composed accents, plain spaces and no byte-order mark."""
+    """Return a label in digits, or with composed accents, plain spaces and no byte-order mark."""
     if label.isascii():
-        return label
+        return str(in_digits(label))
     return unicodedata.normalize("NFC", label).replace("\xa0", " ").replace("\ufeff", "")
+
+
+def have_one_spelling(joined: str) -> bool:
+    """Say, at the speed of one string, that ``appearance`` would change none of these labels."""
+    return joined.isascii() and "e+" not in joined
 
 
 def as_text(value: object) -> str:
@@ -46,10 +58,10 @@ def merge_alike(
     labels: list[Any], numbers: NDArray[np.int32], texts: list[str]
 ) -> tuple[list[Any], NDArray[np.int32]]:
     """Make one of the labels whose ``texts`` look the same, under the first of them."""
-    if texts == labels and all(map(str.isascii, texts)):
+    if texts == labels and have_one_spelling("\n".join(texts)):
         return labels, numbers
     merged = numbered(map(appearance, texts))[1]
-    return [labels[at] for at in first_of_each(merged).tolist()], merged[numbers]
+    return [in_digits(labels[at]) for at in first_of_each(merged).tolist()], merged[numbers]
 
 
 def near_twins(labels: list[Any], what: str, loosely: bool = False) -> str | None:

@@ -14,6 +14,7 @@ from ...base.errors import ContentError, OptionError
 from ...base.wording import option, quoted
 
 MISSING = {"", "na", "n/a", "#n/a", "#null!", "nan", "null", "none", ".", "-"}
+_CHOICES = re.compile(r"[1-9]?[0-9](,[1-9]?[0-9])*")
 
 
 def _number(decimal: str, grouping: str) -> re.Pattern[str]:
@@ -30,6 +31,21 @@ _PLAIN = {
 
 def is_number(text: str) -> bool:
     return bool(_NUMBER["."].fullmatch(text) or _NUMBER[","].fullmatch(text))
+
+
+def are_choices(cells: Iterable[str]) -> bool:
+    """Say whether commas join the boxes that people ticked, as in 1,3, and mark no decimals."""
+    answers = {cell for cell in cells if cell.lower() not in MISSING}
+    if not all(map(_CHOICES.fullmatch, answers)):
+        return False
+    ticked = [list(map(int, answer.split(","))) for answer in answers]
+    if any(len(boxes) > 2 for boxes in ticked):
+        return True
+    pairs = [boxes for boxes in ticked if len(boxes) == 2]
+    firsts, seconds = {boxes[0] for boxes in ticked}, {second for _, second in pairs}
+    # Boxes are listed in order, and are ticked alone too. So are the digits of half points.
+    are_boxes = all(a < b for a, b in pairs) and 2 * len(seconds & firsts) >= len(seconds) > 0
+    return are_boxes and seconds != {5}
 
 
 @dataclass

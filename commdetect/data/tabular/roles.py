@@ -128,16 +128,12 @@ def _with_header(columns: list[Column], header: list[str], options: EdgeOptions)
     roles = Roles(len(columns), at["source"], at["target"], at.get("weight"), at.get("layer"))
     if roles.weight is not None or options.weight is None:
         return roles
-    others = [x for x in free() if x.plain_name not in names.ROW_NUMBERS]
-    amounts = [x for x in others if _may_hold_weights(x, roles)]
+    amounts = [x for x in free() if _may_hold_weights(x, roles)]
     if not amounts:
         return roles
     either = " or ".join(repr(column.name) for column in amounts[:_MOST_OFFERED])
     choice = option("weight", amounts[0].name) if len(amounts) == 1 else "its name as weight="
-    # A weight's usual place is after the ends.
-    after = [x for x in others if x.position > max(roles.source, roles.target)]
-    usual = (after or others)[0]
-    if usual in amounts and (after or len(others) == 1) and not are_named:
+    if not are_named:
         raise _ask(
             columns,
             f"The column {either} may or may not hold weights.",
@@ -164,7 +160,7 @@ def _scored(columns: list[Column]) -> Column | None:
 
 
 def _may_hold_weights(column: Column, roles: Roles) -> bool:
-    if column.plain_name in names.TIMES or "id" in names.words(column.name or ""):
+    if column.plain_name in names.TIMES_AND_ROWS or "id" in names.words(column.name or ""):
         return False
     orders_rows = column.position < roles.source and column.rises
     return column.is_numeric and len(column.labels) > 1 and not orders_rows

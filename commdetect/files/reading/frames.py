@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from ...base.errors import ContentError
 from ...base.wording import counted, option
 from ...data.tabular.columns import SAMPLE_ROWS, Column
 from ...data.tabular.names import TOTAL, are_positions
-from ...data.tabular.numbers import MISSING, is_number
+from ...data.tabular.numbers import MISSING, are_choices, is_number
 from .cells import COMMENTS, Row, Table, require_distinct
 from .headers import header_or_data, take_header
 from .source import UTF8, log, opened
@@ -86,6 +87,8 @@ def _frame(
         for column in columns
         if not column.has_words or (column.is_numeric and (not wanted or wanted(str(column.name))))
     ]
+    if table.numbers.decimal != ",":
+        numeric = [column for column in numeric if not are_choices(column.labels)]
     table.numbers.settle((row.line, row.cells[x.position]) for row in table.head for x in numeric)
     refuse_summaries(table, numeric)
     values = {
@@ -119,8 +122,18 @@ def _take_names(table: Table, header: bool | None) -> Row:
     if top is None:
         return Row(0, [f"V{at + 1}" for at in range(max(row.width for row in table.head))])
     require_distinct(filter(None, top.cells), top.line)
+    below = table.head[0].padded(len(top.cells))
     _skip_descriptions(table, len(top.cells))
+    if below[0] == "ResponseID":
+        return Row(top.line, list(map(_legacy_name, top.cells, below)))
     return top
+
+
+def _legacy_name(name: str, description: str) -> str:
+    """Qualtrics' legacy export says only in its second row which columns are its own."""
+    if re.fullmatch(r"V\d+", name):
+        return description
+    return f"{name} {description}" if description.startswith("Timing-") else name
 
 
 def _may_number_items(cells: list[str], body: list[Row]) -> bool:

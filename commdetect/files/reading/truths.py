@@ -12,7 +12,7 @@ from ...base.errors import ContentError, OptionError, suggest
 from ...base.wording import counted
 from ...data.tabular import names
 from ...data.tabular.columns import Column, shown
-from ...data.tabular.labels import NULLS, appearance, as_text, near_twins
+from ...data.tabular.labels import NULLS, appearance, as_text, in_digits, near_twins
 from ..writing import CSV_COLUMNS, label_texts, typed_text
 from .attributed import Attributed, chosen
 from .cells import COMMENTS, Row, Table
@@ -93,7 +93,7 @@ def read_groups(
     n_nodes = len(set().union(*groups.values()))
     log.info("Read %s: %s of %s.", source.name, size, counted(n_nodes, "node"))
     return {
-        label: {named.get(x, named.get(appearance(x), x)) for x in members}
+        label: {named.get(x, named.get(appearance(x), in_digits(x))) for x in members}
         for label, members in groups.items()
     }
 

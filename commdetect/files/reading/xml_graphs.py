@@ -45,7 +45,16 @@ def read_xml(source: Source) -> Attributed:
         raise ContentError(f"This XML file holds <{element.tag}>, and no GraphML or GEXF graph.")
     if len(element.findall("graph")) > 1:
         raise ContentError("It holds several graphs. Save each in a file of its own.")
-    return collector.graph
+    graph = collector.graph
+    # A file of edges alone is plain, but beside declared nodes another id is a slip.
+    if graph.nodes and (
+        unknown := [x for x, at in graph.positions.items() if at not in graph.nodes]
+    ):
+        raise ContentError(
+            f"An edge has the end {unknown[0]!r}, but no node has that id. Correct the edge, or "
+            "add the node."
+        )
+    return graph
 
 
 class _Collector:
@@ -97,6 +106,8 @@ class _Collector:
     def _edge(self, element: Element) -> None:
         ends = _required(element, "source"), _required(element, "target")
         direction = element.get("directed", element.get("type")) or self.directions[-1]
+        if cardinal := element.get("cardinal"):  # The weight in early GEXF.
+            element.attrib.setdefault("weight", cardinal)
         record = self._record(element, "weight", "kind")
         self.graph.add_edge(*ends, record, direction in ("true", "1", "directed", "mutual"))
         if direction == "mutual":

@@ -313,3 +313,55 @@ def test_an_attribute_named_like_a_weight_is_one(name):
 def test_the_default_that_networkx_read_from_graphml_counts():
     network = nx.Graph([(0, 1), (1, 2, {"weight": 2})], edge_default={"weight": 3})
     assert as_graph(network).edges()[2].tolist() == [3, 2]
+
+
+def numbered_edges(shape):
+    rng, rows = np.random.default_rng(1), np.arange(300)
+    return {
+        "sparse": rng.integers(1, 10**6, (2, 300)),
+        "sorted": (rows // 40, rng.integers(1, 3000, 300)),
+        "tree": (rng.integers(rows + 1), rows + 1),
+        "two-mode": (rng.integers(1, 2000, 300), rng.integers(5000, 5400, 300)),
+    }[shape]
+
+
+@pytest.mark.parametrize("shape", ["sparse", "sorted", "tree", "two-mode"])
+@pytest.mark.parametrize("most", [5, 99])
+def test_amounts_may_follow_ends_that_share_few_labels(shape, most):
+    u, v = numbered_edges(shape)
+    amounts = np.random.default_rng(2).integers(1, most + 1, 300)
+    assert set(as_graph(pd.DataFrame({0: u, 1: v, 2: amounts})).nodes) == {*u, *v}
+
+
+@pytest.mark.parametrize("shape", ["sparse", "tree", "two-mode"])
+@pytest.mark.parametrize(
+    "layout", ["weight,source,target", "source,weight,target", "-,source,target"]
+)
+def test_numbered_ends_that_do_not_lead_are_asked_for(shape, layout, tmp_path):
+    u, v = numbered_edges(shape)
+    cells = {"source": u, "target": v, "weight": 1 + v % 5, "-": np.arange(300)}
+    frame = pd.DataFrame(dict(enumerate(cells[role] for role in layout.split(","))))
+    for read in both_ways(frame, tmp_path):
+        with pytest.raises(CommdetectError, match="The columns are 1 "):
+            read()
+    assert set(as_graph(frame, columns=layout).nodes) == {*u, *v}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [(50, 1, 2), (70, 2, 3), (90, 3, 4), (60, 4, 1)],
+        [(1, 1, 2), (7, 2, 3), (5, 3, 4), (7, 4, 5)],
+    ],
+)
+def test_so_they_are_in_a_tiny_table(rows):
+    with pytest.raises(GraphError, match="The columns are 1 "):
+        as_graph(pd.DataFrame(rows))
+
+
+@pytest.mark.parametrize("shape", ["sparse", "two-mode"])
+def test_two_columns_of_classes_are_not_the_ends(shape):
+    u, v = (pd.Series(x) for x in numbered_edges(shape))
+    frame = pd.DataFrame({"dept": u % 3, "unit": v % 3, "giver": u, "taker": v}).map("x{}".format)
+    with pytest.raises(GraphError, match="The columns are 'dept'"):
+        as_graph(frame)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median_low
 
 from ...base.errors import first_few
 from ...base.wording import quoted
@@ -79,14 +80,30 @@ class Column:
         return not self.is_numeric and 0 < len(self.labels) <= max(3, len(self.cells) / 4)
 
     @cached_property
-    def rises(self) -> bool:
-        """Whether numbers rise down the column, as row numbers and times do but not layers."""
+    def is_sorted(self) -> bool:
         try:
             values = list(map(float, self.cells))
         except ValueError:
             return False
-        are_layers = len(values) > len(self.labels) >= values[-1]
-        return values == sorted(values) and len(self.labels) > 1 and not are_layers
+        return values == sorted(values)
+
+    @property
+    def rises(self) -> bool:
+        """Whether numbers rise down the column, as row numbers and times do but not layers."""
+        if not (self.is_sorted and len(self.labels) > 1):
+            return False
+        return not len(self.cells) > len(self.labels) >= float(self.cells[-1])
+
+    @property
+    def counts_rows(self) -> bool:
+        """Whether this is a first column of 0, 1, 2 or 1, 2, 3 and so on."""
+        start = int(self.cells[0] == "1")
+        return self.position == 0 and all(x == str(n) for n, x in enumerate(self.cells, start))
+
+    @cached_property
+    def typical_size(self) -> int:
+        """The median of the whole numbers, or 0 without any."""
+        return median_low([int(x) for x in self.cells if x.isdecimal() and len(x) < 20] or [0])
 
     def n_shared(self, other: Column) -> int:
         return len(self.labels & other.labels)

@@ -32,15 +32,22 @@ def find_ends(columns: list[Column]) -> Ends | None:
         ends, *others = named.values()
         # Beside two more columns, from and to may say when.
         are_times = len(columns) > 3 and all(x.holds_dates or x.may_hold_times for x in ends)
-        # In class1, class2, pupil1, pupil2 the first pair only describes the second.
         is_explicit = any(pair.is_explicit for pair in pairs)
-        may_describe = not is_explicit and _n_labels(ends) < max(map(_n_labels, pairs.values()))
+        may_describe = not is_explicit and _may_describe(ends, candidates)
         return None if others or are_times or may_describe else ends
 
     found = _by_values(candidates)
     if found is None or any(len(set(found) & set(ends)) == 1 for ends in pairs.values()):
         return None
-    return None if _lists_nodes(*found) else found
+    return None if _lists_nodes(*found) or _may_describe(found, candidates) else found
+
+
+def _may_describe(ends: Ends, columns: list[Column]) -> bool:
+    """Say whether a pair repeats beside two more varied columns, as classes do beside pupils."""
+    own = sorted(len(x.labels) for x in ends)
+    others = sorted(len(x.labels) for x in columns if x not in ends and not x.may_hold_times)
+    repeats = len(set(zip(ends[0].cells, ends[1].cells, strict=True))) < len(ends[0].cells)
+    return repeats and len(others) > 1 and others[-2] > own[0] and others[-1] >= own[1]
 
 
 def _n_labels(ends: Ends) -> int:
@@ -116,6 +123,34 @@ def _can_lead(first: Column, second: Column, others: list[Column]) -> bool:
         return False
     if not (first.is_numeric or second.is_numeric):
         return True
-    # Named columns have any order, and numbered nodes may follow a time or a layer.
-    is_shifted = second.overlap(others[0]) > max(2 * first.overlap(second), _LEAST_OVERLAP / 2)
-    return first.name is None and not (is_shifted or first.may_hold_times)
+    # Named columns have any order, and numbered nodes may follow a time, a weight or a layer.
+    if first.name is not None or first.may_hold_times:
+        return False
+    third = others[0]
+    return not (_may_replace(third, first, second) or _may_replace(third, second, first))
+
+
+def _may_replace(rival: Column, end: Column, partner: Column) -> bool:
+    """Say whether a column would make a better end beside ``partner`` than ``end`` does."""
+    n_own, n_rival = len(end.labels), len(rival.labels)
+    if end.counts_rows and n_rival >= TELLING_LABELS:
+        return True
+    # Amounts repeat more than nodes do, and seldom stand between the ends.
+    if n_rival <= (n_own / 2 if end.position < partner.position else n_own):
+        return False
+    if _size_ratio(rival, partner) < 3 and _size_ratio(end, partner) > 4:
+        return True
+    more_shared = rival.n_shared(partner) - end.n_shared(partner)
+    fewer_loops = end.n_equal(partner) - rival.n_equal(partner)
+    if fewer_loops > 0 and more_shared >= 0:
+        return True
+    if end.is_sorted:
+        return False  # The first rows of a sorted file have few sources, which share little.
+    is_few = n_own < TELLING_LABELS <= n_rival and 2 * n_own < n_rival
+    return is_few or (fewer_loops == 0 and more_shared > 1 and n_rival >= n_own)
+
+
+def _size_ratio(one: Column, other: Column) -> float:
+    """The numbers of one graph's nodes are of about one size."""
+    low, high = sorted((one.typical_size, other.typical_size))
+    return (high + 1) / (low + 1)

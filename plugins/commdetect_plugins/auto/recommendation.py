@@ -64,10 +64,11 @@ def _without_arbitrary_cuts(labels: Ints, others: Ints) -> Ints:
         together = (shared @ shared.T).tocoo()
         lengths = np.sqrt(together.diagonal())
         mixing = together.data / (lengths[together.row] * lengths[together.col])
-        is_mixed = (mixing > _MIXED) & (together.row != together.col)
+        place = np.argsort(np.argsort(lengths))
+        is_mixed = (mixing > _MIXED) & (place[together.row] < place[together.col])
         if not is_mixed.any():
             return labels
-        # One partner each, or a stray group that others share out would join all of its takers.
+        # One larger partner each, or a stray group would join all those that share it out.
         pairs = together.row[is_mixed], together.col[is_mixed]
         partners = indicator(
             strongest(csr_array((mixing[is_mixed], pairs), together.shape)), len(lengths)

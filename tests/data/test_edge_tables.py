@@ -333,6 +333,18 @@ def test_amounts_may_follow_ends_that_share_few_labels(shape, most):
     assert set(as_graph(pd.DataFrame({0: u, 1: v, 2: amounts})).nodes) == {*u, *v}
 
 
+@pytest.mark.parametrize("n", [10, 30, 100, 1000])
+@pytest.mark.parametrize("most", [5, 99])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_weighted_edge_list_of_numbers_needs_no_options(n, most, seed):
+    rng = np.random.default_rng(seed)
+    children = [(child, rng.integers(child)) for child in range(1, n)]
+    for edges in (list(nx.barabasi_albert_graph(n, 2, seed).edges), children):
+        weights = rng.integers(1, most + 1, len(edges))
+        graph = as_graph(pd.DataFrame(np.column_stack([edges, weights])))
+        assert (graph.n_edges, graph.adjacency.sum()) == (len(edges), 2 * weights.sum())
+
+
 @pytest.mark.parametrize("shape", ["sparse", "tree", "two-mode"])
 @pytest.mark.parametrize(
     "layout", ["weight,source,target", "source,weight,target", "-,source,target"]

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median_low
 
 from ...base.errors import first_few
 from ...base.wording import quoted
@@ -99,11 +98,6 @@ class Column:
         """Whether this is a first column of 0, 1, 2 or 1, 2, 3 and so on."""
         start = int(self.cells[0] == "1")
         return self.position == 0 and all(x == str(n) for n, x in enumerate(self.cells, start))
-
-    @cached_property
-    def typical_size(self) -> int:
-        """The median of the whole numbers, or 0 without any."""
-        return median_low([int(x) for x in self.cells if x.isdecimal() and len(x) < 20] or [0])
 
     def n_shared(self, other: Column) -> int:
         return len(self.labels & other.labels)

@@ -80,6 +80,9 @@ def _by_values(candidates: list[Column]) -> Ends | None:
     first, second, *others = candidates
     if not others:
         return first, second
+    is_unnamed = first.name is None and all(x.is_numeric for x in candidates)
+    if is_unnamed and _follows_custom(first, second, others[0]):
+        return first, second
     alike = [pair for pair in combinations(candidates, 2) if _are_alike(*pair)]
     if not alike:
         return (first, second) if _can_lead(first, second, others) else None
@@ -119,38 +122,24 @@ def _is_no_end(column: Column, ends: Ends) -> bool:
 
 def _can_lead(first: Column, second: Column, others: list[Column]) -> bool:
     """Trees and two-mode data share few labels. By custom they come first, and amounts after."""
-    if not all(column.is_numeric for column in others):
+    return not (first.is_numeric or second.is_numeric) and all(x.is_numeric for x in others)
+
+
+def _follows_custom(first: Column, second: Column, third: Column) -> bool:
+    """Unnamed numbers are source, target and weight, unless the values speak against that."""
+    later_are_alike = _are_alike(second, third)
+    is_tree = first.counts_rows and len(second.labels - first.labels) <= 1
+    if is_tree or (first.counts_rows and len(third.labels) >= TELLING_LABELS):
+        return is_tree and not later_are_alike
+    is_stranger = 3 * first.n_shared(second) <= len(first.labels)
+    if first.may_hold_times or (is_stranger and second.overlap(third) >= _LEAST_OVERLAP):
         return False
-    if not (first.is_numeric or second.is_numeric):
-        return True
-    # Named columns have any order, and numbered nodes may follow a time, a weight or a layer.
-    if first.name is not None or first.may_hold_times:
-        return False
-    third = others[0]
-    return not (_may_replace(third, first, second) or _may_replace(third, second, first))
+    # The first rows of a sorted file have few sources too.
+    ends = [second] if first.is_sorted and not later_are_alike else [first, second]
+    return not any(_is_too_plain(end, third) for end in ends)
 
 
-def _may_replace(rival: Column, end: Column, partner: Column) -> bool:
-    """Say whether a column would make a better end beside ``partner`` than ``end`` does."""
-    n_own, n_rival = len(end.labels), len(rival.labels)
-    if end.counts_rows and n_rival >= TELLING_LABELS:
-        return True
-    # Amounts repeat more than nodes do, and seldom stand between the ends.
-    if n_rival <= (n_own / 2 if end.position < partner.position else n_own):
-        return False
-    if _size_ratio(rival, partner) < 3 and _size_ratio(end, partner) > 4:
-        return True
-    more_shared = rival.n_shared(partner) - end.n_shared(partner)
-    fewer_loops = end.n_equal(partner) - rival.n_equal(partner)
-    if fewer_loops > 0 and more_shared >= 0:
-        return True
-    if end.is_sorted:
-        return False  # The first rows of a sorted file have few sources, which share little.
-    is_few = n_own < TELLING_LABELS <= n_rival and 2 * n_own < n_rival
-    return is_few or (fewer_loops == 0 and more_shared > 1 and n_rival >= n_own)
-
-
-def _size_ratio(one: Column, other: Column) -> float:
-    """The numbers of one graph's nodes are of about one size."""
-    low, high = sorted((one.typical_size, other.typical_size))
-    return (high + 1) / (low + 1)
+def _is_too_plain(end: Column, rival: Column) -> bool:
+    """Say whether a few numbers fill a column, as weights and layers do, beside a varied one."""
+    few = len(end.labels)
+    return few < TELLING_LABELS and 2 * few < len(rival.labels) and 5 * few < len(end.cells)

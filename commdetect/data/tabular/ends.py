@@ -130,7 +130,7 @@ def _follows_custom(first: Column, second: Column, third: Column) -> bool:
     later_are_alike = _are_alike(second, third)
     is_tree = first.counts_rows and len(second.labels - first.labels) <= 1
     if is_tree or (first.counts_rows and len(third.labels) >= TELLING_LABELS):
-        return is_tree and not later_are_alike
+        return is_tree and not (later_are_alike and second.n_shared(third) >= TELLING_LABELS)
     is_stranger = 3 * first.n_shared(second) <= len(first.labels)
     if first.may_hold_times or (is_stranger and second.overlap(third) >= _LEAST_OVERLAP):
         return False

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.special import xlogy
 
 from .arrays import Ints
@@ -24,6 +23,7 @@ _MOST_ATTEMPTS, _ENTRIES_POLISHED = 8, 2_000_000
 # two halves of a large community apart, and merge small ones that hardly touch.
 _FOR_HOLDING = 0.35
 
+Item = TypeVar("Item")
 Partition = tuple[Ints, QuotientGraph]
 """Labels, and the graph of their communities."""
 
@@ -47,8 +47,11 @@ def best_with_ranks(
     # Tiny components add to the count at every scale, so the scale goes by the larger communities.
     enough.sort(key=lambda rows: abs(np.log(_effective_count(graph, rows[0]) / rank / STEP)))
     starts = [rows[turn] for turn in range(2) for rows in enough[:4] if turn < len(rows)]
-    starts = starts[: max(attempts, 2)] or [next(_starts(graph, rank, rng))]
+    starts = _distinct(starts[: max(attempts, 2)], lambda start: start) or [
+        next(_starts(graph, rank, rng))
+    ]
     merged = graph.shared_out(lambda start: _merged(graph, start, rank), starts)
+    merged = _distinct(merged, lambda partition: partition[0])
     merged.sort(key=lambda partition: -_merit(partition[1]))
     tasks = zip(merged[:attempts], rng.spawn(attempts), strict=False)
     polished = graph.shared_out(lambda task: _polished(graph, *task, attempts), tasks)
@@ -68,6 +71,11 @@ def with_coarser(
         merged, groups = max(attempts, key=lambda attempt: _merit(attempt[1]))
         levels.append(merged[levels[-1]])
     return levels
+
+
+def _distinct(items: list[Item], labels_of: Callable[[Item], Ints]) -> list[Item]:
+    """Drop repeats, which are many on a small graph. The labels must be compact."""
+    return list({labels_of(item).tobytes(): item for item in items}.values())
 
 
 def _with_at_least(rank: int, rows: Ints) -> list[Ints]:
@@ -139,12 +147,16 @@ def _cheapest_merges(
     inside, mass = groups.inside, groups.mass
     by_mass = np.argsort(mass, kind="stable")
     place = np.argsort(by_mass)
-    links = groups.matrix.tocoo()
+    starts, neighbours, weights = groups.edges
+    rows = np.repeat(groups.singletons(), np.diff(starts))
     # Each group may join a heavier neighbour, and the lightest may always join the next.
-    upwards = place[links.row] < place[links.col]
-    movers = np.append(links.row[upwards], by_mass[0])
-    targets = np.append(links.col[upwards], by_mass[1])
-    joined = 2 * np.append(links.data[upwards], groups.matrix[by_mass[0], by_mass[1]])
+    upwards = place[rows] < place[neighbours]
+    movers, targets = (
+        np.append(rows[upwards], by_mass[0]),
+        np.append(neighbours[upwards], by_mass[1]),
+    )
+    lightest_tie = weights[(rows == by_mass[0]) & (neighbours == by_mass[1])].sum()
+    joined = 2.0 * np.append(weights[upwards], lightest_tie).astype(np.float64)
 
     own, outside = community_terms(inside, mass), max((mass - inside).sum(), 0)
     rest = np.maximum(outside - joined, 0)
@@ -154,11 +166,11 @@ def _cheapest_merges(
     change += (xlogy(outside, outside) - xlogy(rest, rest)) / 2 - own[movers] - own[targets]
     change += _FOR_HOLDING * joined
 
-    whole = by_mass[np.diff(groups.edges[0])[by_mass] == 0]
+    whole = by_mass[np.diff(starts)[by_mass] == 0]
     if len(whole):
         leftovers = int(whole[0]) if leftovers is None else leftovers
         whole = whole[whole != leftovers]
-        usual = ~np.isin(movers, whole)
+        usual = ~np.isin(movers, whole) & ~((movers == leftovers) & np.isin(targets, whole))
         movers = np.append(movers[usual], whole)
         targets = np.append(targets[usual], np.full(len(whole), leftovers))
         # Priced as a merge with a component of the same size.
@@ -166,8 +178,11 @@ def _cheapest_merges(
 
     cheapest = np.argsort(-change, kind="stable")
     chosen = cheapest[np.sort(np.unique(movers[cheapest], return_index=True)[1])[:count]]
-    pairs = np.ones(len(chosen)), (movers[chosen], targets[chosen])
-    labels = connected_components(coo_array(pairs, shape=links.shape), directed=False)[1]
+    labels = groups.singletons()
+    labels[movers[chosen]] = targets[chosen]
+    while ((further := labels[labels]) != labels).any():
+        labels = further
+    compact(labels)
     return labels, None if leftovers is None else int(labels[leftovers])
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import coo_array, csr_array, diags_array
 
 from commdetect import Constraints, Context, indicator, shares, strongest
 
@@ -64,12 +64,13 @@ def _with_known(graph: QuotientGraph, labels: Ints, known: Ints) -> Ints:
     edges, seeds = graph.matrix.maximum(0), indicator(known)
     inner = graph.within(np.where(is_reached, labels, -1)).matrix.maximum(0)
     # Edges inside a community count double.
-    walk = csr_array(shares(edges + inner) * (is_reached & (known < 0))[:, None])
+    walk = shares(edges + inner) * (is_reached & (known < 0))[:, None]
+    walk = csr_array(walk + diags_array(1.0 * (known >= 0)))
     scores = seeds
     for _ in range(_STEPS):
-        scores = csr_array(walk @ scores + seeds)
-        peaks = np.repeat(scores.max(axis=1).toarray(), np.diff(scores.indptr))
-        scores.data[scores.data < _FAINT * peaks] = 0
+        scores = csr_array(walk @ scores)
+        peaks = np.maximum.reduceat(np.append(scores.data, 0), scores.indptr[:-1])
+        scores.data[scores.data < _FAINT * np.repeat(peaks, np.diff(scores.indptr))] = 0
         scores.eliminate_zeros()
     # A community's own known nodes vote too, which settles nodes that no label reached.
     own = shares(indicator(labels).T @ seeds)[labels]

@@ -19,8 +19,8 @@ from .quotient import QuotientGraph
 _TOLERANCE = 0.005
 # A small graph gets up to this many attempts. A larger one gets as many as fit in these entries.
 _MOST_ATTEMPTS, _ENTRIES_POLISHED = 8, 2_000_000
-# A merge earns this for each end of an edge that it brings inside. The likelihood alone would keep
-# two halves of a large community apart, and merge small ones that hardly touch.
+# Where starts compete, a merge earns this for each end of an edge that it brings inside. Likelihood
+# alone would keep two halves of a large community apart, and merge small ones that hardly touch.
 _FOR_HOLDING = 0.35
 
 Item = TypeVar("Item")
@@ -50,7 +50,7 @@ def best_with_ranks(
     starts = _distinct(starts[: max(attempts, 2)], lambda start: start) or [
         next(_starts(graph, rank, rng))
     ]
-    merged = graph.shared_out(lambda start: _merged(graph, start, rank), starts)
+    merged = graph.shared_out(lambda start: _merged(graph, start, rank, _FOR_HOLDING), starts)
     merged = _distinct(merged, lambda partition: partition[0])
     merged.sort(key=lambda partition: -_merit(partition[1]))
     tasks = zip(merged[:attempts], rng.spawn(attempts), strict=False)
@@ -111,12 +111,13 @@ def _starts(
             yield labels
 
 
-def _merged(graph: QuotientGraph, labels: Ints, rank: int) -> Partition:
+def _merged(graph: QuotientGraph, labels: Ints, rank: int, for_holding: float = 0.0) -> Partition:
     """Merge communities, the cheapest first, until there are ``rank``."""
     groups, leftovers = graph.contracted(labels), None
     parents = groups.singletons()
     while groups.size > rank:
-        merged, leftovers = _cheapest_merges(groups, max(1, (groups.size - rank) // 3), leftovers)
+        count = max(1, (groups.size - rank) // 3)
+        merged, leftovers = _cheapest_merges(groups, count, leftovers, for_holding)
         parents, groups = merged[parents], groups.contracted(merged)
     return parents.take(labels), groups
 
@@ -137,7 +138,7 @@ def _polished(graph: QuotientGraph, start: Partition, rng: Generator, rounds: in
 
 
 def _cheapest_merges(
-    groups: QuotientGraph, count: int, leftovers: int | None
+    groups: QuotientGraph, count: int, leftovers: int | None, for_holding: float
 ) -> tuple[Ints, int | None]:
     """Return labels after up to ``count`` merges that cost the least likelihood.
 
@@ -164,7 +165,7 @@ def _cheapest_merges(
         inside[movers] + inside[targets] + joined, mass[movers] + mass[targets]
     )
     change += (xlogy(outside, outside) - xlogy(rest, rest)) / 2 - own[movers] - own[targets]
-    change += _FOR_HOLDING * joined
+    change += for_holding * joined
 
     whole = by_mass[np.diff(starts)[by_mass] == 0]
     if len(whole):

@@ -19,7 +19,7 @@ from .quotient import QuotientGraph
 _TOLERANCE = 0.005
 # A small graph gets up to this many attempts. A larger one gets as many as fit in these entries.
 _MOST_ATTEMPTS, _ENTRIES_POLISHED = 8, 2_000_000
-# Where starts compete, a merge earns this for each end of an edge that it brings inside. Likelihood
+# In the first tries, a merge earns this for each end of an edge that it brings inside. Likelihood
 # alone would keep two halves of a large community apart, and merge small ones that hardly touch.
 _FOR_HOLDING = 0.35
 
@@ -50,7 +50,8 @@ def best_with_ranks(
     starts = _distinct(starts[: max(attempts, 2)], lambda start: start) or [
         next(_starts(graph, rank, rng))
     ]
-    merged = graph.shared_out(lambda start: _merged(graph, start, rank, _FOR_HOLDING), starts)
+    ways = [(start, rank, bonus) for bonus in (_FOR_HOLDING, 0.0) for start in starts]
+    merged = graph.shared_out(lambda way: _merged(graph, *way), ways[: 2 * attempts])
     merged = _distinct(merged, lambda partition: partition[0])
     merged.sort(key=lambda partition: -_merit(partition[1]))
     tasks = zip(merged[:attempts], rng.spawn(attempts), strict=False)
@@ -188,18 +189,20 @@ def _cheapest_merges(
 
 
 def _likelihood(groups: QuotientGraph) -> float:
-    """Return the block model's log-likelihood above that of one community."""
-    leaving = np.maximum(groups.mass - groups.inside, 0)
-    between = max(leaving.sum() - leaving @ leaving / (leaving.sum() or 1.0), 1e-12)
-    shared = xlogy(groups.total, groups.total) - leaving.sum() * np.log(between)
+    """Return the log-likelihood above that of one community, with a rate for each pair of groups.
+
+    With one rate between all groups, it would pay to merge two close ones and spend a label on a
+    stray node.
+    """
+    inside = groups.inside.clip(0)
+    ties = np.concatenate([groups.edges[2].clip(0), inside, [groups.total]])
     # No node is paired with itself, which matters where communities are small.
     own = groups.mass**2 / groups.sizes
-    shared += groups.total * np.log1p(-own.sum() / (groups.total**2 + 1e-12))
-    shared -= groups.inside.clip(0) @ np.log1p(-1 / np.maximum(groups.sizes, 2))
-    return float(community_terms(groups.inside, groups.mass).sum() + shared / 2)
+    unpaired = groups.total * np.log1p(-own.sum() / (groups.total**2 + 1e-12))
+    unpaired -= inside @ np.log1p(-1 / np.maximum(groups.sizes, 2))
+    return float((xlogy(ties, ties).sum() + unpaired) / 2 - xlogy(groups.mass, groups.mass).sum())
 
 
 def _merit(groups: QuotientGraph) -> float:
-    """Weigh the likelihood by the modularity, without which a lopsided cut could win."""
-    inside, by_chance = inner_shares(groups)
-    return max(_likelihood(groups), 1e-9) * (inside - by_chance)
+    """Weigh the likelihood by the weight held inside, or cores would be cut from their fringes."""
+    return max(_likelihood(groups), 1e-9) * max(inner_shares(groups)[0], 1e-9) ** 0.5

@@ -149,3 +149,15 @@ def test_a_stray_group_does_not_join_the_communities_that_share_it():
     other = np.where(labels == 2, np.arange(104) % 2, labels).astype(np.int32)
     joined = _without_arbitrary_cuts(labels, other[None])
     assert sorted(np.bincount(joined)) == [50, 54]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("sizes", "inside", "siblings"), [([40] * 6, 0.8, 0.3), ([200, 50, 20, 20], 0.4, 0.03)]
+)
+def test_told_k_neither_wastes_labels_nor_cuts_the_largest_block(sizes, inside, siblings, seed):
+    blocks = np.arange(len(sizes))
+    chances = np.where(blocks[:, None] // 2 == blocks // 2, siblings, 0.02)
+    np.fill_diagonal(chances, inside)
+    graph = nx.stochastic_block_model(sizes, chances.tolist(), seed=seed)
+    assert score(commdetect.detect(graph, ranks=len(sizes)), graph.graph["partition"]) > 0.95

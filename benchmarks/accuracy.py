@@ -1,6 +1,6 @@
 """The default method beside Leiden and Infomap, on graphs with known communities.
 
-Run: python benchmarks/accuracy.py [--data FOLDER] [--seeds 3]
+Run: python benchmarks/accuracy.py [--data FOLDER] [--aside FOLDER] [--seeds 3]
 
 Only labelled nodes are scored: by AMI where the truth is a partition, else by overlapping NMI.
 """
@@ -17,11 +17,6 @@ from labelled import graphs, is_partition
 from printing import table
 
 PEERS = ("leiden", "infomap")
-# Drawn by source before the method was designed.
-SET_ASIDE = {
-    *("acm", "as-internet", "blogcatalog", "football", "lastfm-asia", "openflights"),
-    *("polblogs", "polbooks", "mfeat", "pbmc68k-reduced", "satellite"),
-}
 # Told k. DANMF: Ye, Chen and Zheng 2018. NOCD without features: Shchur and Günnemann 2019.
 PUBLISHED = {
     "email-eu-core": ("nmi", "DANMF", 0.694),
@@ -108,17 +103,17 @@ def published_rows(folder, seeds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
+    parser.add_argument("--aside", type=Path, help="the folder that collect.py wrote")
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
     folder, seeds = arguments.data / "graphs", arguments.seeds
 
     header = ["Graph", "Leiden", "Infomap", "auto", "best level", "told k"]
+    for part, data in (("set aside", arguments.aside), ("in view", arguments.data)):
+        if data and data.is_dir():
+            table(f"Graphs, {part}", header, rows(graphs(data / "graphs"), seeds))
+            table(f"Neighbours, {part}", header, rows(neighbour_graphs(data / "points"), seeds))
     if folder.is_dir():
-        points = neighbour_graphs(arguments.data / "points")
-        for kind, cases in (("Graphs", list(graphs(folder))), ("Neighbour graphs", list(points))):
-            for part, is_aside in (("set aside", True), ("in view", False)):
-                chosen = [case for case in cases if (case[0] in SET_ASIDE) == is_aside]
-                table(f"{kind}, {part}", header, rows(chosen, seeds))
         table("Two-mode", header, rows(graphs(arguments.data / "bipartite"), seeds))
     table("Planted overlap", header, rows(planted(), seeds))
     table("Other graphs", header, rows(others(), seeds))

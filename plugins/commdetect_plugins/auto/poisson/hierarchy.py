@@ -51,7 +51,7 @@ def factorize(
         weighting = earlier["weights"] if earlier else weighting or usual_weighting(graph)
         network = QuotientGraph.of(reweighted(graph, weighting), context)
 
-    labels = [_main(layer) for layer in start.layers]
+    labels = [main_labels(layer) for layer in start.layers]
     best = start.best if start.best is not None else 0 if context.ranks else len(labels) - 1
     drift = 0.0
     if context.warm and not pinned:
@@ -75,7 +75,7 @@ def factorize(
 
     def other_layers() -> tuple[list[Layer], list[Layer]]:
         whole = start.completed()
-        levels = labels if whole is start else [_main(each) for each in whole.layers]
+        levels = labels if whole is start else [main_labels(each) for each in whole.layers]
         depth = best if whole is start else whole.best or 0
         finer = [fitter.finer(whole.layers[at], own) for at, own in tree.finer(levels[:depth])]
         return finer, [
@@ -127,7 +127,7 @@ class _Fitter:
         return looser.fitted(start, labels, True, learned).layer(self.network.mass)
 
 
-def _main(layer: Layer) -> Ints:
+def main_labels(layer: Layer) -> Ints:
     return strongest(csr_array(layer.strengths))
 
 

@@ -14,8 +14,9 @@ from commdetect import Context, Graph, indicator, shares, strongest
 from ...core.arrays import Floats, Ints
 from ...core.leiden import Search
 from ...core.quotient import QuotientGraph
+from ..poisson.hierarchy import main_labels
 from .relations import relations_of
-from .scale import main_labels, scales_of
+from .scale import scales_of
 from .weighing import NEGLIGIBLE, Weighed
 
 # Beyond this many edges, the evidence is too strong for rivals to be close.

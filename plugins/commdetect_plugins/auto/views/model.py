@@ -11,10 +11,11 @@ from commdetect import Context, Factors, Layer, Views, indicator
 
 from ...core.arrays import Floats, Ints
 from ..poisson import hierarchy
+from ..poisson.hierarchy import main_labels
 from .blockmodel import BlockModel
 from .crossing import best_leiden, block_gain, likeliest
 from .relations import quotient, relations_of
-from .scale import main_labels, scales_of
+from .scale import scales_of
 from .validation import Evidence, tally
 from .weighing import NEGLIGIBLE, Weighed, weigh
 

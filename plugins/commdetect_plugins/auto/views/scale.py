@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from commdetect import Context, Factors, Layer, Verdict, indicator, shares, strongest
+from commdetect import Context, Factors, Verdict, indicator, shares
 
 from ...core.arrays import Floats, Ints
 from ...core.quotient import QuotientGraph
@@ -34,10 +34,6 @@ def scales_of(weighed: Weighed, context: Context, resolution: float | None = Non
         partial(_surveyed, weighed) if has_tables and not (context.ranks or resolution) else None
     )
     return first_layer(weighed.graph, context, "raw", surveyor, resolution).completed()
-
-
-def main_labels(layer: Layer) -> Ints:
-    return strongest(shares(layer.strengths))
 
 
 def _surveyed(weighed: Weighed, graph: QuotientGraph) -> Scales:

@@ -90,6 +90,7 @@ def check_questionnaire(data: Graph | Views) -> None:
         raise GraphError(
             f"{data.isolated.sum()} of the {data.n_nodes} items have no edge, so this network says "
             "nothing of their communities. With few people, the lasso drops real edges too: "
-            "estimate it again with gamma=0 (--gamma 0), which keeps weaker ones. If that is "
-            "empty as well, the items are unrelated, or more people are needed."
+            "estimate it again with gamma=0 (--gamma 0), which keeps weaker ones. If people "
+            "skipped items, first keep them with missing='pairwise' (--missing pairwise). If that "
+            "is empty as well, the items are unrelated, or more people are needed."
         )

@@ -156,7 +156,7 @@ def _ranked(table: pd.DataFrame, scale: Any) -> pd.DataFrame:
         raise OptionError(f"scale={scale!r} must list the answers' words, from lowest to highest.")
     ranks = {as_text(word).strip().casefold(): rank for rank, word in enumerate(scale, 1)}
     words = [word for word in ranks if not is_number(word)]
-    ranked = table.copy()
+    ranked, unused, has_gaps = table.copy(), set(ranks), False
     for name, column in table.items():
         texts = column.dropna().astype(object).map(lambda cell: as_text(cell).strip().casefold())
         is_word, is_step = texts.isin(words), texts.isin(ranks)
@@ -164,4 +164,13 @@ def _ranked(table: pd.DataFrame, scale: Any) -> pd.DataFrame:
             if len(strays := texts[~(is_step | texts.isin(MISSING))]):
                 raise _unread(name, column[strays.index], "not on the scale")
             ranked[name] = texts.map(ranks)
+            unused -= set(texts)
+        has_gaps |= bool(is_step.any() and len(texts) < len(column))
+    if has_gaps and (lost := unused.intersection(MISSING)):
+        word = list(scale)[ranks[min(lost)] - 1]
+        raise GraphError(
+            f"The scale has {word!r}, but the table has gaps and no such answer: that word may "
+            "have been read as no answer. In Python, read the file with pandas and "
+            f"keep_default_na=False. If nobody answered {word!r}, leave it out of scale=."
+        )
     return ranked

@@ -82,11 +82,7 @@ def _frame(
     if not top.cells[0] or sorted(columns[0].cells) == sorted(top.cells[1:]):
         index = list(columns.pop(0).cells)
     columns = [column for column in columns if column.name or column.labels]
-    numeric = [
-        column
-        for column in columns
-        if not column.has_words or (column.is_numeric and (not wanted or wanted(str(column.name))))
-    ]
+    numeric = [x for x in columns if _is_read_as_numbers(x, not wanted or wanted(str(x.name)))]
     if table.numbers.decimal != ",":
         numeric = [column for column in numeric if not are_choices(column.labels)]
     table.numbers.settle((row.line, row.cells[x.position]) for row in table.head for x in numeric)
@@ -98,6 +94,13 @@ def _frame(
         for column in columns
     }
     return pd.DataFrame(values, index=index if index and any(index) else None)
+
+
+def _is_read_as_numbers(column: Column, needs_numbers: bool) -> bool:
+    if needs_numbers:
+        return not column.has_words or column.is_numeric
+    # Where words are allowed, "None" may be the lowest step of a scale.
+    return not column.has_words and "none" not in map(str.lower, column.cells)
 
 
 def _mark_missing(table: Table, codes: list[str]) -> None:

@@ -26,6 +26,7 @@ from .common import (
     say,
 )
 from .features import FeatureOptions
+from .summary import with_attributes
 
 if TYPE_CHECKING:
     from ..results.result import Result
@@ -51,6 +52,10 @@ def detect(
         str | None,
         panel_option("Steering", "FILE", "Labels of some nodes, laid out as in a truth file."),
     ] = None,
+    attributes: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A table of node attributes, for names and exports."),
+    ] = None,
 ) -> None:
     """Find the communities of a graph.
 
@@ -59,7 +64,9 @@ def detect(
     from ..data.alignment import as_data
     from ..results.result import INPUT_OPTIONS
 
-    outputs.check(graph, start, given, known, tables.features)
+    outputs.check(graph, start, given, known, attributes, tables.features)
+    if "nodes" in options and is_file(graph):
+        raise OptionError("--nodes is for generated data. Pass a node table as --attributes FILE.")
     earlier = None if start is None else load_result(start)
     options |= steering.given()
     directed = run.directed
@@ -89,6 +96,9 @@ def detect(
             if name in INPUT_OPTIONS
         }
         result = replace(result, options={**result.options, **applied})
+    if attributes is not None:
+        encoding = {"encoding": reading.encoding} if reading.encoding else {}
+        result = with_attributes(result, attributes, **encoding)
     if outputs.streamed:
         for note in result.notes:
             say(note)

@@ -67,8 +67,7 @@ def summary(
         raise OptionError("These tables always have a header. Leave --header out.")
     loaded = load_result(result)
     if attributes is not None:
-        table = _attributes(attributes, loaded, reading)
-        loaded = replace(loaded, data=replace(loaded.data, attributes=table))
+        loaded = with_attributes(loaded, attributes, **reading.given())
     if names is not None:
         loaded = loaded.rename(_names(names, loaded, level, reading), level)
     if save is not None:
@@ -81,12 +80,13 @@ def summary(
         say(f"Wrote {written}")
 
 
-def _attributes(path: str, result: Result, reading: TableFile) -> Any:
+def with_attributes(result: Result, path: str, **reading: Any) -> Result:
+    """Return the result with a file's table as its node attributes."""
     from ..files.reading.keyed import read_keyed_table
     from ..results.traits import attribute_table
 
-    table = read_keyed_table(path, **reading.given())
-    return attribute_table(table, result.nodes)
+    table = attribute_table(read_keyed_table(path, **reading), result.nodes)
+    return replace(result, data=replace(result.data, attributes=table))
 
 
 def _names(path: str, result: Result, level: int | None, reading: TableFile) -> dict[Any, str]:

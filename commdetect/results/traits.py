@@ -79,7 +79,8 @@ def find_traits(cover: csr_array, table: pd.DataFrame) -> list[tuple[Trait, ...]
         scaled = found["p_value"] * sum(n for _, n in tested) / np.arange(1, len(found) + 1)
         found["p_value"] = scaled[::-1].cummin()
         found = found[found["p_value"] <= _FALSE_DISCOVERIES].sort_index()
-        found = found.sort_values("effect", ascending=False, kind="stable")
+        # At equal effect a category says more than a quantity, such as a running number.
+        found = found.sort_values(["effect", "ordered"], ascending=[False, True])
         # The ranges of one quantity overlap, so the best of them stands for all.
         found = found[~(found["ordered"] & found.duplicated(["community", "attribute"]))]
         columns = ["community", *(field.name for field in fields(Trait))]

@@ -146,3 +146,21 @@ def test_the_command_takes_attributes_and_edited_names(cliques, tmp_path, monkey
     assert main(["summary", "two", "--names", "t.csv", "--save", "three", "-o", "g.gexf"]) == 0
     assert commdetect.load("three").best.given_names == {2: "007"}
     assert nx.read_gexf("g.gexf").nodes["2"]["name"] == "007"
+
+
+def test_detect_takes_a_node_table_for_its_export(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    nx.write_edgelist(nx.ring_of_cliques(3, 10), "edges.txt", data=False)
+    pd.DataFrame({"team": np.repeat(list("abc"), 10)}).to_csv("people.csv", index_label="id")
+    assert main(["detect", "edges.txt", "--nodes", "people.csv"]) == 1
+    assert "--attributes" in capsys.readouterr().err
+    assert main(["detect", "edges.txt", "--attributes", "people.csv", "-o", "g.gexf"]) == 0
+    assert "team = b" in capsys.readouterr().out
+    assert nx.read_gexf("g.gexf").nodes["25"]["team"] == "c"
+
+
+def test_a_category_comes_before_a_running_number_that_fits_as_well(cliques):
+    table = pd.DataFrame(
+        {"badge": np.arange(200) + 1000, "team": np.repeat(list("abcdefghij"), 20)}
+    )
+    assert cliques.summary(attributes=table)["name"].str.startswith("team = ").all()

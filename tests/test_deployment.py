@@ -12,6 +12,7 @@ import pytest
 from commdetect import GraphError, kernel, require_memory
 from commdetect.base import memory
 from commdetect.base.atomic import replacing
+from commdetect.data import context
 from commdetect.data.context import count_jobs
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="These limits are those of Linux.")
@@ -37,6 +38,7 @@ def test_the_memory_limit_of_a_container(own, folder, names, tmp_path, monkeypat
     (tmp_path / "own").write_text(own)
     monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
     monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(context, "_limits", context._limits.__wrapped__)
     assert memory.available_memory() == 150 * MB
     assert count_jobs(None) == 1
     with pytest.raises(GraphError, match=r"needs about 0\.2 GB"):

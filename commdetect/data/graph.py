@@ -25,6 +25,7 @@ _WEIGHT_BITS = 32
 _LEAST_WEIGHT = 1e-60
 # An edge is stored twice, and kernels count a little beyond the last entry.
 _MOST_ENTRIES = 2**31 - 2**16
+ARCS_SUMMED = "The graph is directed: weights were summed into undirected edges."
 _FLIPPED = "The edges of reverse-keyed items had their signs flipped."
 
 Selection: TypeAlias = NDArray[np.bool_] | NDArray[np.integer]
@@ -104,7 +105,7 @@ class Graph:
 
         notes, arcs = [], None
         if np.any(directed):
-            notes.append("The graph is directed: weights were summed into undirected edges.")
+            notes.append(ARCS_SUMMED)
             forward = np.where(is_arc, values, values / 2)
             backward = forward[~is_arc], (heads[~is_arc], tails[~is_arc])
             arcs = csr_array((forward, (tails, heads)), (n, n)) + csr_array(backward, (n, n))

@@ -166,9 +166,8 @@ def detect(
         loss_history=[float(loss) for loss in factors.loss],
         converged=bool(factors.converged),
         notes=(
-            *data.notes,
-            *([] if start is None else [_CONTINUED]),
             *about_input(plan, data),
+            *([] if start is None else [_CONTINUED]),
             *_notes(factors),
             *unmet_ranks(ranks, levels, data),
             *plan.demands.unmet(levels[best]),

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..base.errors import GraphError, OptionError
 from ..base.wording import counted
-from ..data.graph import Graph
+from ..data.graph import ARCS_SUMMED, Graph
 from ..data.views import Views
 from ..results.level import Level
 from .plan import Plan
@@ -70,11 +70,12 @@ def unmet_ranks(
 
 
 def about_input(plan: Plan, data: Graph | Views) -> list[str]:
-    """Return what the user should know of how the method took direction and sides."""
+    """Return what the user should know of the input, and how the method took its arcs and sides."""
     graphs = [data] if isinstance(data, Graph) else data.views
-    notes, fitter = [], plan.fitters[0]
+    notes, fitter = list(data.notes), plan.fitters[0]
     if plan.demands.directed and any(graph.arcs is not None for graph in graphs):
-        notes.append("The method itself used the direction of each edge.")
+        notes = [note for note in notes if not note.endswith(ARCS_SUMMED)]
+        notes.append("The method used the direction of each edge.")
     if not fitter.takes_sides and any(graph.sides is not None for graph in graphs):
         notes.append(f"{fitter.name} does not know of sides, and took this as an ordinary graph.")
     return notes

@@ -144,6 +144,7 @@ def test_direction_shows_communities_that_summing_hides(steerable):
     assert scores[0] < 0.1
     assert scores[1] > 0.8
     assert "used the direction" in repr(directed)
+    assert "summed" not in repr(directed)
     assert "used the direction" not in repr(summed)
 
 
@@ -162,3 +163,11 @@ def test_both_sides_of_two_mode_data_get_their_groups(steerable, shape):
 @pytest.mark.parametrize("sides", [(1, 8), (3, 4), (30, 40)])
 def test_a_complete_two_mode_graph_is_one_community(steerable, sides):
     assert len(detect(nx.complete_bipartite_graph(*sides), steerable).partition) == 1
+
+
+@pytest.mark.parametrize(("least", "most"), [(25, 45), (10, 25), (5, 12)])
+@pytest.mark.parametrize("seed", range(3))
+def test_both_limits_are_kept_where_there_is_room(steerable, least, most, seed):
+    graph = nx.random_partition_graph([60, 50, 40, 30, 20], 0.3, 0.015, seed=seed)
+    result = detect(graph, steerable, min_size=least, max_size=most)
+    assert all(least <= len(members) <= most for members in result.partition)

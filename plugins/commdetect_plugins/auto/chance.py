@@ -15,8 +15,8 @@ from ..core.compiling import kernel, prefetch, step
 from ..core.leiden import Search
 from ..core.quotient import QuotientGraph
 from .correlations import like_correlations
-from .scale import Scales
-from .survey import batch_sizes, neutral_resolution, survey
+from .scale import Scales, neutral_rung
+from .survey import batch_sizes, survey
 
 # Modularity must exceed that of the shuffled copies by this share of theirs, and then by this many
 # of their standard deviations.
@@ -33,7 +33,7 @@ _SHUFFLING_SEED, _MOST_PASSES, _SAMPLED_EDGES, _STRATA = 1, 12, 10_000, 8
 def tested(scales: Scales) -> Scales:
     """Return the scales with a verdict, and no worth where shuffled copies do as well."""
     graph, ladder = scales.graph, np.array([rung.resolution for rung in scales.rungs])
-    neutral = int(np.argmin(np.abs(ladder - neutral_resolution(graph))))
+    neutral = neutral_rung(graph, scales.rungs)
     found = np.array([rung.modularity.mean() for rung in scales.rungs])
     if found[neutral] <= 1 - ladder[neutral] + 1e-9 or scales.worth.max() <= 1e-40:
         return replace(scales, verdict="no structure")  # Nothing beats a single community.

@@ -11,12 +11,12 @@ import numpy as np
 
 from commdetect import Verdict
 
-from ..core.arrays import Floats, sums
+from ..core.arrays import Flags, Floats, sums
 from ..core.evidence import EARNED_BY_NOISE
 from ..core.leiden import STEP
 from ..core.quotient import QuotientGraph
 from .space import spatiality
-from .survey import Rung, batch_sizes, resolutions, survey
+from .survey import Rung, batch_sizes, neutral_resolution, resolutions, survey
 
 # Weak communities can be recovered before they pay for their labels, so a share of the gain
 # always counts. It falls steeply with the part of the cost that is left unpaid.
@@ -26,6 +26,8 @@ _POWER_IN_SPACE = 1 / 3
 # Agreement with the neighbouring resolutions counts this much, and that at the same one the rest.
 _PERSISTENCE = 0.8
 _LASTED = 0.9
+# A clean cut keeps this share of the weight inside, where chance would keep less than that.
+_NEARLY_ALL, _LOPSIDED = 0.9, 0.75
 # A resolution that leaves more of the weight than this at lone nodes has broken communities up.
 _MOST_ALONE = 0.1
 # The survey estimates a property of the graph, which the user's seed should not decide.
@@ -60,7 +62,10 @@ class Scales:
         if resolution is not None:
             return cls(graph, rungs, np.arange(len(rungs), dtype=np.float64), is_final=True)
         spatial = 0.0 if is_items else spatiality(graph, rungs)
-        return cls(graph, rungs, worth_of(graph, rungs, spatial, is_items), spatial)
+        worth = worth_of(graph, rungs, spatial, is_items)
+        if not is_items:
+            worth[_are_too_coarse(graph, rungs)] *= max(spatial, 1e-6)
+        return cls(graph, rungs, worth, spatial)
 
     @property
     def best(self) -> int:
@@ -117,6 +122,21 @@ def agreement_of(graph: QuotientGraph, rungs: Sequence[Rung]) -> Floats:
     nearby = (np.append(apart[0], apart) + np.append(apart, apart[-1])) / 2
     steps = np.log(rungs[0].resolution / rungs[1].resolution) / np.log(STEP)
     return alike + (nearby - alike) * _PERSISTENCE / steps
+
+
+def neutral_rung(graph: QuotientGraph, rungs: Sequence[Rung]) -> int:
+    return int(np.argmin([abs(rung.resolution - neutral_resolution(graph)) for rung in rungs]))
+
+
+def _are_too_coarse(graph: QuotientGraph, rungs: Sequence[Rung]) -> Flags:
+    """Mark the resolutions below the neutral one that neither explain more nor cut cleanly.
+
+    Searches agree easily on halves and on outliers, which outside a space proves little.
+    """
+    gain, cost, coverage, _, concentration = np.array([rung.fit for rung in rungs]).mean(axis=2).T
+    evidence, neutral = _evidence(gain, cost), neutral_rung(graph, rungs)
+    is_clean = (coverage >= _NEARLY_ALL) & (concentration < _LOPSIDED)
+    return (np.arange(len(rungs)) > neutral) & (evidence < evidence[neutral]) & ~is_clean
 
 
 def _evidence(gain: Floats, cost: Floats) -> Floats:

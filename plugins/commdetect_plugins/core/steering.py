@@ -19,6 +19,7 @@ from .quotient import QuotientGraph
 _STEPS, _FAINT = 12, 0.02
 # So low a resolution keeps as much weight inside as the limit allows, and breaks ties by mass.
 _PACKING, _PACKING_ITERATIONS = 0.5, 3
+_FULL = 2**29
 
 
 def steered_levels(graph: QuotientGraph, labels: Ints, context: Context) -> list[Ints]:
@@ -44,7 +45,7 @@ def _steered(graph: QuotientGraph, labels: Ints, wanted: Constraints, rng: Gener
             *(_by(groups, count, x) for x in (labels, wanted.known)),
         )
     if wanted.max_size:
-        labels = _at_most(graph, labels, wanted.max_size, rng)
+        labels = _at_most(graph, labels, wanted.max_size, bool(wanted.min_size), rng)
     if wanted.min_size:
         labels = _at_least(graph, labels, tags, wanted.min_size, wanted.max_size or np.inf)
     labels = labels.take(groups)
@@ -80,13 +81,22 @@ def _with_known(graph: QuotientGraph, labels: Ints, known: Ints) -> Ints:
     return found
 
 
-def _at_most(graph: QuotientGraph, labels: Ints, largest: int, rng: Generator) -> Ints:
-    """Cut each community that is too large into parts that hold all the weight that they can."""
-    is_large = (sums(labels, graph.sizes) > largest)[labels]
+def _at_most(
+    graph: QuotientGraph, labels: Ints, largest: int, evenly: bool, rng: Generator
+) -> Ints:
+    """Cut each community that is too large into parts that hold all the weight that they can.
+
+    Parts that are cut ``evenly`` leave room in which the leftovers can join them.
+    """
+    sizes = sums(labels, graph.sizes)
+    is_large = (sizes > largest)[labels]
     if not is_large.any():
         return labels
-    inner = replace(graph.within(np.where(is_large, labels, -1)), sizes=graph.sizes)
-    search, parts = Search(_PACKING, rng, ROUGH / 5, largest=largest), None
+    # A search has one limit, so a node is as large as its share of its own community's.
+    limits = np.ceil(sizes / np.ceil(sizes / largest)) if evenly else np.full(len(sizes), largest)
+    loads = np.minimum(graph.sizes * (_FULL // (limits + 1) + 1)[labels], _FULL).astype(np.int32)
+    inner = replace(graph.within(np.where(is_large, labels, -1)), sizes=loads)
+    search, parts = Search(_PACKING, rng, ROUGH / 5, largest=_FULL), None
     for _ in range(_PACKING_ITERATIONS):
         parts = search.leiden(inner, parts)
     labels = np.where(is_large, parts + labels.max() + 1, labels)

@@ -27,7 +27,9 @@ _FEW_EDGES = 32
 _BEYOND_DOUBT = 1.5
 # With so many entries, copies differ by a few percent, so this many times one copy is as sure.
 _STEADY_ENTRIES, _BEYOND_ONE_COPY = 2000, 1.25
-_SHUFFLING_SEED, _MOST_PASSES, _SAMPLED_EDGES, _STRATA = 1, 12, 10_000, 8
+# Edges trade weights if their log hefts differ by about this. Chance alone differs by far less.
+_LIKE_HEFT = 1.0
+_SHUFFLING_SEED, _MOST_PASSES, _SAMPLED_EDGES = 1, 12, 10_000
 
 
 def tested(scales: Scales) -> Scales:
@@ -131,10 +133,11 @@ class Shuffler:
         n = self.graph.size
         if self.graph.is_signed and self.graph.entries == n * (n - 1):
             return like_correlations(self.ends, weights, rng)
-        strata = np.empty(len(old))
-        strata[np.lexsort((rng.random(len(old)), old))] = np.arange(len(old)) * _STRATA // len(old)
-        sources = np.argsort(strata + rng.random(new.shape), axis=1)
-        dealt, targets = np.empty_like(weights), np.lexsort((rng.random(new.shape), new), axis=1)
+        sources, targets = (
+            np.argsort(np.log(heft) + rng.normal(0, _LIKE_HEFT, new.shape), axis=1)
+            for heft in (old, new)
+        )
+        dealt = np.empty_like(weights)
         np.put_along_axis(dealt, targets, np.take_along_axis(weights, sources, 1), 1)
         return dealt
 

@@ -112,6 +112,9 @@ def _clearest(graph: Graph, usual: Weighted, context: Context) -> Weighted:
     others: list[Weighting] = ["ignored", "capped"] if is_tempered else ["ignored"]
     for weighting in others:
         second = Scales.of(QuotientGraph.of(reweighted(graph, weighting), context))
+        # Heavy edges fool the test now and then, but their communities do not pay for the labels.
+        if weighting == "capped" and second.rungs[second.best].fit.evidence.mean() <= 0:
+            continue
         if has_failed or second.clarity > _CLEARER * first.clarity:
             second = second if context.ranks else tested(second)
             # A second try at the test gets no benefit of the doubt.

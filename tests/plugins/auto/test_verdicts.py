@@ -126,6 +126,9 @@ WITHOUT_GROUPS = {
     "small": lambda rng: blocks(rng, 1, 100, 0.1, 0)[0],
     "dense": lambda rng: blocks(rng, 1, 200, 0.8, 0)[0],
     "lognormal": lambda rng: symmetric(blocks(rng, 1, 500, 0.02, 0)[0] * rng.lognormal(0, 2, 500)),
+    "lognormal by edge": lambda rng: symmetric(
+        blocks(rng, 1, 300, 0.1, 0)[0] * rng.lognormal(0, 2, (300, 300))
+    ),
     "Pareto": lambda rng: symmetric(blocks(rng, 1, 300, 0.1, 0)[0] / rng.random((300, 300))),
     "signed": lambda rng: symmetric(blocks(rng, 1, 300, 0.1, 0)[0] * rng.normal(1, 1, (300, 300))),
     "complete": lambda rng: symmetric(rng.random((60, 60))),

@@ -111,9 +111,11 @@ def _clearest(graph: Graph, usual: Weighted, context: Context) -> Weighted:
     is_tempered = usual.weighting == "tempered"
     others: list[Weighting] = ["ignored", "capped"] if is_tempered else ["ignored"]
     for weighting in others:
-        second = Scales.of(QuotientGraph.of(reweighted(graph, weighting), context))
+        is_plain = weighting == "ignored"
+        network = plain if is_plain else QuotientGraph.of(reweighted(graph, weighting), context)
+        second = Scales.of(network)
         # Heavy edges fool the test now and then, but their communities do not pay for the labels.
-        if weighting == "capped" and second.rungs[second.best].fit.evidence.mean() <= 0:
+        if not is_plain and second.rungs[second.best].fit.evidence.mean() <= 0:
             continue
         if has_failed or second.clarity > _CLEARER * first.clarity:
             second = second if context.ranks else tested(second)

@@ -125,7 +125,8 @@ def agreement_of(graph: QuotientGraph, rungs: Sequence[Rung]) -> Floats:
 
 
 def neutral_rung(graph: QuotientGraph, rungs: Sequence[Rung]) -> int:
-    return int(np.argmin([abs(rung.resolution - neutral_resolution(graph)) for rung in rungs]))
+    ladder = np.array([rung.resolution for rung in rungs])
+    return int(np.abs(ladder - neutral_resolution(graph)).argmin())
 
 
 def _are_too_coarse(graph: QuotientGraph, rungs: Sequence[Rung]) -> Flags:

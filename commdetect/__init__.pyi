@@ -23,6 +23,7 @@ from .data.alignment import as_graph as as_graph
 from .data.bipartite import Bipartite as Bipartite
 from .data.context import Constraints as Constraints
 from .data.context import Context as Context
+from .data.context import Earlier as Earlier
 from .data.graph import Graph as Graph
 from .data.views import Features as Features
 from .data.views import View as View

@@ -72,6 +72,18 @@ class Factors:
     """If set, ``layers`` has only the recommended one. This returns the finer and the coarser
     ones, and is called when someone first asks for them."""
 
+    def best_index(self, ranks: Sequence[int] | None) -> int:
+        """Return ``best``, or by default the finest layer's index with ranks, else the coarsest's.
+
+        Parameters
+        ----------
+        ranks
+            The user's numbers of communities, as in ``context.ranks``.
+        """
+        if self.best is not None:
+            return int(self.best)
+        return 0 if ranks else len(self.layers) - 1
+
     def completed(self) -> Factors:
         """Return the factors with all of their layers."""
         if self.other_layers is None:

@@ -20,8 +20,14 @@ from .tabular.labels import as_text
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
 
+    from .graph import Graph
+
 REVERSE_KEYED = "reverse_keyed"
 """A node with this attribute set to true has the signs of its edges flipped."""
+ESTIMATED_BY = "estimated_by"
+"""Nodes with this attribute set to ``ESTIMATOR`` are a questionnaire's. Unlike the attributes of
+a graph, those of its nodes survive every format of file."""
+ESTIMATOR = "partial_correlation_network"
 SIDE = "bipartite"
 
 Columns = dict[str, list[Any]]
@@ -51,10 +57,11 @@ def as_columns(records: Sequence[Mapping[Any, Any]], defaults: Mapping[Any, Any]
 
 def attribute_table(columns: Columns) -> DataFrame | None:
     """Return the columns of text, numbers and dates, which every export can hold."""
+    marks = {REVERSE_KEYED, ESTIMATED_BY} if declares_questionnaire(columns) else {REVERSE_KEYED}
     kept = {
         name: values
         for name, values in columns.items()
-        if name != REVERSE_KEYED and all(issubclass(x, _SCALARS) for x in set(map(type, values)))
+        if name not in marks and all(issubclass(x, _SCALARS) for x in set(map(type, values)))
     }
     if not kept:
         return None
@@ -63,10 +70,18 @@ def attribute_table(columns: Columns) -> DataFrame | None:
     return pd.DataFrame(kept)
 
 
-def exported(table: DataFrame | None, sides: NDArray[np.bool_] | None) -> Columns:
-    """Return the attributes and sides as other programs take them: a column has one plain type."""
+def declares_questionnaire(columns: Columns) -> bool:
+    return any(isinstance(x, str) and x == ESTIMATOR for x in columns.get(ESTIMATED_BY, []))
+
+
+def exported(table: DataFrame | None, graph: Graph | None) -> Columns:
+    """Return the attributes, and the graph's kind, as columns that each have one plain type."""
     columns = {} if table is None else {str(name): _plain(each) for name, each in table.items()}
-    return columns if sides is None else {SIDE: sides.astype(int).tolist()} | columns
+    if graph is not None and graph.is_questionnaire:
+        columns[ESTIMATED_BY] = [ESTIMATOR] * graph.n_nodes
+    if graph is not None and graph.sides is not None:
+        return {SIDE: graph.sides.astype(int).tolist()} | columns
+    return columns
 
 
 def _plain(column: Series) -> list[Any]:

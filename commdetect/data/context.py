@@ -26,6 +26,16 @@ _SECONDS_KNOWN = 5
 
 
 @dataclass(frozen=True, eq=False)
+class Earlier:
+    """A partition that met the same constraints before the graph changed."""
+
+    labels: NDArray[np.int32]
+    """Each node's earlier community, or -1 for a new node."""
+    changed: NDArray[np.bool_]
+    """Marks the nodes around which the communities may change."""
+
+
+@dataclass(frozen=True, eq=False)
 class Constraints:
     """What the user demands of the communities. None leaves a choice to the method."""
 
@@ -33,6 +43,8 @@ class Constraints:
     max_size: int | None = None
     known: NDArray[np.int32] | None = None
     """A label for each node, or -1. Equal labels stay together, and different ones apart."""
+    earlier: Earlier | None = None
+    """With ``start=`` and in ``track``: the communities to keep wherever nothing has changed."""
 
     def __bool__(self) -> bool:
         return bool(self.min_size or self.max_size or self.known is not None)

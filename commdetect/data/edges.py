@@ -11,7 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..base.wording import counted
-from .attributes import REVERSE_KEYED, Columns, attribute_table, declared_sides
+from .attributes import (
+    REVERSE_KEYED,
+    Columns,
+    attribute_table,
+    declared_sides,
+    declares_questionnaire,
+)
 from .bipartite import both_sides
 from .graph import Graph
 from .tabular.labels import as_text, near_twins
@@ -105,12 +111,13 @@ class EdgeTable:
         graph = Graph.from_edges(self.nodes, sources, targets, weights, directed=directed)
         sides, attributes, reverse_keyed = self._node_facts
         notes = (*self.notes, *graph.notes)
+        is_questionnaire = self.estimated_with or declares_questionnaire(self.of_nodes)
         graph = replace(
             graph,
             notes=notes,
             sides=sides,
             attributes=attributes,
-            estimated_with=self.estimated_with,
+            estimated_with=(self.estimated_with or {}) if is_questionnaire else None,
         )
         if reverse_keyed is None or (self.weights is None and len(self.ends)):
             return graph

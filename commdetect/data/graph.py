@@ -25,7 +25,7 @@ _WEIGHT_BITS = 32
 _LEAST_WEIGHT = 1e-60
 # An edge is stored twice, and kernels count a little beyond the last entry.
 _MOST_ENTRIES = 2**31 - 2**16
-ARCS_SUMMED = "The graph is directed: weights were summed into undirected edges."
+_DIRECTED = "The graph is directed. Without directed=True, opposite arcs add up to one edge."
 _FLIPPED = "The edges of reverse-keyed items had their signs flipped."
 
 Selection: TypeAlias = NDArray[np.bool_] | NDArray[np.integer]
@@ -55,7 +55,8 @@ class Graph:
     reverse_keyed: NDArray[np.bool_] | None = None
     """For a questionnaire's items, marks those whose edges had their signs flipped."""
     estimated_with: Mapping[str, Any] | None = None
-    """For a network from ratings, the options of :func:`partial_correlation_network`."""
+    """For a network from ratings, the options of :func:`partial_correlation_network`. They are
+    empty if only the fact is known, as for a network that was read from a file."""
 
     @classmethod
     def from_edges(
@@ -105,7 +106,7 @@ class Graph:
 
         notes, arcs = [], None
         if np.any(directed):
-            notes.append(ARCS_SUMMED)
+            notes.append(_DIRECTED)
             forward = np.where(is_arc, values, values / 2)
             backward = forward[~is_arc], (heads[~is_arc], tails[~is_arc])
             arcs = csr_array((forward, (tails, heads)), (n, n)) + csr_array(backward, (n, n))
@@ -141,6 +142,11 @@ class Graph:
         """Whether any two edges differ in weight."""
         weights = self.adjacency.data
         return bool(len(weights) and weights.min() != weights.max())
+
+    @property
+    def is_questionnaire(self) -> bool:
+        """Whether this is a network of items from :func:`partial_correlation_network`."""
+        return self.estimated_with is not None
 
     @property
     def attraction(self) -> csr_array:

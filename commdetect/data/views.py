@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -55,7 +55,7 @@ class View:
     loops: NDArray[np.float64] | None = None
     """The weight of each node's self-loop, for a graph that has any."""
     arcs: csr_array | None = None
-    """As in :class:`Graph`, like ``sides`` and ``reverse_keyed``."""
+    """As in :class:`Graph`, like ``sides``, ``reverse_keyed`` and ``estimated_with``."""
     sides: NDArray[np.bool_] | None = None
     reverse_keyed: NDArray[np.bool_] | None = None
     n_neighbors: int | None = None
@@ -64,6 +64,7 @@ class View:
     scale: bool | None = None
     categories: dict[Hashable, list[Hashable]] | None = None
     """For each of the user's categorical columns, the features that stand for its values."""
+    estimated_with: Mapping[str, Any] | None = None
 
     @classmethod
     def of(cls, name: Hashable, graph: Graph, present: NDArray[np.bool_] | None = None) -> View:
@@ -77,6 +78,7 @@ class View:
             arcs=graph.arcs,
             sides=graph.sides,
             reverse_keyed=graph.reverse_keyed,
+            estimated_with=graph.estimated_with,
         )
 
     @property
@@ -140,6 +142,7 @@ class Views:
             sides=view.sides,
             attributes=self.attributes,
             reverse_keyed=view.reverse_keyed,
+            estimated_with=view.estimated_with,
         )
 
     @cached_property
@@ -166,6 +169,7 @@ class Views:
             sides=_common_sides(layers, total),
             attributes=self.attributes,
             reverse_keyed=np.any(flipped, axis=0) if flipped else None,
+            estimated_with={} if any(layer.is_questionnaire for layer in layers) else None,
         )
 
     def subset(self, kept: Selection) -> Views:

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ..base.errors import GraphError
+from ..base.errors import GraphError, OptionError
 from ..base.factors import Factors, Layer, indicator
 from ..base.matching import greedy_matching
 from ..base.rows import gather
+from ..data.context import Earlier
 from ..data.graph import Graph
 from ..data.views import Views
 from ..plugin.contracts import Preset
@@ -21,8 +22,12 @@ from ..results.changes import Flows, require_same_sides, rows_among
 from ..results.level import Level
 from ..results.result import Result
 from .assembly import renumbered
-from .demands import CONSTRAINTS
+from .demands import CONSTRAINTS, Demands
 from .plan import STAGES, Plan, make_plan
+from .validation import parse_ranks
+
+# A change of less than this share of a node's weight is an error of rounding.
+_ROUNDING = 1e-9
 
 
 def rows_in(earlier: Result, data: Graph | Views) -> NDArray[np.int32]:
@@ -35,6 +40,20 @@ def rows_in(earlier: Result, data: Graph | Views) -> NDArray[np.int32]:
         )
     require_same_sides(earlier.data, data, rows)
     return rows
+
+
+def continued_ranks(
+    start: Result, ranks: tuple[int, ...] | None, options: dict[str, Any]
+) -> tuple[int, ...] | None:
+    """Return the ranks that were given, or else those that ``start`` was given."""
+    if any(options.get(name) is not None for name in CONSTRAINTS):
+        return ranks
+    fitted = tuple(level.factor.shape[1] for level in start.levels)
+    if ranks not in (None, fitted):
+        raise OptionError(
+            f"ranks={ranks} differs from the start's {fitted}. Leave one of them out."
+        )
+    return ranks or parse_ranks(start.options["ranks"])
 
 
 def inherited_options(earlier: Result, data: Graph | Views) -> dict[str, Any]:
@@ -82,33 +101,52 @@ def starting_factors(
         scores = gather(level.memberships, rows[active]) @ to_columns
         layers.append(Layer(gather(level.factor, rows[active]), scores, loadings=level.loadings))
     is_own = plan.fitter_name == earlier.options.get("factorizer", earlier.method)
+    changed = _changed_weight(*(_weights(x.unit_scaled()) for x in (earlier.data, data)), rows)
     return Factors(
         layers,
         best=earlier.best_index,
-        changed=_changed_weight(earlier.data, data, rows)[active],
+        changed=changed[active],
         resolution=earlier.resolution,
         verdict=earlier.verdict,
         state=earlier.state if is_own else None,
     )
 
 
+def earlier_partition(
+    earlier: Result, demands: Demands, data: Graph | Views, rows: NDArray[np.int32]
+) -> Earlier | None:
+    """Return the earlier communities, if they were found under the same constraints as now."""
+    before, known = earlier.options, demands.known or {}
+    if not any(name in demands.given for name in CONSTRAINTS):
+        return None
+    if (before.get("min_size"), before.get("max_size")) != (demands.min_size, demands.max_size):
+        return None
+    relabelled = {node for node, _ in known.items() ^ before.get("known", {}).items()}
+    if relabelled.intersection(earlier.nodes, data.nodes):
+        return None
+    # The weights are not scaled here, since one new edge changes the scale of all.
+    weights = _weights(data)
+    change = _changed_weight(_weights(earlier.data), weights, rows)
+    labels = np.append(earlier.best.primary, -1)[rows]
+    return Earlier(labels, change > _ROUNDING * abs(weights).sum(axis=1))
+
+
 def _changed_weight(
-    old: Graph | Views, new: Graph | Views, rows: NDArray[np.int32]
+    before: csr_array, after: csr_array, rows: NDArray[np.int32]
 ) -> NDArray[np.float64]:
-    """Return the weight that each node of the new graph has gained or lost, in its scaled units."""
-    before, after = _scaled_weights(old), _scaled_weights(new)
-    lost = np.zeros(new.n_nodes)
-    if not np.array_equal(rows, np.arange(old.n_nodes)):
+    """Return the weight that each node of the later graph has gained or lost."""
+    lost = np.zeros(len(rows))
+    if not np.array_equal(rows, np.arange(before.shape[0])):
         with_all = gather(before, rows)
         before = gather(with_all.T, rows)
         lost = abs(with_all).sum(axis=1) - abs(before).sum(axis=1)
     return abs(after - before).sum(axis=1) + np.maximum(lost, 0)
 
 
-def _scaled_weights(data: Graph | Views) -> csr_array:
+def _weights(data: Graph | Views) -> csr_array:
     """Return the edges of all views together. A table has those of its nearest rows."""
     layers = [data] if isinstance(data, Graph) else map(data.layer, data.views)
-    first, *others = (layer.unit_scaled().adjacency for layer in layers)
+    first, *others = (layer.adjacency for layer in layers)
     return sum(others, first)
 
 

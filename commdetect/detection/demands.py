@@ -80,14 +80,17 @@ class Demands(Component):
         by_hand = {at: name for at, name in level.given_names.items() if name not in labels}
         return replace(level, given_names={**level.given_names, **names, **by_hand})
 
-    def capped(self, level: Level) -> Level:
-        """Return the level without the weakest shared members of communities above ``max_size``."""
+    def capped(self, level: Level, rows: NDArray[np.int32]) -> Level:
+        """Return the level without the weakest shared members of communities above ``max_size``.
+
+        Ties go by the nodes' ``rows`` in the model, so that the order of the input has no say.
+        """
         if not self.max_size or np.bincount(level.cover.indices).max(initial=0) <= self.max_size:
             return level
         members = level.cover.tocoo()
         is_main = level.primary[members.row] == members.col
         strengths = level.memberships[members.row, members.col]
-        order = np.lexsort((-strengths, ~is_main, members.col))
+        order = np.lexsort((rows[members.row], -strengths, ~is_main, members.col))
         places = np.arange(len(order)) - np.searchsorted(members.col[order], members.col[order])
         members.data = members.data.copy()
         members.data[order[(places >= self.max_size) & ~is_main[order]]] = 0
@@ -96,10 +99,12 @@ class Demands(Component):
     def unmet(self, level: Level) -> list[str]:
         """Return a sentence for each limit on size that some community had to break."""
         sizes, notes = np.bincount(level.primary), []
+        span = f"{self.min_size} " + (f"to {self.max_size}" if self.max_size else "or more")
         limits = (
             (
                 sizes < (self.min_size or 0),
-                f"below min_size={self.min_size}, for want of a neighbour that it may join",
+                f"below min_size={self.min_size}, in a connected component that cannot be divided "
+                f"into communities of {span} nodes{' by the known labels' if self.known else ''}",
             ),
             (
                 sizes > (self.max_size or np.inf),

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..base.errors import StaleStart
 from ..base.factors import Factors, Layer
 from ..base.rows import canonical, shares
-from ..data.context import Context
+from ..data.context import Context, Earlier
 from ..data.graph import Graph, label_order
 from ..data.views import Views, graph_of
 from ..plugin.contracts import Algorithm, Initializer, Method
@@ -22,7 +22,7 @@ from .assembly import assemble
 from .plan import Plan, make_plan
 
 
-def fitted_nodes(plan: Plan, data: Graph | Views) -> NDArray[np.intp]:
+def _fitted_nodes(plan: Plan, data: Graph | Views) -> NDArray[np.intp]:
     """Return the positions of the nodes that have edges, in the order in which they are fitted."""
     is_sorted = all(part.sorted_nodes for part in plan.fitters)
     order = label_order(data.nodes) if is_sorted else np.arange(data.n_nodes)
@@ -44,6 +44,8 @@ class Fitting:
     data: Graph | Views
     core: Graph | Views
     """What the components see."""
+    active: NDArray[np.intp]
+    """The position in the data of each node of the core."""
     rows: NDArray[np.int32]
     """Each node's position in the core, or -1."""
     known: NDArray[np.int32] | None
@@ -51,9 +53,10 @@ class Fitting:
 
     @classmethod
     def of(
-        cls, plan: Plan, data: Graph | Views, active: NDArray[np.intp], context: Context
+        cls, plan: Plan, data: Graph | Views, context: Context, earlier: Earlier | None = None
     ) -> Fitting:
-        """Prepare a run on the ``active`` nodes, with the constraints that the plan has."""
+        """Prepare a run on the nodes that have edges, with the constraints that the plan has."""
+        active = _fitted_nodes(plan, data)
         rows = np.full(data.n_nodes, -1, dtype=np.int32)
         rows[active] = np.arange(len(active))
         is_used = {"arcs": plan.demands.directed, "sides": plan.fitters[0].takes_sides}
@@ -61,12 +64,14 @@ class Fitting:
         core = core.subset(active).unit_scaled()
         whole = plan.demands.constraints(data.nodes)
         own = replace(whole, known=None if whole.known is None else whole.known[active])
-        return cls(plan, data, core, rows, whole.known, replace(context, constraints=own))
+        if earlier is not None:
+            own = replace(own, earlier=Earlier(earlier.labels[active], earlier.changed[active]))
+        return cls(plan, data, core, active, rows, whole.known, replace(context, constraints=own))
 
-    def factors(self, start: Factors | None, n_levels: int) -> Factors:
+    def factors(self, start: Factors | None = None) -> Factors:
         """Fit the model, from an earlier result's if that still suits the data."""
         if not self.core.n_nodes:
-            return Factors([Layer(canonical((0, 0)))] * n_levels)
+            return Factors([Layer(canonical((0, 0)))] * len(self.context.ranks or [1]))
         if start is not None:
             try:
                 return _fit(self.plan, self.core, start, replace(self.context, warm=True))

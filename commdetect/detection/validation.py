@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ..base.errors import GraphError, OptionError
+from ..base.errors import OptionError
 from ..base.wording import counted
-from ..data.graph import ARCS_SUMMED, Graph
+from ..data.graph import Graph
 from ..data.views import Views
 from ..results.level import Level
 from .plan import Plan
@@ -32,6 +32,14 @@ def parse_ranks(ranks: Any) -> tuple[int, ...] | None:
         remedy = tuple(sorted(set(values), reverse=True))
         raise OptionError(f"ranks={ranks!r} must fall from fine to coarse. Pass ranks={remedy}.")
     return values
+
+
+def parse_seed(seed: Any) -> int:
+    if seed is None:
+        return int(np.random.default_rng().integers(2**31))
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise OptionError(f"seed={seed!r} must be a whole number from 0 up, or None for any.")
+    return int(seed)
 
 
 def check_ranks(ranks: tuple[int, ...] | None, data: Graph | Views) -> None:
@@ -74,24 +82,7 @@ def about_input(plan: Plan, data: Graph | Views) -> list[str]:
     graphs = [data] if isinstance(data, Graph) else data.views
     notes, fitter = list(data.notes), plan.fitters[0]
     if plan.demands.directed and any(graph.arcs is not None for graph in graphs):
-        notes = [note for note in notes if not note.endswith(ARCS_SUMMED)]
         notes.append("The method used the direction of each edge.")
     if not fitter.takes_sides and any(graph.sides is not None for graph in graphs):
         notes.append(f"{fitter.name} does not know of sides, and took this as an ordinary graph.")
     return notes
-
-
-def is_nearly_empty(graph: Graph) -> bool:
-    """Say whether this is a questionnaire's network in which most items have no edge."""
-    return graph.reverse_keyed is not None and 2 * graph.isolated.sum() > graph.n_nodes
-
-
-def check_questionnaire(data: Graph | Views) -> None:
-    if isinstance(data, Graph) and is_nearly_empty(data):
-        raise GraphError(
-            f"{data.isolated.sum()} of the {data.n_nodes} items have no edge, so this network says "
-            "nothing of their communities. With few people, the lasso drops real edges too: "
-            "estimate it again with gamma=0 (--gamma 0), which keeps weaker ones. If people "
-            "skipped items, first keep them with missing='pairwise' (--missing pairwise). If that "
-            "is empty as well, the items are unrelated, or more people are needed."
-        )

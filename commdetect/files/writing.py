@@ -161,7 +161,7 @@ def _jsonable(value: Any) -> Any:
 def _own_attributes(result: Result) -> Columns:
     data = result.data
     has_graph = isinstance(data, Graph) or any(view.sides is not None for view in data.views)
-    return exported(data.attributes, result.graph.sides if has_graph else None)
+    return exported(data.attributes, result.graph if has_graph else None)
 
 
 class _Attribute(NamedTuple):

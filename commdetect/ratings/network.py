@@ -13,7 +13,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from ..base.errors import GraphError, OptionError, suggest
-from ..data.attributes import REVERSE_KEYED
+from ..data.attributes import ESTIMATED_BY, ESTIMATOR, REVERSE_KEYED
 from ..results.level import counted
 from .columns import as_table, listed, named
 from .keying import find_reverse_keyed
@@ -139,6 +139,7 @@ def estimate(
     network = nx.from_numpy_array(partial, nodelist=source.items)
     keyed = named("reverse_keyed", reverse_keyed, source.items)
     nx.set_node_attributes(network, {item: item in keyed for item in network}, REVERSE_KEYED)
+    nx.set_node_attributes(network, ESTIMATOR, ESTIMATED_BY)
     network.graph.update(
         source.facts,
         estimated_with=options,

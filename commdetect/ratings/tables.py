@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import networkx as nx
 import pandas as pd
 
-from ..data.attributes import REVERSE_KEYED
+from ..data.attributes import ESTIMATED_BY, ESTIMATOR, REVERSE_KEYED
 from .bridges import bridge_nodes
 
 if TYPE_CHECKING:
@@ -27,7 +27,8 @@ def node_table(
     table = bridge_nodes(result, level)
     table["communities"] = [" ".join(map(str, numbers)) for numbers in table["communities"]]
     table.insert(1, REVERSE_KEYED, [network.nodes[node][REVERSE_KEYED] for node in table["node"]])
-    if stability is None:
-        return table
-    figures = stability.nodes[stability.nodes["level"] == result.levels.index(result.level(level))]
-    return table.merge(figures[["node", "stability", "same_community"]], on="node")
+    if stability is not None:
+        depth = result.levels.index(result.level(level))
+        figures = stability.nodes[stability.nodes["level"] == depth]
+        table = table.merge(figures[["node", "stability", "same_community"]], on="node")
+    return table.assign(**{ESTIMATED_BY: ESTIMATOR})

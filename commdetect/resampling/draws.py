@@ -13,7 +13,6 @@ from ..base.rows import canonical
 from ..data.convert import one_graph
 from ..data.graph import Graph
 from ..data.views import View, Views
-from ..detection.validation import is_nearly_empty
 
 if TYPE_CHECKING:
     from ..ratings.matrix import GivenMatrix
@@ -28,6 +27,7 @@ class People:
     gamma: float | None
     reverse_keyed: NDArray[np.bool_]
     """From all of the data: how an item is worded does not depend on who answers it."""
+    weighted: bool
     signed: bool
     """Whether the method takes negative edges, which a resample may have though the data do not."""
 
@@ -46,12 +46,12 @@ class People:
         if correlations is not observed:
             remarks.append("the correlation matrix was not positive definite, and was repaired")
         partial, _ = fit(correlations, source.n, self.gamma)
-        graph = replace(one_graph(partial), nodes=source.items).with_signs_flipped(
-            self.reverse_keyed
-        )
-        if is_nearly_empty(graph):
+        graph = replace(one_graph(partial), nodes=source.items, estimated_with={})
+        graph = graph.with_signs_flipped(self.reverse_keyed)
+        if not self.weighted:
+            graph = graph.unweighted()
+        if 2 * graph.isolated.sum() > graph.n_nodes:
             remarks.append("most items had no edge")
-            graph = replace(graph, reverse_keyed=None)  # Or the run would be refused, not counted.
         if graph.is_signed and not self.signed:
             remarks.append("negative edges were dropped, since the method takes none")
             graph = graph.with_edges(graph.attraction)

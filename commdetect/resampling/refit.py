@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..base.errors import ConvergenceWarning
-from ..detection.pipeline import detect
+from ..detection.job import Job
+from ..detection.plan import Plan
 from ..results.level import Level
 from ..results.result import Result
 from .draws import Edges, People
@@ -31,9 +31,9 @@ class Experiment:
     """What all runs have in common."""
 
     draws: People | Edges
-    method: Any
+    plan: Plan
+    """The stages that were chosen for the full data. A resample gets the same, however poor."""
     ranks: tuple[int, ...] | None
-    options: Mapping[str, Any]
     seed: int
     levels: list[Level]
     best_index: int
@@ -51,15 +51,8 @@ def refit(experiment: Experiment, number: int) -> Run:
         ranks = tuple(dict.fromkeys(min(rank, connected) for rank in ranks))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
-        result = detect(
-            data,
-            experiment.method,
-            ranks=ranks,
-            seed=int(rng.integers(2**31)),
-            n_jobs=1,
-            progress=False,
-            **experiment.options,
-        )
+        seed = int(rng.integers(2**31))
+        result = Job(data, experiment.plan, ranks, seed, n_jobs=1, progress=False).run()
     if not result.converged:
         remarks.append("the method stopped before it converged")
 

@@ -106,18 +106,18 @@ def stability(
     ranks = result.options["ranks"]
     ranks = tuple(ranks) if ranks else None
     draws: People | Edges = Edges(result.data, keep or _KEEP)
+    plan = make_plan(result.method if method is None else method, result.data, ranks, options)
     if isinstance(data, Estimate):
-        plan = make_plan(method or result.method, result.data, ranks, options)
-        options["weight"] = result.options["weight"]
-        signed = options["weight"] is None or all(part.signed for part in plan.parts.values())
+        signed = all(part.signed for part in plan.parts.values())
         facts = data.network.graph
         marked = np.array([item in facts["reverse_keyed"] for item in result.nodes])
-        draws = People(data.source, facts["gamma"], marked, signed)
+        draws = People(
+            data.source, facts["gamma"], marked, result.options["weight"] is not None, signed
+        )
     experiment = Experiment(
         draws,
-        method,
+        plan,
         ranks,
-        options,
         result.seed,
         result.levels,
         result.best_index,

@@ -40,7 +40,7 @@ def vertex_cover(level: Level, graph: igraph.Graph) -> igraph.VertexCover:
 def with_attributes(graph: Graph) -> Any:
     """Return a networkx graph with the directions and the nodes' attributes."""
     copy = graph.to_networkx(directed=True)
-    for name, values in exported(graph.attributes, graph.sides).items():
+    for name, values in exported(graph.attributes, graph).items():
         for node, value in zip(graph.nodes, values, strict=True):
             if value is not None:
                 copy.nodes[node][name] = value

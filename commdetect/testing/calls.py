@@ -65,7 +65,7 @@ def call(component: Component, case: Case, seed: int = 0, n_jobs: int = 1) -> Ou
     if isinstance(output, Result):
         return Outcome(snapshot(output.levels), changed, output.best.primary)
     if isinstance(output, Factors):
-        best = output.layers[-1 if output.best is None else output.best]
+        best = output.layers[output.best_index(case.ranks)]
         return Outcome(snapshot(output.layers), changed, strongest(shares(best.strengths)))
     return Outcome(snapshot(output), changed)
 

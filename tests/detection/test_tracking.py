@@ -311,7 +311,8 @@ def test_a_file_without_a_header_gets_advice_that_works(tmp_path, capsys):
 @pytest.mark.parametrize("directed", [False, True])
 def test_the_notes_say_what_became_of_directions(directed):
     notes = " ".join(track([nx.ring_of_cliques(3, 5).to_directed()] * 2, directed=directed).notes)
-    assert ("used the direction" in notes, "undirected edges" in notes) == (directed, not directed)
+    assert "opposite arcs add up" in notes
+    assert ("used the direction" in notes) == directed
 
 
 def test_correlations_keep_their_weights_when_the_groups_change():

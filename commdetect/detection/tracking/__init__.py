@@ -25,9 +25,10 @@ from ...results.result import Result
 from ...results.timeline import Timeline
 from ..assembly import in_use, linked, renumbered
 from ..continuation import continued
-from ..pipeline import detect
+from ..job import Job
 from .events import merges_and_splits, settled
 from .fits import fit_each
+from .limits import within_limits, without_limits
 from .windows import Window, cut
 
 
@@ -86,7 +87,9 @@ def track(
     directed = options.get("directed") or None
     reading = EdgeOptions(source, target, weight, layer, directed=directed, bipartite=bipartite)
     windows = cut(series, time, window, nodes, reading)
-    fits = fit_each(windows, float(memory), _runner(windows, method, options))
+    job_for = _jobs(windows, method, options)
+    fits = fit_each(windows, float(memory), lambda data: without_limits(job_for(data)).run())
+    fits = within_limits(fits, job_for)
 
     results, regroupings, present = [], [], []
     recent: list[Result] = []
@@ -108,19 +111,19 @@ def track(
     return Timeline(results, times, pd.DataFrame(events, columns=["step", "time", *Event._fields]))
 
 
-def _runner(windows: list[Window], method: Any, options: dict[str, Any]) -> Callable[..., Result]:
-    """Return :func:`detect` with the options, less the known nodes that only other windows have."""
-    run: Callable[..., Result] = partial(detect, method=method, progress=False, **options)
+def _jobs(windows: list[Window], method: Any, options: dict[str, Any]) -> Callable[..., Job]:
+    """Return what makes a graph's job, without the known nodes that only other windows have."""
+    job_for: Callable[..., Job] = partial(Job.of, method=method, progress=False, **options)
     known = options.get("known")
     if known is None or not hasattr(known, "items"):
-        return run
+        return job_for
     everyone = {node for window in windows for node in window.data.nodes}
 
-    def run_with_known(data: Graph | Views) -> Result:
+    def job_with_known(data: Graph | Views) -> Job:
         absent = everyone.difference(data.nodes)
-        return run(data, known={node: x for node, x in known.items() if node not in absent})
+        return job_for(data, known={node: x for node, x in known.items() if node not in absent})
 
-    return run_with_known
+    return job_with_known
 
 
 def _main_ids(level: Level, least: int) -> set[int]:

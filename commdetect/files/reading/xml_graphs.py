@@ -53,6 +53,7 @@ class _Collector:
         """The name and type of each attribute, by its owner and id."""
         self.directions: list[str | None] = [None]
         """The default of each graph that is open."""
+        self.has_averaged = False
         self.takers: dict[str, Callable[[Element], Any]] = {
             "key": self._key,
             "attributes": self._attributes,
@@ -115,8 +116,9 @@ class _Collector:
         return record
 
     def _mean(self, weights: list[str]) -> Any:
-        if _AVERAGED not in self.graph.notes:
+        if not self.has_averaged:
             self.graph.notes.append(_AVERAGED)
+        self.has_averaged = True
         with suppress(ValueError):
             return fmean(map(float, weights))
         return " ".join(weights)

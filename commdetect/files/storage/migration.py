@@ -19,6 +19,7 @@ _FLIPPED = re.compile(
     r"Reverse-keyed nodes had the signs of their edges flipped: (?P<nodes>.*)\.",
     re.DOTALL,
 )
+_ESTIMATED = re.compile(r"\d+ items have .*, from .* correlations ")
 
 
 def from_version_1(result: Result) -> Result:
@@ -37,7 +38,14 @@ def from_version_1(result: Result) -> Result:
         result = replace(result, verdict="no structure")
     if any(note.startswith("The graph is too small to test") for note in result.notes):
         result = replace(result, verdict="undecided")
-    return replace(result, details=details, data=_scaled(_with_reverse_keyed(result.data)))
+    data = _with_estimation(_with_reverse_keyed(result.data))
+    return replace(result, details=details, data=_scaled(data))
+
+
+def _with_estimation(data: Graph | Views) -> Graph | Views:
+    if isinstance(data, Graph) and any(map(_ESTIMATED.match, data.notes)):
+        return replace(data, estimated_with={})
+    return data
 
 
 def _scaled(data: Graph | Views) -> Graph | Views:

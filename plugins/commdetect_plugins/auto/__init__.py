@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from commdetect import Factorizer, Initializer, Preset, Stages, hookimpl
+from commdetect import Factorizer, GraphError, Initializer, Preset, Stages, hookimpl
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -31,8 +31,22 @@ class Auto(Preset):
     def stages(self, data: Graph | Views) -> Stages:
         from commdetect import Views
 
+        if not isinstance(data, Views) and data.is_questionnaire:
+            _refuse_if_nearly_empty(data)
         several = isinstance(data, Views) and (len(data.views) > 1 or data.has_features)
         return Stages("joint" if several else "poisson")
+
+
+def _refuse_if_nearly_empty(network: Graph) -> None:
+    isolated = int(network.isolated.sum())
+    if 2 * isolated > network.n_nodes:
+        raise GraphError(
+            f"{isolated} of the {network.n_nodes} items have no edge, so this network says "
+            "nothing of their communities. With few people, the lasso drops real edges too: "
+            "estimate it again with gamma=0 (--gamma 0), which keeps weaker ones. If people "
+            "skipped items, first keep them with missing='pairwise' (--missing pairwise). If that "
+            "is empty as well, the items are unrelated, or more people are needed."
+        )
 
 
 class Multiscale(Initializer):

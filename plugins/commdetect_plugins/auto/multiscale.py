@@ -71,8 +71,6 @@ def first_layer(
         others = partial(_other_layers, scales, levels[0], *context.rng.spawn(1))
     if context.constraints:
         levels = steered_levels(network, levels[0], context)
-        if context.constraints.known is None:
-            levels += coarser_levels(network, levels[-1], 2 * resolution, context.rng)
         others = None
     return replace(
         Factors.from_labels(*levels, best=0),
@@ -97,7 +95,7 @@ def _weighted(
     graph: Graph, context: Context, weighting: Weighting, resolution: float | None = None
 ) -> Weighted:
     network = QuotientGraph.of(reweighted(graph, weighting), context)
-    scales = Scales.of(network, graph.reverse_keyed is not None, resolution)
+    scales = Scales.of(network, graph.is_questionnaire, resolution)
     return Weighted(weighting, scales if context.ranks or resolution else tested(scales))
 
 

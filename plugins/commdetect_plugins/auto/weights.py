@@ -34,7 +34,7 @@ _STANDARD_ERRORS = 3
 
 def usual_weighting(graph: Graph) -> Weighting:
     """Temper the weights only if some are far heavier than the rest."""
-    if graph.reverse_keyed is not None:
+    if graph.is_questionnaire:
         return "unsigned"
     if not graph.is_weighted:
         return "raw"

@@ -37,3 +37,10 @@ def edges_of(matrix: Any, is_weighted: bool = True) -> Edges:
 def sums(labels: Ints, values: Any, count: int = 0) -> Floats:
     """Return the sum of the values under each label."""
     return np.bincount(labels, values, count).astype(np.float64, copy=False)
+
+
+def entries_of(starts: Ints, rows: NDArray[np.integer]) -> tuple[Ints, NDArray[np.intp]]:
+    """List the entries in some ``rows`` of a CSR matrix: the place in ``rows``, and the index."""
+    counts = starts[rows + 1] - starts[rows]
+    places = np.repeat(np.arange(len(rows), dtype=np.int32), counts)
+    return places, (starts[rows] - counts.cumsum() + counts)[places] + np.arange(len(places))

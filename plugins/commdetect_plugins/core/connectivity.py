@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from commdetect import strongest
 
-from .arrays import Ints, sums
+from .arrays import Ints, entries_of, sums
 from .grouping import connected_pieces
 from .quotient import QuotientGraph
 
@@ -57,11 +57,8 @@ def mended(
 def _ties(graph: QuotientGraph, pieces: Ints, nodes: np.ndarray) -> tuple[Ints, Ints, np.ndarray]:
     """Return the weight from each piece of these nodes to each piece that they touch."""
     starts, neighbours, weights = graph.edges
-    degrees = starts[nodes + 1] - starts[nodes]
-    entries = np.repeat(starts[nodes] - degrees.cumsum() + degrees, degrees) + np.arange(
-        degrees.sum()
-    )
-    pairs = np.repeat(pieces[nodes], degrees), pieces[neighbours[entries]]
+    places, entries = entries_of(starts, nodes)
+    pairs = pieces[nodes[places]], pieces[neighbours[entries]]
     values = weights[entries * (len(weights) > 1)].astype(np.float64)
     summed = csr_array((values, pairs), (pieces.max() + 1,) * 2).tocoo()
     return summed.row, summed.col, summed.data

@@ -1,0 +1,107 @@
+"""Cuts communities into parts of limited size that hold all the weight that they can."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from commdetect import strongest
+
+from .arrays import Flags, Ints, edges_of, sums
+from .grouping import compact
+from .leiden import ROUGH, Search
+from .quotient import QuotientGraph
+
+# So low a resolution keeps as much weight inside as the limit allows, and breaks ties by mass.
+_RESOLUTION = 0.5
+# Further iterations of Leiden add almost no weight inside.
+_ITERATIONS = 3
+# The load of a full part: fine enough for any limit, and two such loads still fit 32 bits.
+_FULL = 2**29
+# Of equally heavy edges, a node's hub is at the one whose other end has more mass.
+_TIE_BREAK = 1e-6
+
+
+def at_most(
+    graph: QuotientGraph,
+    labels: Ints,
+    most: int,
+    rng: Generator,
+    least: int | None = None,
+    is_free: Flags | None = None,
+) -> Ints:
+    """Return the communities, with those of more than ``most`` nodes cut into parts.
+
+    The parts are even if they then have ``least`` nodes, which leaves room for leftovers to join.
+    With ``is_free``, nodes come together only where one that it marks gives a reason.
+    """
+    is_free = np.ones(graph.size, dtype=bool) if is_free is None else is_free
+    sizes = sums(labels, graph.sizes)
+    limits = np.full(len(sizes), most)
+    if least:
+        even = sizes / np.ceil(sizes / most).clip(1)
+        limits = np.where(even >= least, np.ceil(even), most).astype(np.int64)
+    is_large = (sizes > most)[labels]
+    parts = packed(graph, np.where(is_large, labels, -1), limits[labels], is_free, rng)
+    is_whole = ~is_large & (sums(labels, is_free) > 0)[labels]
+    parts = np.where(is_whole, graph.size + labels, parts)
+    compact(parts)
+    return parts
+
+
+def packed(
+    graph: QuotientGraph, labels: Ints, limits: np.ndarray, is_free: Flags, rng: Generator
+) -> Ints:
+    """Group the nodes within each community, up to their ``limits``. A negative label is none."""
+    if not is_free[labels >= 0].any():
+        return graph.singletons()
+    inner = graph.within(labels)
+    # A search has one limit, so a node's load is its share of its own limit.
+    loads = np.minimum(graph.sizes * (_FULL // (limits + 1) + 1), _FULL).astype(np.int32)
+    loaded = replace(inner if is_free.all() else _edges_at(inner, is_free), sizes=loads)
+    search = Search(_RESOLUTION, rng, ROUGH / 5, largest=_FULL)
+    parts = search.leiden(loaded)
+    for _ in range(_ITERATIONS - 1):
+        parts = search.leiden(loaded, parts)
+
+    is_left = (np.bincount(parts)[parts] == 1) & (graph.inside <= 0) & (labels >= 0)
+    leaves = np.flatnonzero(is_left)
+    hubs = _hubs(inner, leaves)
+    # Leaves share a part if their hubs do. Those without a hub go by their community.
+    keys = np.where(hubs >= 0, parts[hubs], graph.size + labels[leaves])
+    order = np.lexsort((hubs, -graph.sizes[leaves], is_free[leaves], keys))
+    leaves, keys = leaves[order], keys[order]
+    firsts = _next_fit(keys, graph.sizes[leaves], limits[leaves], is_free[leaves])
+    parts[leaves] = parts[leaves[firsts]]
+    compact(parts)
+    return parts
+
+
+def _edges_at(graph: QuotientGraph, is_chosen: Flags) -> QuotientGraph:
+    """Return the graph of the edges that have a chosen end."""
+    edges = graph.matrix.tocoo()
+    edges.data *= is_chosen[edges.row] | is_chosen[edges.col]
+    edges.eliminate_zeros()
+    kept = QuotientGraph.from_edges(edges_of(edges.tocsr()), graph.is_signed, graph.context)
+    return kept.leaning(graph.lean)
+
+
+def _hubs(graph: QuotientGraph, nodes: np.ndarray) -> Ints:
+    """Return the neighbour at each node's heaviest positive edge, or -1."""
+    edges = graph.matrix[nodes].maximum(0)
+    edges.data *= 1 + _TIE_BREAK * graph.mass[edges.indices] / (graph.total or 1.0)
+    return strongest(edges)
+
+
+def _next_fit(keys: np.ndarray, sizes: Ints, limits: np.ndarray, is_free: Flags) -> list[int]:
+    """Fill bins with consecutive items of one key. Return the first item in each item's bin."""
+    firsts, first, open_key, filled = [], 0, -1, 0
+    items = zip(keys.tolist(), sizes.tolist(), limits.tolist(), is_free.tolist(), strict=True)
+    for item, (key, size, limit, may_join) in enumerate(items):
+        if not (may_join and key == open_key and filled + size <= limit):
+            first, open_key, filled = item, key, 0
+        filled += size
+        firsts.append(first)
+    return firsts

@@ -75,15 +75,17 @@ def size_rows(name, matrix):
     for method, labels in answers.items():
         inside = np.average(labels[upper.row] == labels[upper.col], weights=upper.data)
         ratio = seconds[method] / seconds["graspologic-native"]
-        yield name, method, np.bincount(labels).max(), f"{inside:.3f}", f"{ratio:.2f}"
+        sizes = np.bincount(labels)
+        yield name, method, sizes.max(), np.sum(sizes == 1), f"{inside:.3f}", f"{ratio:.2f}"
 
 
 def max_size(folder):
     rows = []
-    for name in ("cora", "dblp"):
+    for name in ("cora", "as-internet", "dblp"):
         graph = commdetect.as_graph(commdetect.load_dataset(folder / name).graph)
         rows += size_rows(name, graph.adjacency)
-    table("A largest size", ["Graph", "Method", "Largest", "Weight inside", "Time ratio"], rows)
+    header = ["Graph", "Method", "Largest", "Single nodes", "Weight inside", "Time ratio"]
+    table("A largest size", header, rows)
 
 
 def main():

@@ -27,12 +27,12 @@ _SECONDS_KNOWN = 5
 
 @dataclass(frozen=True, eq=False)
 class Earlier:
-    """A partition that met the same constraints before the graph changed."""
+    """The communities that met the same constraints before the graph changed."""
 
-    labels: NDArray[np.int32]
-    """Each node's earlier community, or -1 for a new node."""
+    levels: list[NDArray[np.int32]]
+    """Each node's community, or -1 for a new node: at the recommended level, then the coarser."""
     changed: NDArray[np.bool_]
-    """Marks the nodes around which the communities may change."""
+    """Marks the new nodes, and the others around which the communities may change."""
 
 
 @dataclass(frozen=True, eq=False)

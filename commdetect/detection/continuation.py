@@ -101,7 +101,7 @@ def starting_factors(
         scores = gather(level.memberships, rows[active]) @ to_columns
         layers.append(Layer(gather(level.factor, rows[active]), scores, loadings=level.loadings))
     is_own = plan.fitter_name == earlier.options.get("factorizer", earlier.method)
-    changed = _changed_weight(*(_weights(x.unit_scaled()) for x in (earlier.data, data)), rows)
+    changed = _changed_weight(_weights(earlier.data), _weights(data), rows)
     return Factors(
         layers,
         best=earlier.best_index,
@@ -112,7 +112,7 @@ def starting_factors(
     )
 
 
-def earlier_partition(
+def levels_to_keep(
     earlier: Result, demands: Demands, data: Graph | Views, rows: NDArray[np.int32]
 ) -> Earlier | None:
     """Return the earlier communities, if they were found under the same constraints as now."""
@@ -121,14 +121,19 @@ def earlier_partition(
         return None
     if (before.get("min_size"), before.get("max_size")) != (demands.min_size, demands.max_size):
         return None
-    relabelled = {node for node, _ in known.items() ^ before.get("known", {}).items()}
+    relabelled = {node for node, _ in known.items() ^ (before.get("known") or {}).items()}
     if relabelled.intersection(earlier.nodes, data.nodes):
         return None
     # The weights are not scaled here, since one new edge changes the scale of all.
-    weights = _weights(data)
-    change = _changed_weight(_weights(earlier.data), weights, rows)
-    labels = np.append(earlier.best.primary, -1)[rows]
-    return Earlier(labels, change > _ROUNDING * abs(weights).sum(axis=1))
+    weights = _weights(data, scaled=False)
+    change = _changed_weight(_weights(earlier.data, scaled=False), weights, rows)
+    return earlier_levels(earlier, rows, change > _ROUNDING * abs(weights).sum(axis=1))
+
+
+def earlier_levels(earlier: Result, rows: NDArray[np.int32], changed: NDArray[np.bool_]) -> Earlier:
+    """Return the communities of the nodes that had these ``rows`` in the earlier result."""
+    levels = earlier.levels[earlier.best_index :]
+    return Earlier([np.append(x.primary, np.int32(-1))[rows] for x in levels], changed | (rows < 0))
 
 
 def _changed_weight(
@@ -143,10 +148,10 @@ def _changed_weight(
     return abs(after - before).sum(axis=1) + np.maximum(lost, 0)
 
 
-def _weights(data: Graph | Views) -> csr_array:
+def _weights(data: Graph | Views, scaled: bool = True) -> csr_array:
     """Return the edges of all views together. A table has those of its nearest rows."""
     layers = [data] if isinstance(data, Graph) else map(data.layer, data.views)
-    first, *others = (layer.adjacency for layer in layers)
+    first, *others = ((layer.unit_scaled() if scaled else layer).adjacency for layer in layers)
     return sum(others, first)
 
 

@@ -65,7 +65,8 @@ class Fitting:
         whole = plan.demands.constraints(data.nodes)
         own = replace(whole, known=None if whole.known is None else whole.known[active])
         if earlier is not None:
-            own = replace(own, earlier=Earlier(earlier.labels[active], earlier.changed[active]))
+            levels = [labels[active] for labels in earlier.levels]
+            own = replace(own, earlier=Earlier(levels, earlier.changed[active]))
         return cls(plan, data, core, active, rows, whole.known, replace(context, constraints=own))
 
     def factors(self, start: Factors | None = None) -> Factors:

@@ -25,8 +25,8 @@ from .assembly import linked
 from .continuation import (
     continued,
     continued_ranks,
-    earlier_partition,
     inherited_options,
+    levels_to_keep,
     rows_in,
     starting_factors,
     suits,
@@ -104,7 +104,7 @@ class Job:
         return cls(data, plan, ranks, seed, n_jobs, progress, reading)
 
     def run(self, earlier: Earlier | None = None) -> Result:
-        """Fit a new model. Under constraints, it keeps what it can of an ``earlier`` partition."""
+        """Fit a new model. Under constraints, it keeps what it can of the ``earlier`` levels."""
         with self._fitting(earlier) as fitting:
             factors = fitting.factors()
             levels = [fitting.level(layer) for layer in factors.layers]
@@ -124,7 +124,7 @@ class Job:
                 f"{plan.name} cannot continue from an earlier result. Leave start out."
             )
         rows, is_usable = rows_in(start, data), suits(start, options)
-        earlier = earlier_partition(start, plan.demands, data, rows) if is_usable else None
+        earlier = levels_to_keep(start, plan.demands, data, rows) if is_usable else None
         with self._fitting(earlier) as fitting:
             model = starting_factors(start, plan, data, rows, fitting.active) if is_usable else None
             factors = fitting.factors(model).completed()

@@ -31,7 +31,9 @@ def test_max_size_holds_with_coarser_levels_above(steerable, max_size, seed):
     graph = sparse_graph(seed)
     result = detect(graph, steerable, max_size=max_size)
     assert (result.best_index, max(map(len, result.partition))) == (0, max_size)
-    assert all(nx.is_connected(graph.subgraph(nodes)) for nodes in result.partition)
+    for nodes in result.partition:
+        has_hub = set.intersection(*(set(graph[node]) for node in nodes))
+        assert has_hub or nx.is_connected(graph.subgraph(nodes))
     assert max(map(len, result.levels[1].partition)) > max_size
     assert [result.best.parents[at] for at in result.best.primary] == list(result.levels[1].primary)
 

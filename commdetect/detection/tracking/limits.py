@@ -13,6 +13,7 @@ from ...data.views import Views
 from ...results.changes import Flows, rows_among
 from ...results.level import Level
 from ...results.result import Result
+from ..continuation import earlier_levels
 from ..job import Job
 
 
@@ -26,21 +27,21 @@ def within_limits(
     fits: Iterable[Result], job_for: Callable[[Graph | Views], Job]
 ) -> Iterator[Result]:
     """Repeat with the limits each of the ``fits`` that were made without them."""
-    last: tuple[Level, Level] | None = None
+    last: tuple[Result, Level] | None = None
     for free in fits:
         job = job_for(free.data)
         if not (job.plan.demands.min_size or job.plan.demands.max_size):
             yield free
             continue
         limited = job.run(None if last is None else _earlier(*last, free.best))
-        last = limited.best, free.best
+        last = limited, free.best
         yield limited
 
 
-def _earlier(limited: Level, free: Level, now: Level) -> Earlier:
+def _earlier(limited: Result, free: Level, now: Level) -> Earlier:
     """A node has changed if its community without limits does not continue the one that it had."""
     rows = rows_among(free.nodes, now.nodes)
     has_moved = (
         Flows(free, now, rows).predecessors[now.primary] != np.append(free.primary, -1)[rows]
     )
-    return Earlier(np.append(limited.primary, -1)[rows], has_moved)
+    return earlier_levels(limited, rows, has_moved)

@@ -4,6 +4,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from commdetect import indicator, strongest
 
 Ints = NDArray[np.int32]
 Floats = NDArray[np.float64]
@@ -37,6 +40,11 @@ def edges_of(matrix: Any, is_weighted: bool = True) -> Edges:
 def sums(labels: Ints, values: Any, count: int = 0) -> Floats:
     """Return the sum of the values under each label."""
     return np.bincount(labels, values, count).astype(np.float64, copy=False)
+
+
+def majority(groups: Ints, labels: Ints) -> Ints:
+    """Return the commonest label in each group, or -1 if it has only negative ones."""
+    return strongest(csr_array(indicator(groups).T @ indicator(labels)))
 
 
 def entries_of(starts: Ints, rows: NDArray[np.integer]) -> tuple[Ints, NDArray[np.intp]]:

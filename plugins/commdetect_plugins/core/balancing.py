@@ -7,6 +7,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
+from numpy.random import Generator
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
@@ -22,7 +23,9 @@ _LEAST_TIE = 1e-12
 _BATCH = 0.25
 
 
-def at_least(graph: QuotientGraph, labels: Ints, is_known: Flags, least: int, most: int) -> Ints:
+def at_least(
+    graph: QuotientGraph, labels: Ints, is_known: Flags, least: int, most: int, rng: Generator
+) -> Ints:
     """Return communities of ``least`` to ``most`` nodes, in every component that allows them.
 
     No community may be above ``most`` already. Nodes that ``is_known`` marks stay apart, and all
@@ -33,7 +36,7 @@ def at_least(graph: QuotientGraph, labels: Ints, is_known: Flags, least: int, mo
         return labels
     exchange = _Exchange(graph, labels, is_known)
     lower = np.maximum(sums(labels, graph.sizes * is_known), least).astype(np.int64)
-    is_spare = _spare(exchange, lower, sums(labels, is_known) > 0, least, most)
+    is_spare = _spare(exchange, lower, sums(labels, is_known) > 0, least, most, rng)
     exchange.drain_to(np.where(is_spare, 0, most).tolist())
     exchange.fill_to(np.where(is_spare, 0, lower).tolist())
     compact(exchange.labels)
@@ -75,7 +78,7 @@ def _matched(best: Ints, sizes: Ints, has_known: Flags, most: int) -> Ints:
 
 
 def _spare(
-    exchange: _Exchange, lower: np.ndarray, has_known: Flags, least: int, most: int
+    exchange: _Exchange, lower: np.ndarray, has_known: Flags, least: int, most: int, rng: Generator
 ) -> Flags:
     """Mark the smallest communities of each component, to be dissolved.
 
@@ -87,7 +90,8 @@ def _spare(
     unfillable = np.ceil((sums(component, lower) - nodes) / least)
     tiny = sums(component, (2 * sizes < least) & ~has_known)
     count = np.minimum(np.maximum(unfillable, tiny), np.bincount(component) - np.ceil(nodes / most))
-    order = np.lexsort((sizes, has_known, component))
+    # Ties go by chance. Spare communities that lie side by side would need long chains.
+    order = np.lexsort((rng.random(len(sizes)), sizes, has_known, component))
     place = np.argsort(order) - np.searchsorted(component[order], component)
     return (place < count[component]) & ~has_known
 
@@ -145,7 +149,7 @@ class _Exchange:
                         chain = [other]
                         while chain[-1] != start:
                             chain.append(before[chain[-1]])
-                        return chain
+                        return [at for at in chain if self.sizes[at] or at == other]
         return []
 
     def _move(self, source: int, target: int, count: int) -> None:

@@ -1,15 +1,37 @@
-"""Decides what stays of an earlier partition, when steering continues from one."""
+"""Revises an earlier partition only where the graph has changed."""
 
 from __future__ import annotations
 
 import numpy as np
+from numpy.random import Generator
 
-from .arrays import Flags, Ints, sums
+from .arrays import Flags, Ints, majority, sums
 from .grouping import compact, connected_pieces
+from .packing import at_most
 from .quotient import QuotientGraph
 
 
-def kept_groups(
+def continued(
+    graph: QuotientGraph,
+    labels: Ints,
+    earlier: Ints,
+    changed: Flags,
+    is_known: Flags,
+    most: int,
+    rng: Generator,
+) -> Ints:
+    """Return the ``earlier`` communities, revised by ``labels`` around the ``changed`` nodes.
+
+    None has more than ``most`` nodes, or two of those that ``is_known`` marks.
+    """
+    groups, is_free = _kept_groups(graph, labels, earlier, changed, is_known, most)
+    homes = majority(groups, labels)
+    homes[groups[is_known]] = labels[is_known]
+    is_free = sums(groups, is_free) > 0
+    return at_most(graph.contracted(groups), homes, most, rng, is_free=is_free).take(groups)
+
+
+def _kept_groups(
     graph: QuotientGraph, labels: Ints, earlier: Ints, changed: Flags, is_known: Flags, most: int
 ) -> tuple[Ints, Flags]:
     """Return groups of nodes that stay together, and mark the nodes whose group is free to move.

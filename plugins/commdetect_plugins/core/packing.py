@@ -35,7 +35,8 @@ def at_most(
     """Return the communities, with those of more than ``most`` nodes cut into parts.
 
     The parts are even if they then have ``least`` nodes, which leaves room for leftovers to join.
-    With ``is_free``, nodes come together only where one that it marks gives a reason.
+    With ``is_free``, only edges at the marked nodes count, and a community without one stays in
+    its single nodes.
     """
     is_free = np.ones(graph.size, dtype=bool) if is_free is None else is_free
     sizes = sums(labels, graph.sizes)
@@ -66,12 +67,12 @@ def packed(
     for _ in range(_ITERATIONS - 1):
         parts = search.leiden(loaded, parts)
 
+    # Nodes left alone share parts with the other leaves of their hub, or else of their community.
     is_left = (np.bincount(parts)[parts] == 1) & (graph.inside <= 0) & (labels >= 0)
     leaves = np.flatnonzero(is_left)
     hubs = _hubs(inner, leaves)
-    # Leaves share a part if their hubs do. Those without a hub go by their community.
-    keys = np.where(hubs >= 0, parts[hubs], graph.size + labels[leaves])
-    order = np.lexsort((hubs, -graph.sizes[leaves], is_free[leaves], keys))
+    keys = np.where(hubs >= 0, hubs, graph.size + labels[leaves])
+    order = np.lexsort((-graph.sizes[leaves], is_free[leaves], keys))
     leaves, keys = leaves[order], keys[order]
     firsts = _next_fit(keys, graph.sizes[leaves], limits[leaves], is_free[leaves])
     parts[leaves] = parts[leaves[firsts]]

@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array, diags_array
 
 from commdetect import Constraints, Context, indicator, shares, strongest
 
-from .arrays import Flags, Ints, sums
+from .arrays import Ints, majority, sums
 from .balancing import at_least
-from .grouping import compact, connected_pieces
-from .keeping import kept_groups
-from .packing import at_most, packed
+from .grouping import compact
+from .keeping import continued
+from .packing import at_most
+from .parents import hierarchy
 from .quotient import QuotientGraph
 
-# A reader, or a prompt that summarises a parent from its children, takes in about this many.
-_MOST_CHILDREN = 20
 # Known labels spread for this many steps, which cross almost any community.
 _STEPS = 12
 # A node passes on no label that is weaker than this share of its strongest, to stay sparse.
@@ -37,7 +34,7 @@ def steered_levels(graph: QuotientGraph, labels: Ints, context: Context) -> list
     finest = _steered(graph, labels, wanted, context.rng)
     if wanted.known is not None:
         return [finest]
-    return _hierarchy(graph, finest, labels, context.rng)
+    return hierarchy(graph, finest, labels, wanted.earlier, context.rng)
 
 
 def _steered(graph: QuotientGraph, labels: Ints, wanted: Constraints, rng: Generator) -> Ints:
@@ -47,63 +44,21 @@ def _steered(graph: QuotientGraph, labels: Ints, wanted: Constraints, rng: Gener
         # From here on, the nodes that have one known label move as one.
         units = np.where(wanted.known < 0, units, graph.size + wanted.known)
         compact(units)
-        graph, labels = graph.contracted(units), _majority(units, labels)
+        graph, labels = graph.contracted(units), majority(units, labels)
         is_known = sums(units, wanted.known >= 0) > 0
     least, most = wanted.min_size, min(wanted.max_size or len(units), len(units))
 
     if wanted.earlier is None:
         labels = at_most(graph, labels, most, rng, least)
     else:
-        earlier = _majority(units, wanted.earlier.labels)
-        changed = sums(units, wanted.earlier.changed | (wanted.earlier.labels < 0)) > 0
-        labels = _continued(graph, labels, earlier, changed, is_known, most, rng)
+        earlier = majority(units, wanted.earlier.levels[0])
+        changed = sums(units, wanted.earlier.changed) > 0
+        labels = continued(graph, labels, earlier, changed, is_known, most, rng)
     if least:
-        labels = at_least(graph, labels, is_known, least, most)
+        labels = at_least(graph, labels, is_known, least, most, rng)
     labels = labels.take(units)
     compact(labels)
     return labels
-
-
-def _continued(
-    graph: QuotientGraph,
-    labels: Ints,
-    earlier: Ints,
-    changed: Flags,
-    is_known: Flags,
-    most: int,
-    rng: Generator,
-) -> Ints:
-    """Return the ``earlier`` communities, revised by ``labels`` around the ``changed`` nodes."""
-    groups, is_free = kept_groups(graph, labels, earlier, changed, is_known, most)
-    homes = _majority(groups, labels)
-    homes[groups[is_known]] = labels[is_known]
-    is_free = sums(groups, is_free) > 0
-    return at_most(graph.contracted(groups), homes, most, rng, is_free=is_free).take(groups)
-
-
-def _hierarchy(graph: QuotientGraph, finest: Ints, labels: Ints, rng: Generator) -> list[Ints]:
-    """Group the finest communities until they make up those of ``labels``, and then group those."""
-    levels, groups, homes = [finest], graph.contracted(finest), _majority(finest, labels)
-    while True:
-        # The limit is on children, so each counts as one node.
-        children = replace(
-            groups, sizes=np.ones(groups.size, dtype=np.int32), inside=np.zeros(groups.size)
-        )
-        parents = at_most(children, homes, _MOST_CHILDREN, rng)
-        if parents.max() + 1 == groups.size:
-            components = connected_pieces(groups.edges, np.zeros(groups.size, dtype=np.int32))
-            limits, is_free = np.full(groups.size, _MOST_CHILDREN), np.ones(groups.size, dtype=bool)
-            parents = packed(children, components, limits, is_free, rng)
-            if parents.max() in (components.max(), groups.size - 1):
-                return levels
-            homes = parents
-        levels.append(parents.take(levels[-1]))
-        groups, homes = groups.contracted(parents), _majority(parents, homes)
-
-
-def _majority(groups: Ints, labels: Ints) -> Ints:
-    """Return the commonest label in each group, or -1 if it has only negative ones."""
-    return strongest(csr_array(indicator(groups).T @ indicator(labels)))
 
 
 def _with_known(graph: QuotientGraph, labels: Ints, known: Ints) -> Ints:

@@ -45,6 +45,7 @@ from .plugin.contracts import Factorizer as Factorizer
 from .plugin.contracts import Initializer as Initializer
 from .plugin.contracts import Method as Method
 from .plugin.contracts import Preset as Preset
+from .plugin.contracts import Smoother as Smoother
 from .plugin.contracts import Stages as Stages
 from .plugin.datasets import Sample as Sample
 from .plugin.datasets import load_dataset as load_dataset

@@ -55,6 +55,9 @@ def track(
     memory: Annotated[
         float, panel_option("Time", "X", "How much a window counts beside the next; 0 for none.")
     ] = 0.8,
+    smoother: Annotated[
+        str, panel_option("Time", "NAME", "What a window borrows from the others.")
+    ] = "fading",
     out: Annotated[
         str | None,
         panel_option(
@@ -73,8 +76,9 @@ def track(
     timed = time is not None or window is not None
     series, settings = _series(graphs, reading, options, timed, run.directed)
     length = None if window is None else literal(window)
+    settings = settings | run.given() | options
     timeline = commdetect.track(
-        series, time=time, window=length, memory=memory, **settings | run.given() | options
+        series, time=time, window=length, memory=memory, smoother=smoother, **settings
     )
     if save is not None:
         timeline.save(save)

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 from pydantic import BaseModel, ConfigDict
 
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+
     from scipy.sparse import csr_array
 
     from ..base.factors import Factors, Layer, Matrix
@@ -200,6 +202,39 @@ class Preset(Algorithm):
         """Return the stages that suit ``data``, a :class:`Graph` or :class:`Views`."""
 
 
+class Smoother(Component):
+    """Decides what :func:`track` borrows for each window of a series from the others."""
+
+    kind = "smoother"
+
+    @abstractmethod
+    def smooth(
+        self,
+        windows: Sequence[Graph],
+        memory: float,
+        alone: Callable[[int], Level | None],
+        previous: Callable[[], Level],
+    ) -> Iterable[Graph]:
+        """Return, for each window, the graph on which the method runs in its place.
+
+        It must have the window's nodes, and may have others. The host runs the method on each
+        graph before it asks for the next, so a generator can use the answer.
+
+        Parameters
+        ----------
+        windows
+            Two or more graphs in order of time, as the user gave them: they may be signed,
+            directed, two-mode or edgeless. Each layer of a multiplex is a series of its own.
+        memory
+            How much a window should count, compared with the next: above 0, and at most 1.
+        alone
+            Runs the method on the window at a position, and returns its communities; None if
+            the user's options do not suit that window by itself.
+        previous
+            Returns the communities that were found in the graph before this one.
+        """
+
+
 class Evaluator(Component):
     """Scores one level."""
 
@@ -258,6 +293,7 @@ KINDS: dict[str, tuple[type[Component], ...]] = {
     "initializer": (Initializer,),
     "factorizer": (Factorizer,),
     "assigner": (Assigner,),
+    "smoother": (Smoother,),
     "evaluator": (Evaluator,),
     "dataset": (Dataset,),
 }

@@ -14,6 +14,8 @@ from scipy.sparse import csr_array, issparse
 
 from ..base.errors import CommdetectError, one_line
 from ..base.factors import Factors, Layer, Matrix, Verdict
+from ..base.rows import canonical
+from ..data.graph import Graph
 from ..data.kinds import is_instance
 from .contracts import Component
 from .registry import fault
@@ -110,6 +112,22 @@ def _other_layers(component: Component, factors: Factors) -> tuple[list[Layer], 
         whole.best or 0,
     )
     return list(layers[:best]), list(layers[best + 1 :])
+
+
+def checked_window(component: Component, graph: Any, window: Graph) -> Graph:
+    """Return the graph that a smoother gave for the window, if it keeps the contract."""
+    if graph is None:
+        raise fault(component, "returned fewer graphs than there are windows.")
+    if not isinstance(graph, Graph):
+        raise fault(component, f"returned a {type(graph).__name__}, not a commdetect.Graph.")
+    if graph.nodes != window.nodes and (lost := set(window.nodes).difference(graph.nodes)):
+        raise fault(component, f"returned a graph without the window's node {lost.pop()!r}.")
+    shape = graph.n_nodes, graph.n_nodes
+    adjacency = canonical(checked_matrix(component, graph.adjacency, "an adjacency matrix", shape))
+    if graph.arcs is None:
+        return replace(graph, adjacency=adjacency)
+    arcs = canonical(checked_matrix(component, graph.arcs, "arcs", shape))
+    return replace(graph, adjacency=adjacency, arcs=arcs)
 
 
 def checked_score(component: Component, score: Any) -> float:

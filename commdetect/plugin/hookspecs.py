@@ -12,7 +12,16 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
-    from .contracts import Assigner, Dataset, Evaluator, Factorizer, Initializer, Method, Preset
+    from .contracts import (
+        Assigner,
+        Dataset,
+        Evaluator,
+        Factorizer,
+        Initializer,
+        Method,
+        Preset,
+        Smoother,
+    )
 
 PROJECT = "commdetect"
 hookspec = pluggy.HookspecMarker(PROJECT)
@@ -34,6 +43,12 @@ def commdetect_factorizers() -> Iterable[type[Factorizer]]:
 @hookspec
 def commdetect_assigners() -> Iterable[type[Assigner]]:
     """Return classes that decide which nodes are in which communities."""
+    raise NotImplementedError
+
+
+@hookspec
+def commdetect_smoothers() -> Iterable[type[Smoother]]:
+    """Return classes that decide what each window of a series borrows from the others."""
     raise NotImplementedError
 
 

@@ -20,6 +20,8 @@ from ..data.views import graph_of
 from ..detection.assembly import assemble
 from ..detection.fitting import input_for
 from ..detection.pipeline import detect
+from ..detection.tracking.fits import fit_each
+from ..detection.tracking.windows import Window
 from ..plugin.contracts import (
     Assigner,
     Component,
@@ -28,6 +30,7 @@ from ..plugin.contracts import (
     Initializer,
     Method,
     Preset,
+    Smoother,
 )
 from ..plugin.datasets import load_dataset
 from ..plugin.guard import blaming, checked_factors, checked_matrix, checked_score
@@ -94,6 +97,9 @@ def _prepare(
             return lambda given: _detect(component, given, case, context), (data,)
         case Assigner():
             return lambda *given: _cover(component, context, *given), (_scores(case), graph)
+        case Smoother():
+            series = graph, graph.subset(np.arange(1, graph.n_nodes)), graph
+            return lambda *given: _smoothed(component, given), series
         case Evaluator():
             truth = Truth.of(groups(data.n_nodes), data.nodes) if case.with_truth else None
             inputs = _level(case), graph, truth
@@ -151,6 +157,11 @@ def _detect(preset: Preset, data: Any, case: Case, context: Context) -> Result:
 def _cover(assigner: Assigner, context: Context, scores: csr_array, graph: Any) -> Any:
     cover = assigner.assign(scores, graph, context)
     return checked_matrix(assigner, cover, "an assignment", scores.shape)
+
+
+def _smoothed(smoother: Smoother, series: tuple[Graph, ...]) -> list[Any]:
+    windows = [Window(step, graph) for step, graph in enumerate(series)]
+    return [fit.data for fit in fit_each(windows, smoother, 0.8, detect)]
 
 
 def _sample(dataset: Component) -> Any:

@@ -19,6 +19,7 @@ from ...data.graph import Graph
 from ...data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
 from ...data.tabular.roles import EdgeOptions
 from ...data.views import Views
+from ...plugin.registry import configure, resolve
 from ...results.changes import Event, rows_among
 from ...results.level import Level
 from ...results.result import Result
@@ -38,6 +39,7 @@ def track(
     time: Hashable = None,
     window: Any = None,
     memory: float = 0.8,
+    smoother: Any = "fading",
     weight: str | None = DEFAULT_WEIGHT,
     layer: str | None = DEFAULT_LAYER,
     source: str | None = None,
@@ -62,8 +64,10 @@ def track(
         The length of a window: a number, or text such as "1h", "1W" or "1M". By default each
         distinct time is one. Windows without edges are skipped.
     memory
-        How much a window counts, compared with the next. The past of a community is dropped once
-        it has changed. With 0, each window stands alone.
+        How much a window counts, compared with the next. The past of a node is dropped once it
+        has changed community. With 0, each window stands alone.
+    smoother
+        What each window borrows from the others: a :class:`Smoother`'s name, class or instance.
     **options
         Any other option of :func:`detect`. A node in ``known`` need only be in some window.
 
@@ -83,10 +87,11 @@ def track(
         raise OptionError(f"memory={memory!r} must be a number from 0 to 1.")
     if "start" in options:
         raise OptionError("track starts from the first window. Put earlier graphs in the series.")
+    smoother = configure(*resolve("smoother", smoother))
     directed = options.get("directed") or None
     reading = EdgeOptions(source, target, weight, layer, directed=directed, bipartite=bipartite)
     windows = cut(series, time, window, nodes, reading)
-    fits = fit_each(windows, float(memory), _runner(windows, method, options))
+    fits = fit_each(windows, smoother, float(memory), _runner(windows, method, options))
 
     results, regroupings, present = [], [], []
     recent: list[Result] = []

@@ -1,4 +1,4 @@
-"""Runs the method on each window of a series, with what it can borrow from the others."""
+"""Runs the method on each window of a series, with what a smoother borrows from the others."""
 
 from __future__ import annotations
 
@@ -10,23 +10,23 @@ from ...base.errors import OptionError
 from ...data.alignment import as_data
 from ...data.graph import Graph
 from ...data.views import Views
-from ...results.changes import rows_among
+from ...plugin.contracts import Smoother
+from ...plugin.guard import blaming, checked_window
 from ...results.level import Level
 from ...results.result import Result
-from .memory import Memory
 from .windows import Window, at_time
 
 _BORROWED = "Other windows were used too: to repeat this result, track the whole series."
 
 
-def fit_each(windows: list[Window], fading: float, run: Callable[..., Result]) -> Iterator[Result]:
-    """Yield for each window the communities of all that is remembered by then."""
-    layers = [_layers(each.data) if fading and len(windows) > 1 else {} for each in windows]
-    memories = {
-        name: Memory([each[name] for each in layers if name in each], fading)
-        for name in set().union(*layers)
-    }
+def fit_each(
+    windows: list[Window], smoother: Smoother, memory: float, run: Callable[..., Result]
+) -> Iterator[Result]:
+    """Yield for each window the communities of the graph that the smoother puts in its place."""
+    layers = [_layers(each.data) if memory and len(windows) > 1 else {} for each in windows]
+    latest: Result
 
+    # Every layer asks for the same windows, and a smoother may look one window ahead.
     @lru_cache(maxsize=2)
     def alone(step: int) -> Level | None:
         with at_time(windows[step].time):
@@ -35,37 +35,40 @@ def fit_each(windows: list[Window], fading: float, run: Callable[..., Result]) -
             except OptionError:  # A small window alone may not have room for the ranks.
                 return None
 
-    held = None
-    for step, window in enumerate(windows):
-        data = window.data
-        graphs = {name: memories[name].advance(held, alone(step)) for name in layers[step]}
-        if step == 0 and graphs:
-            graphs = {
-                name: _in_hindsight(own, layers[1].get(name), fading, alone(1), alone(0))
-                for name, own in layers[0].items()
-            }
+    def smoothed(name: Hashable) -> Iterator[Graph]:
+        steps = [step for step, each in enumerate(layers) if name in each]
+        own = [layers[step][name] for step in steps]
+        if len(own) == 1:
+            return iter(own)
+        return _smooth(smoother, own, memory, lambda at: alone(steps[at]), lambda: latest.best)
+
+    by_layer = {name: smoothed(name) for name in set().union(*layers)}
+    for window, names in zip(windows, layers, strict=True):
+        data, graphs = window.data, {name: next(by_layer[name]) for name in names}
         with at_time(window.time):
             if graphs:
                 data = replace(as_data(graphs.get(None, graphs)), notes=(*data.notes, _BORROWED))
-            fit = run(data)
-        held = fit.best
-        yield fit
+            latest = run(data)
+        yield latest
+
+
+def _smooth(
+    smoother: Smoother,
+    windows: list[Graph],
+    memory: float,
+    alone: Callable[[int], Level | None],
+    previous: Callable[[], Level],
+) -> Iterator[Graph]:
+    """Yield the smoother's graph for each window, and blame it for any fault."""
+    with blaming(smoother):
+        graphs = iter(smoother.smooth(windows, memory, alone, previous))
+        for window in windows:
+            yield checked_window(smoother, next(graphs, None), window)
 
 
 def _layers(data: Graph | Views) -> dict[Hashable, Graph]:
-    """Return what there is to remember of a window: nothing, if it has tables."""
+    """Return what there is to smooth in a window: nothing, if it has tables."""
     if isinstance(data, Graph):
         return {None: data}
     views = () if data.has_features else data.views
     return {view.name: data.layer(view).subset(view.present) for view in views}
-
-
-def _in_hindsight(
-    first: Graph, second: Graph | None, fading: float, held: Level | None, proposed: Level | None
-) -> Graph:
-    """The first window has no past, so the second serves as one, for the nodes that they share."""
-    if second is None:
-        return first
-    memory = Memory([second.subset(rows_among(first.nodes, second.nodes) >= 0), first], fading)
-    memory.advance(None, None)
-    return memory.advance(held, proposed)

@@ -1,0 +1,88 @@
+"""A fading mean of the windows so far, without the past of the nodes that have moved."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from commdetect import Graph, Level
+
+from ..core.arrays import Flags, Floats
+from .change import moves
+from .dispersion import Fluctuation
+from .edges import at_ends, between, has_edges, with_weights
+from .groups import Snapshot
+from .series import AlignedSeries
+from .weights import damped
+
+# An edge that has faded to this share of a typical one is dropped, so that the past stays sparse.
+_FAINTEST = 0.05
+
+
+@dataclass(frozen=True)
+class Past:
+    """A weighted sum of windows."""
+
+    total: csr_array
+    spans: Floats
+    """For each node, the weighted count of the windows in which it had an edge."""
+
+    @classmethod
+    def of(cls, window: csr_array) -> Past:
+        return cls(window, has_edges(window).astype(np.float64))
+
+    def plus(self, window: csr_array, weight: float = 1.0) -> Past:
+        """Return the window plus ``weight`` times the past."""
+        return Past(weight * self.total + window, weight * self.spans + has_edges(window))
+
+    def only(self, nodes: Flags) -> Past:
+        return Past(between(self.total, nodes), self.spans * nodes)
+
+    def faded(self, memory: float) -> Past:
+        total = memory * self.total
+        total.data[np.abs(total.data) < _FAINTEST] = 0
+        total.eliminate_zeros()
+        return Past(total, memory * self.spans)
+
+    def mean(self) -> csr_array:
+        """Return the mean weights. In the sum, a new community would be faint beside old ones."""
+        spans = np.minimum(*at_ends(self.total, self.spans))
+        return with_weights(self.total, self.total.data / spans)
+
+
+def fading_means(
+    windows: Sequence[Graph],
+    memory: float,
+    alone: Callable[[int], Level | None],
+    previous: Callable[[], Level],
+) -> Iterator[Graph]:
+    """Yield the graph of all that is remembered at each window. See ``Smoother.smooth``."""
+    series, fluctuation = AlignedSeries(windows), Fluctuation()
+
+    @lru_cache(maxsize=2)
+    def snapshot(step: int) -> Snapshot:
+        arcs, labels = series.arcs(step), series.labels(alone(step))
+        return Snapshot(damped(arcs, series.arcs(step - 1 if step else 1), labels), labels)
+
+    # The first window has no past, so the second serves as one, for the nodes that they share.
+    before = snapshot(1)
+    past = Past.of(between(before.arcs, series.present(0))).faded(memory)
+    for step in range(len(windows)):
+        now, level = snapshot(step), previous() if step else alone(1)
+        held = series.labels(level)
+        if step != 1:  # The first two windows have been compared already.
+            fluctuation.observe(before, now)
+        proposed = moved = np.zeros(len(held), dtype=bool)
+        if level is not None and alone(step) is not None:
+            proposed, moved = moves(Snapshot(past.mean(), held), now, fluctuation.dispersion)
+        # Communities that are gone for good would use up ranks and resolution.
+        past = past.only(~moved & np.isin(held, held[series.last_steps >= step]))
+        # If the test upholds most of the moves, the window is decisive and needs little help.
+        rejected_share = 1 - moved.sum() / (proposed.sum() + 1)
+        yield series.graph(step, past.plus(now.arcs, rejected_share).mean())
+        past = (past.plus(now.arcs) if step else Past.of(now.arcs)).faded(memory)
+        before = now

@@ -17,18 +17,21 @@ def ratio(parts: Floats, wholes: Floats) -> Floats:
 
 
 class Tally:
-    """Each node's weight inside and outside its community, in arrays of shape (2, nodes)."""
+    """Each node's weight inside and outside its community, in arrays of shape (2, nodes).
 
-    def __init__(self, graph: csr_array, labels: Ints) -> None:
-        self.graph, self.labels = graph, labels
+    A pair counts at each end for the ``credit`` of the other end.
+    """
+
+    def __init__(self, graph: csr_array, labels: Ints, credit: Floats) -> None:
+        self.graph, self.labels, self.credit = graph, labels, credit
         self._is_inside = np.equal(*at_ends(graph, labels))
-        ones = np.ones(len(labels))
-        self._strengths = strengths = graph @ ones
-        inside = with_weights(graph, graph.data * self._is_inside) @ ones
-        self._shares = ratio(strengths, strengths.sum() - strengths)
-        by_chance = self._shares * (sums(labels, strengths)[labels] - strengths)
-        self.observed = np.array([inside, strengths - inside])
-        self.expected = np.array([by_chance, strengths - by_chance])
+        self._strengths = graph @ np.ones(len(labels))
+        self._shares = ratio(self._strengths, self._strengths.sum() - self._strengths)
+        inside = with_weights(graph, graph.data * self._is_inside) @ credit
+        self.observed = np.array([inside, graph @ credit - inside])
+        masses = self._strengths * credit
+        volumes = sums(labels, masses)[labels]
+        self.expected = self._shares * np.array([volumes - masses, masses.sum() - volumes])
         """What the nodes' strengths alone would put there."""
 
     @cached_property
@@ -43,8 +46,8 @@ class Tally:
         return ((observed + 1) / (expected + 1))[:, self.labels]
 
     def log_likelihoods(self, rates: Floats) -> Floats:
-        """Return the log-likelihood at these rates above that of the strengths alone, in nats."""
-        return self.observed * np.log(rates) - self.expected * (rates - 1)
+        """Return each node's log-likelihood at these rates above that at rates of 1, in nats."""
+        return np.sum(self.observed * np.log(rates) - self.expected * (rates - 1), axis=0)
 
     def dispersion(self) -> float:
         """Return the residual variance of a pair's weight over its mean: 1 for Poisson counts."""

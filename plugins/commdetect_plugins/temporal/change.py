@@ -31,17 +31,15 @@ def moves(past: Snapshot, now: Snapshot, dispersion: float) -> tuple[Flags, Flag
     earlier, later = past.attraction(groups.shared), now.attraction(groups.shared)
     if not (earlier.nnz and later.nnz):
         return proposed, np.zeros_like(proposed)
-    old, new = Tally(earlier, past.labels), Tally(later, now.labels)
-    evidence = np.minimum(_advantage(new, old, groups), _advantage(old, new, groups))
-    evidence /= max(dispersion, new.dispersion(), _LEAST_DISPERSION)
+    # Two nodes that both move share the evidence of their pair.
+    credit = np.where(proposed, 0.5, 1.0)
+    old, new = Tally(earlier, past.labels, credit), Tally(later, now.labels, credit)
+    for_new, for_old = (sums(groups.labels, x) for x in (_gains(new, old), _gains(old, new)))
+    evidence = np.minimum(for_new, for_old) / max(dispersion, new.dispersion(), _LEAST_DISPERSION)
     return proposed, proposed & (evidence > _MARGIN * groups.costs())[groups.labels]
 
 
-def _advantage(own: Tally, rival: Tally, groups: Groups) -> Floats:
-    """Return how much better a graph's own model explains each group's edges than a rival's does."""
-    gains = own.log_likelihoods(own.rates)
-    gains -= Tally(own.graph, rival.labels).log_likelihoods(rival.rates)
-    # A pair within a group was counted at both of its ends.
-    within = Tally(own.graph, groups.labels)
-    twice = (within.log_likelihoods(own.rates) - within.log_likelihoods(rival.rates))[0]
-    return sums(groups.labels, gains.sum(axis=0) - twice / 2)
+def _gains(own: Tally, rival: Tally) -> Floats:
+    """Return how much better a graph's own model explains each node's edges than the rival's."""
+    under_rival = Tally(own.graph, rival.labels, own.credit)
+    return own.log_likelihoods(own.rates) - under_rival.log_likelihoods(rival.rates)

@@ -30,7 +30,8 @@ class Fluctuation:
         """
         groups = Groups(before, now)
         staying = groups.shared & groups.stays[groups.labels]
-        tallies = (Tally(each.attraction(staying), groups.labels) for each in (before, now))
+        credit = np.ones(len(staying))
+        tallies = (Tally(each.attraction(staying), groups.labels, credit) for each in (before, now))
         # An edge inside a community was counted at both of its ends.
         (a, b), (c, d) = (
             (sums(groups.labels, inside) / 2, sums(groups.labels, outside))

@@ -119,7 +119,8 @@ def checked_window(component: Component, graph: Any, window: Graph) -> Graph:
     if graph is None:
         raise fault(component, "returned fewer graphs than there are windows.")
     if not isinstance(graph, Graph):
-        raise fault(component, f"returned a {type(graph).__name__}, not a commdetect.Graph.")
+        kind = f"{type(graph).__module__.partition('.')[0]}.{type(graph).__name__}"
+        raise fault(component, f"returned a {kind}, not a commdetect.Graph.")
     if graph.nodes != window.nodes and (lost := set(window.nodes).difference(graph.nodes)):
         raise fault(component, f"returned a graph without the window's node {lost.pop()!r}.")
     shape = graph.n_nodes, graph.n_nodes

@@ -19,10 +19,10 @@ _MARGIN = 1.25
 _LEAST_DISPERSION = 1e-6
 
 
-def moves(past: Snapshot, now: Snapshot, dispersion: float) -> tuple[Flags, Flags]:
+def moves(past: Snapshot, now: Snapshot, fluctuation: float) -> tuple[Flags, Flags]:
     """Mark the nodes that the window puts in another community, and those of them that have moved.
 
-    Log-likelihoods are divided by ``dispersion``, or by that of the window's edges if it is larger.
+    ``fluctuation`` is the dispersion of a whole community from window to window.
     """
     groups = Groups(past, now)
     proposed = groups.shared & ~groups.stays[groups.labels]
@@ -35,7 +35,9 @@ def moves(past: Snapshot, now: Snapshot, dispersion: float) -> tuple[Flags, Flag
     credit = np.where(proposed, 0.5, 1.0)
     old, new = Tally(earlier, past.labels, credit), Tally(later, now.labels, credit)
     for_new, for_old = (sums(groups.labels, x) for x in (_gains(new, old), _gains(old, new)))
-    evidence = np.minimum(for_new, for_old) / max(dispersion, new.dispersion(), _LEAST_DISPERSION)
+    # A group has its share of its community's fluctuation, and at least the noise of its own edges.
+    dispersions = np.maximum(groups.shares * fluctuation, max(new.dispersion(), _LEAST_DISPERSION))
+    evidence = np.minimum(for_new, for_old) / dispersions
     return proposed, proposed & (evidence > _MARGIN * groups.costs())[groups.labels]
 
 

@@ -44,8 +44,8 @@ class Fluctuation:
 
     @property
     def dispersion(self) -> float:
-        """A lower bound, two standard errors below the median: about 1 for Poisson counts."""
-        quantile = 0.5 - 1 / np.sqrt(max(len(self._values), 1))
+        """A cautious estimate, from one standard error below the median; 1 for Poisson counts."""
+        quantile = 0.5 - 0.5 / np.sqrt(max(len(self._values), 1))
         if quantile <= 0:
             return 0.0
         return float(np.quantile(self._values, quantile)) / _MEDIAN_CHI_SQUARED

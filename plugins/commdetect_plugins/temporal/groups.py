@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import gammaln
 
-from ..core.arrays import Flags, Floats, Ints
+from ..core.arrays import Flags, Floats, Ints, sums
 from .edges import between, has_edges, with_weights
 
 
@@ -37,11 +37,14 @@ class Groups:
         self._old, self._new = old.labels[firsts], new.labels[firsts]
         self.stays = self._is_largest(self._old) & self._is_largest(self._new)
         """Marks the groups that are the largest of both their communities. The others move."""
+        self._old_sizes = sums(self._old, self.sizes)[self._old]
+        self.shares = self.sizes / np.maximum(self._old_sizes, 1)
+        """The part of its old community that each group is."""
 
     def costs(self) -> Floats:
         """Return what it takes to name each group's two communities and its members, in nats."""
         n_old, n_new = (len(np.unique(x[self.sizes > 0])) for x in (self._old, self._new))
-        whole = np.bincount(self._old, self.sizes)[self._old]
+        whole = self._old_sizes
         members = gammaln(whole + 1) - gammaln(self.sizes + 1) - gammaln(whole - self.sizes + 1)
         return members + np.log(n_old * (n_new + 1))
 

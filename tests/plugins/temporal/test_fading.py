@@ -60,6 +60,15 @@ def test_nodes_that_drift_are_followed(sizes, rate, edges, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+def test_drift_is_followed_although_the_mixing_varies(seed):
+    rng = np.random.default_rng(seed)
+    truths = drifting(rng, [40] * 6, 0.15, steps=8)
+    mixings = np.resize([0.003, 0.015], len(truths))
+    series = [blocks(rng, truth, 0.35, x) for truth, x in zip(truths, mixings, strict=True)]
+    assert mean_ari(truths, series) >= 0.95
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_sparse_windows_borrow_although_some_nodes_drift(seed):
     rng = np.random.default_rng(seed)
     truths = drifting(rng, [40] * 6, 0.02)
@@ -103,7 +112,7 @@ def test_the_test_upholds_real_moves_and_no_others(seed):
     proposed, moved = moves(past, Snapshot(now, mistaken), 0)
     assert np.flatnonzero(proposed).tolist() == [0, 1, 50, 51, 100]
     assert np.flatnonzero(moved).tolist() == [0, 50, 51]
-    assert not moves(past, Snapshot(now, mistaken), 100)[1].any()
+    assert not moves(past, Snapshot(now, mistaken), 1000)[1].any()
 
 
 @pytest.mark.parametrize("density", [0.2, 0.7])

@@ -19,7 +19,7 @@ def ratio(parts: Floats, wholes: Floats) -> Floats:
 class Tally:
     """Each node's weight inside and outside its community, in arrays of shape (2, nodes).
 
-    A pair counts at each end for the ``credit`` of the other end.
+    A node's weight to another is multiplied by the other's ``credit``, which is at most 1.
     """
 
     def __init__(self, graph: csr_array, labels: Ints, credit: Floats) -> None:

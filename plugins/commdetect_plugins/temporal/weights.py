@@ -17,7 +17,7 @@ _HEAVY = 10
 
 
 def damped(arcs: csr_array, neighbour: csr_array, labels: Ints) -> csr_array:
-    """Return a window's weights, raised to a power from 0 to 1, with a median of 1.
+    """Return a window's weights, raised to a power from 0 to 1, with a mean size of 1.
 
     The power is their signal-to-noise ratio, where signal is what the neighbouring window's weights
     or this window's communities explain. Weights that are mostly chance, as the lengths of meetings
@@ -35,7 +35,7 @@ def damped(arcs: csr_array, neighbour: csr_array, labels: Ints) -> csr_array:
     density = arcs.nnz / int(has_edges(arcs).sum()) ** 2
     power = max(signal / max(1 - signal, signal), density)
     sizes = tempered(sizes, _HEAVY * float(np.median(sizes))) ** power
-    return with_weights(arcs, np.copysign(sizes / np.median(sizes), arcs.data))
+    return with_weights(arcs, np.copysign(sizes / sizes.mean(), arcs.data))
 
 
 def _explained(values: NDArray[Any], predictor: NDArray[Any]) -> float:

@@ -14,6 +14,7 @@ from .base.factors import Factors as Factors
 from .base.factors import Layer as Layer
 from .base.factors import Matrix as Matrix
 from .base.factors import Verdict as Verdict
+from .base.factors import Weighting as Weighting
 from .base.factors import indicator as indicator
 from .base.memory import require_memory as require_memory
 from .base.rows import shares as shares
@@ -25,6 +26,7 @@ from .data.context import Constraints as Constraints
 from .data.context import Context as Context
 from .data.context import Earlier as Earlier
 from .data.graph import Graph as Graph
+from .data.neighbours import Neighbours as Neighbours
 from .data.views import Features as Features
 from .data.views import View as View
 from .data.views import Views as Views

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 Matrix: TypeAlias = NDArray[Any] | csr_array
 Verdict: TypeAlias = Literal["structure", "no structure", "undecided"]
 """What a test against chance found. It is undecided on a graph too small to tell."""
+Weighting: TypeAlias = Literal["raw", "capped", "tempered", "unsigned", "ignored"]
+"""A treatment of the weights, as in ``result.details["weights"]``."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,10 @@ class Factors:
     """What a test against chance found, if there was one. The host tells the user."""
     searched: bool = False
     """In a start: the layers are a finished search's, so a factorizer need not look for better."""
+    pinned: bool = False
+    """In a start: every node should keep its main community in the recommended layer."""
+    weighting: Weighting | None = None
+    """In a start: what the initializer did to the weights, for a factorizer that follows suit."""
     state: Any = None
     """What the component needs later. A fitted model's, made of the same types as ``details``, is
     saved as ``result.state`` and comes back in a start, but only to the same factorizer."""
@@ -83,6 +89,22 @@ class Factors:
         if self.best is not None:
             return int(self.best)
         return 0 if ranks else len(self.layers) - 1
+
+    def map_layers(self, change: Callable[[Layer], Layer]) -> Factors:
+        """Return the factors with a change made to each layer. Deferred ones stay deferred.
+
+        Parameters
+        ----------
+        change
+            Returns the layer that takes the place of the one it is given.
+        """
+
+        def others() -> tuple[Sequence[Layer], Sequence[Layer]]:
+            finer, coarser = deferred() if deferred else ([], [])
+            return [*map(change, finer)], [*map(change, coarser)]
+
+        deferred = self.other_layers
+        return replace(self, layers=[*map(change, self.layers)], other_layers=deferred and others)
 
     def completed(self) -> Factors:
         """Return the factors with all of their layers."""

@@ -13,7 +13,7 @@ from scipy.sparse import coo_array, csr_array, diags_array, triu
 
 from ..base.errors import GraphError
 from ..base.memory import without_collection
-from ..base.rows import canonical
+from ..base.rows import canonical, ratio
 
 if TYPE_CHECKING:
     import igraph
@@ -220,6 +220,27 @@ class Graph:
             reverse_keyed=reverse_keyed ^ earlier,
             notes=(*self.notes, note),
         )
+
+    def conductance(self, cover: csr_array) -> NDArray[np.float64]:
+        """Return the positive weight that leaves each community, over its volume or the rest's.
+
+        Parameters
+        ----------
+        cover
+            Nodes × communities, with 1 for a member.
+
+        Returns
+        -------
+        array
+            NaN for a community that has no edge, or all of them.
+        """
+        outward = self.attraction.sum(axis=1)
+        degrees = outward + 2 * self.loops.clip(min=0)
+        cuts = outward @ cover - cover.multiply(self.attraction @ cover).sum(axis=0)
+        volumes = degrees @ cover
+        has_all = (degrees > 0) @ cover == np.count_nonzero(degrees)
+        smaller = np.where(has_all, 0, np.minimum(volumes, degrees.sum() - volumes))
+        return ratio(cuts.clip(min=0), smaller, np.nan)
 
     def unit_scaled(self) -> Graph:
         """Return the graph with weights of mean magnitude 1, whatever their unit was."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +18,8 @@ from .space import Points
 if TYPE_CHECKING:
     from .views import View
 
+Found = tuple[Points, NDArray[np.intp]]
+
 _USUAL_NEIGHBOURS = 15
 # A taller table is searched in cells. A row is a candidate in this many of those nearest to it.
 _EXACT_ROWS, _CELLS_A_ROW = 15_000, 16
@@ -24,16 +27,80 @@ _LLOYD_STEPS = 3
 _TIE_COLUMNS, _TIE_LENGTH = 8, 1e-6
 
 
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """A table's distinct rows and the nearest of each.
+
+    They come in an order that shuffling, repeating or rotating the table's rows does not change.
+    """
+
+    points: Points
+    kinds: NDArray[np.intp]
+    """For each node, which of the points is its row. -1 if it has none, or one without an angle."""
+    count: int
+    """How many neighbours to find. ``replace(neighbours, count=…)`` finds more or fewer."""
+    metric: str = "euclidean"
+
+    @classmethod
+    def of(cls, view: View) -> Neighbours:
+        """Take the distinct rows of a table.
+
+        Parameters
+        ----------
+        view
+            The table.
+
+        Returns
+        -------
+        Neighbours
+        """
+        kinds = np.full(len(view.present), -1)
+        if not view.present.any():
+            return cls(np.zeros((0, 1)), kinds, 0)
+        firsts, kind_of = view.distinct_rows
+        rows, points = _comparable(view, view.points[firsts], np.arange(len(firsts)))
+        centre = points.sum(axis=0) / max(len(points), 1)
+        order = np.argsort(np.square(points - centre).sum(axis=1), kind="stable")
+        place = np.full(len(firsts), -1)
+        place[rows[order]] = np.arange(len(rows))
+        kinds[view.present] = place[kind_of]
+        return cls(points[order], kinds, _count(view, len(firsts)), _metric(view))
+
+    @cached_property
+    def repeats(self) -> NDArray[np.intp]:
+        """The number of nodes at each point."""
+        return np.bincount(self.kinds + 1)[1:]
+
+    @cached_property
+    def firsts(self) -> NDArray[np.intp]:
+        """The first node at each point."""
+        kinds, nodes = np.unique(self.kinds, return_index=True)
+        return nodes[kinds >= 0]
+
+    @cached_property
+    def nearest(self) -> Found:
+        """The distances to each point's nearest others, rising, and which points those are."""
+        return nearest(self.points, min(self.count, len(self.points) - 1), self.metric)
+
+
 def joined_rows(view: View) -> csr_array:
     """Join each present row to its nearest; a pair that choose each other get twice the weight."""
-    n = len(view.present)
-    if view.present.sum() < 2:
+    n, rows = len(view.present), view.neighbours
+    if len(rows.points) < 2:
         return csr_array((n, n))
-    rows, points = _comparable(view, view.points, np.flatnonzero(view.present))
-    if len(rows) < 2 or (points == points[0]).all():
-        return csr_array((n, n))
-    found = nearest(points, min(_count(view), len(rows) - 1), _metric(view))
-    chosen = _marked(rows, rows[found], (n, n))
+    nodes = np.argsort(rows.kinds, kind="stable")[np.count_nonzero(rows.kinds < 0) :]
+    # A row's copies come first, then those of the nearest point, and so on until there are enough.
+    candidates = np.column_stack([np.arange(len(rows.points)), rows.nearest[1]])
+    offered = rows.repeats[candidates] - (np.arange(candidates.shape[1]) == 0)
+    count = min(_count(view, len(nodes)), offered.sum(axis=1).min())
+    taken = np.diff(offered.cumsum(axis=1).clip(max=count), prepend=0)
+    kinds = candidates.repeat(taken.ravel()).reshape(-1, count).repeat(rows.repeats, axis=0)
+    # Copies are drawn by chance: going by position would turn the first of them into hubs.
+    is_own = kinds == rows.kinds[nodes, None]
+    places = np.random.default_rng(0).integers(rows.repeats[kinds] - is_own)
+    places += (rows.repeats.cumsum() - rows.repeats)[kinds]
+    places += is_own & (places >= np.arange(len(nodes))[:, None])  # A row skips itself.
+    chosen = _marked(nodes, nodes[places], (n, n))
     return canonical(chosen + chosen.T)
 
 
@@ -46,29 +113,30 @@ def ties_to(view: View, new: Matrix) -> csr_array:
     askers, asked = _comparable(view, view.space.place(new), np.arange(shape[0]))
     if not (len(rows) and len(askers)):
         return csr_array(shape)
-    found = _nearest_among(known, asked, min(_count(view), len(rows)), _metric(view))
-    return _marked(askers, rows[found], shape)
+    count = min(_count(view, len(view.points)), len(rows))
+    return _marked(askers, rows[_nearest_among(known, asked, count, _metric(view))[1]], shape)
 
 
-def nearest(points: Points, count: int, metric: str = "euclidean") -> NDArray[np.intp]:
-    """Return each row's ``count`` nearest other rows.
+def nearest(points: Points, count: int, metric: str = "euclidean") -> Found:
+    """Return the distances to each row's ``count`` nearest other rows, and those rows.
 
     The search is exact up to 15,000 rows. Beyond that it is approximate, in O(n√n) time.
     """
     rng, height = np.random.default_rng(0), len(points)
-    # Ties go by chance: going by position would turn the first of many equal rows into hubs.
+    # Ties go by chance: going by position would turn the first of many tied rows into hubs.
     chance = rng.standard_normal((height, _TIE_COLUMNS))
     chance *= _TIE_LENGTH / np.linalg.norm(chance, axis=1, keepdims=True)
-    points = np.hstack([points - points.mean(axis=0), chance])
+    points = np.hstack([points, chance])
     # The searches are too short to share out: on a busy machine threads wait for one another.
     with _thread_pools().limit(limits=1):
         if height <= _EXACT_ROWS:
-            found = _nearest_among(points, points, count + 1, metric)
+            distances, found = _nearest_among(points, points, count + 1, metric)
         else:
-            found = _nearest_in_cells(points, count + 1, metric, rng)
+            distances, found = _nearest_in_cells(points, count + 1, metric, rng)
     is_self = found == np.arange(height)[:, None]
     is_self[:, -1] |= ~is_self.any(axis=1)
-    return found[~is_self].reshape(height, count)
+    distances = distances[~is_self].reshape(height, count).clip(min=_TIE_LENGTH)
+    return distances, found[~is_self].reshape(height, count)
 
 
 @cache
@@ -78,29 +146,28 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _nearest_in_cells(
-    points: Points, count: int, metric: str, rng: np.random.Generator
-) -> NDArray[np.intp]:
+def _nearest_in_cells(points: Points, count: int, metric: str, rng: np.random.Generator) -> Found:
     height = len(points)
     centres = points[rng.choice(height, 2 * int(np.sqrt(height)), replace=False)]
     for _ in range(_LLOYD_STEPS):
-        home = np.unique(_nearest_among(centres, points, 1, metric), return_inverse=True)[1]
+        home = np.unique(_nearest_among(centres, points, 1, metric)[1], return_inverse=True)[1]
         centres = shares(indicator(home.ravel()).T) @ points
-    near = _nearest_among(centres, points, min(_CELLS_A_ROW, len(centres)), metric)
+    near = _nearest_among(centres, points, min(_CELLS_A_ROW, len(centres)), metric)[1]
     candidates = _marked(np.arange(height), near, (height, len(centres))).T.tocsr()
-    found = np.empty((height, count), dtype=np.intp)
+    distances, found = np.empty((height, count)), np.empty((height, count), dtype=np.intp)
     for cell in np.unique(near[:, 0]):
         own, others = np.flatnonzero(near[:, 0] == cell), candidates[[cell]].indices
         others = others if len(others) > count else np.arange(height)
-        found[own] = others[_nearest_among(points[others], points[own], count, metric)]
-    return found
+        distances[own], places = _nearest_among(points[others], points[own], count, metric)
+        found[own] = others[places]
+    return distances, found
 
 
-def _nearest_among(known: Points, asked: Points, count: int, metric: str) -> NDArray[np.intp]:
+def _nearest_among(known: Points, asked: Points, count: int, metric: str) -> Found:
     from sklearn.neighbors import NearestNeighbors
 
     search = NearestNeighbors(n_neighbors=count, algorithm="brute", metric=metric)
-    return search.fit(known).kneighbors(asked, return_distance=False)
+    return search.fit(known).kneighbors(asked)
 
 
 def _comparable(view: View, points: Points, rows: NDArray[np.intp]) -> tuple[NDArray, Points]:
@@ -113,8 +180,8 @@ def _marked(rows: NDArray[np.intp], found: NDArray[np.intp], shape: tuple[int, i
     return csr_array((np.ones(found.size), (rows.repeat(found.shape[1]), found.ravel())), shape)
 
 
-def _count(view: View) -> int:
-    return view.n_neighbors or min(_USUAL_NEIGHBOURS, int(np.sqrt(view.present.sum())))
+def _count(view: View, height: int) -> int:
+    return view.n_neighbors or min(_USUAL_NEIGHBOURS, int(np.sqrt(height)))
 
 
 def _metric(view: View) -> str:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
 from ..base.memory import require_memory
+from .distinct import varied_columns
 
 Metric = Literal["euclidean", "cosine", "correlation", "manhattan"]
 Points = NDArray[np.float64]
@@ -18,9 +19,19 @@ Points = NDArray[np.float64]
 _TOPICS = 64
 # Columns whose ranges are within this ratio are taken to share a unit.
 _ALIKE = 4
+# A step between a column's sorted values is a gap if it is this many times the median step.
+_GAP = 20
 # Principal components have no correlation but for rounding. Those of some of the rows, or of rows
 # that were normalized, still have means near zero and spreads that fall with their position.
 _UNCORRELATED, _CENTRED, _FALLING, _FEWEST_FALLING = 1e-4, 0.5, -0.7, 5
+# Enough rows to measure a column's quantiles and steps by, and to take missing values from.
+_SAMPLE = 2000
+# A cell is an outlier if it lies this many times the span of the middle 90% outside that span.
+_OUTLYING = 3
+# A column with fewer values marks kinds of row, and the gaps between those are real.
+_FEWEST_VALUES = 5
+# A step between rounded values counts for no more than the distance to this nearest row.
+_STEP_NEIGHBOUR = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,43 +39,57 @@ class Space:
     """What was learned from a table, so that new rows are placed as its own were."""
 
     metric: Metric
+    columns: NDArray[np.intp]
+    """The columns that count. The other fields have an entry for each of these."""
     factors: Points
     """What each column is multiplied by."""
     means: Points | None = None
-    """What stands for a missing value. None in a table of mostly zeros, where 0 does."""
+    """None in a table of mostly zeros, where 0 stands for a missing value."""
     is_centred: bool = False
     topics: Points | None = None
     """Columns × singular vectors."""
+    donors: Points | None = None
+    """Complete rows, scaled. A missing value is that of the nearest, or without any the mean."""
 
     @classmethod
     def of(cls, table: Any, metric: Metric | None, scale: bool | None, is_mixed: bool) -> Space:
-        """Decide what is left open. A table with categories ``is_mixed``, however many zeros."""
-        height, width = table.shape
-        is_sparse = not is_mixed and 4 * (table != 0).sum() < height * width
+        """Learn from distinct rows. A table with categories ``is_mixed``, however many zeros."""
+        # A constant column changes no distance, but it does change an angle.
+        asks_angles = metric in ("cosine", "correlation")
+        columns = np.arange(table.shape[1]) if asks_angles else varied_columns(table)
+        table = _selected(table, columns)
+        is_sparse = not is_mixed and 4 * (table != 0).sum() < np.prod(table.shape)
         if is_sparse and metric in (None, "cosine", "euclidean"):
-            return cls._of_counts(_zero_filled(table), metric or "cosine", scale is not False)
-        known = np.ma.masked_invalid(dense(table))
-        means, ranges = known.mean(axis=0).filled(0), np.ma.ptp(known, axis=0).filled(0)
-        cells = known.filled(means)
-        if scale is None and not is_mixed and width > 1 and _have_length_one(cells):
+            return cls._of_counts(_zero_filled(table), columns, metric, scale is not False)
+        table = dense(table)
+        usual = _without_outliers(table)
+        means, ranges = usual.mean(axis=0).filled(0), np.ma.ptp(usual, axis=0).filled(0)
+        cells = usual.filled(means)
+        if scale is None and not is_mixed and len(columns) > 1 and _have_length_one(table):
             metric, scale = metric or "cosine", False
         elif scale is None:
             scale = is_mixed or not _share_a_unit(cells[:, ranges > 0])
         metric = metric or "euclidean"
-        if scale:
-            return cls(metric, _inverse(ranges), means, is_centred=True)
-        factors = np.full(width, _inverse(ranges.max()) or 1.0)
-        return cls(metric, factors, means, is_centred=metric in ("euclidean", "manhattan"))
+        factors = (
+            _inverse(ranges) if scale else np.full(len(columns), _inverse(ranges.max()) or 1.0)
+        )
+        is_centred = scale or metric in ("euclidean", "manhattan")
+        complete = table[~np.isnan(table).any(axis=1)] - means * is_centred
+        factors *= _step_shrinkage(_bounded(complete, factors))
+        donors = _bounded(_sample(complete), factors) if 2 * len(complete) > len(table) else None
+        return cls(metric, columns, factors, means, is_centred, donors=donors)
 
     @classmethod
-    def _of_counts(cls, table: csr_array, metric: Metric, scale: bool) -> Space:
+    def _of_counts(
+        cls, table: csr_array, columns: NDArray[np.intp], metric: Metric | None, scale: bool
+    ) -> Space:
         from sklearn.utils.extmath import randomized_svd
 
         height, width = table.shape
         peaks, uses = abs(table).max(axis=0).toarray(), np.bincount(table.indices, minlength=width)
         rarity = 1 + np.log(height / np.maximum(uses, 1))
         factors = rarity * _inverse(peaks) if scale else np.full(width, _inverse(peaks.max()))
-        space = cls(metric, factors)
+        space = cls(metric or "cosine", columns, factors)
         if width <= _TOPICS:
             return space
         topics = randomized_svd(space._scaled(table), min(_TOPICS, height), random_state=0)[2]
@@ -72,15 +97,19 @@ class Space:
 
     def place(self, rows: Any) -> Points:
         """Return dense points. Under cosine and correlation they have length 1, or are all zero."""
-        points = self._scaled(rows)
+        points = self._scaled(_selected(rows, self.columns))
         return dense(points) if self.topics is None else self._normalized(points @ self.topics)
 
     def _scaled(self, rows: Any) -> Any:
         if self.means is None:
-            return self._normalized(csr_array(_zero_filled(rows) * self.factors))
-        cells = dense(rows)
-        cells = np.where(np.isnan(cells), self.means, cells)
-        cells = (cells - self.means if self.is_centred else cells) * self.factors
+            counts = _zero_filled(rows)
+            counts.data = _bounded(counts.data, self.factors[counts.indices])
+            return self._normalized(counts)
+        is_missing = np.isnan(cells := dense(rows))
+        cells = np.where(is_missing, self.means, cells)
+        cells = _bounded(cells - self.means * self.is_centred, self.factors)
+        if self.donors is not None:
+            _fill_from(self.donors, cells, is_missing)
         if self.metric == "correlation":
             cells -= cells.mean(axis=1, keepdims=True)
         return self._normalized(cells)
@@ -99,6 +128,60 @@ class Space:
         return self.metric in ("cosine", "correlation")
 
 
+def _selected(table: Any, columns: NDArray[np.intp]) -> Any:
+    return table if len(columns) == table.shape[1] else table[:, columns]
+
+
+def _sample(rows: Points) -> Points:
+    return rows[:: 1 + len(rows) // _SAMPLE]
+
+
+def _bounded(cells: Points, factors: Points) -> Points:
+    """Scale the cells. An outlier is far enough at a million ranges, and then cannot overflow."""
+    with np.errstate(over="ignore"):
+        return np.clip(cells * factors, -1e6, 1e6)
+
+
+def _without_outliers(table: Points) -> np.ma.MaskedArray:
+    """Mask missing cells and far outliers. One code such as 9999 would flatten its column."""
+    sample = np.sort(_sample(table), axis=0)  # NaN sorts last.
+    places = np.outer([0.05, 0.95], (~np.isnan(sample)).sum(axis=0) - 1).round().astype(int)
+    low, high = np.take_along_axis(sample, places, axis=0)
+    reach = np.where(high > low, _OUTLYING * (high - low), np.inf)
+    return np.ma.masked_array(
+        table, np.isnan(table) | (table < low - reach) | (table > high + reach)
+    )
+
+
+def _step_shrinkage(points: Points) -> Points:
+    """Return what each rounded column is multiplied by, so that its steps make no gaps.
+
+    Beside a continuous column, the rows with one rounded value lie on a line of their own.
+    """
+    from sklearn.neighbors import NearestNeighbors
+
+    steps, sample = np.zeros(points.shape[1]), _sample(points)
+    for at, column in enumerate(sample.T):
+        if _FEWEST_VALUES <= len(values := np.unique(column)) < len(column) / 2:
+            steps[at] = np.median(np.diff(values))
+    if not steps.any():
+        return np.ones(len(steps))
+    search = NearestNeighbors(n_neighbors=_STEP_NEIGHBOUR + 1, algorithm="brute").fit(points)
+    radius = np.median(search.kneighbors(sample[::10])[0][:, -1])
+    return np.divide(radius, steps, out=np.ones(len(steps)), where=(steps > radius) & (radius > 0))
+
+
+def _fill_from(donors: Points, cells: Points, is_missing: NDArray[np.bool_]) -> None:
+    """Take missing cells from the nearest donors. Means would pile up and pass for a cluster."""
+    lacking = np.flatnonzero(is_missing.any(axis=1))
+    for first in range(0, len(lacking), _SAMPLE):
+        rows = lacking[first : first + _SAMPLE]
+        is_known = ~is_missing[rows]
+        # The squared distance over the known cells, less a term that is the same for all donors.
+        distances = is_known @ np.square(donors).T - 2 * (cells[rows] * is_known) @ donors.T
+        cells[rows] = np.where(is_known, cells[rows], donors[distances.argmin(axis=1)])
+
+
 def _have_length_one(cells: Points) -> bool:
     return bool(np.abs(cells).max() <= 1 and np.allclose(np.square(cells).sum(axis=1), 1, 1e-2))
 
@@ -106,7 +189,7 @@ def _have_length_one(cells: Points) -> bool:
 def _share_a_unit(cells: Points) -> bool:
     """Say whether the columns have like ranges, or are components whose spreads carry meaning."""
     ranges = np.ptp(cells, axis=0)
-    if not len(ranges) or ranges.max() <= _ALIKE * ranges.min():
+    if not len(ranges) or any(x.max() <= _ALIKE * x.min() for x in (ranges, _peak_widths(cells))):
         return True
     cells = cells / ranges
     means, spreads = cells.mean(axis=0), cells.std(axis=0)
@@ -117,6 +200,17 @@ def _share_a_unit(cells: Points) -> bool:
         return True
     widest = np.corrcoef(cells[:, np.argsort(places)[-_TOPICS:]].T)
     return bool(np.abs(np.triu(widest, 1)).max() < _UNCORRELATED)
+
+
+def _peak_widths(cells: Points) -> Points:
+    """Return each column's usual range between two gaps. Its whole range grows with the gaps."""
+    values = np.sort(_sample(cells), axis=0)
+    steps = np.diff(values, axis=0)
+    widths = []
+    for own, is_gap in zip(steps.T, (steps > _GAP * np.median(steps, axis=0)).T, strict=True):
+        peak = is_gap.cumsum()
+        widths.append(np.median(np.bincount(peak, own * ~is_gap)[peak]) or np.nan)
+    return np.array(widths)
 
 
 def _zero_filled(table: Any) -> csr_array:

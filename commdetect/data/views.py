@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ..base.factors import Matrix
+from .distinct import distinct_rows
 from .graph import Graph, Selection, among, keeps_all, kept_nodes, kept_rows
-from .imprecision import spread_out
-from .neighbours import joined_rows
-from .space import Metric, Points, Space, dense
+from .neighbours import Neighbours, joined_rows
+from .space import Metric, Points, Space
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -86,15 +86,28 @@ class View:
         return self.features is None
 
     @cached_property
+    def distinct_rows(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Among a table's present rows: the position of one of each kind, and each one's kind."""
+        return distinct_rows(self.matrix[self.present])
+
+    @cached_property
     def space(self) -> Space:
         """How a table's rows are compared."""
-        return Space.of(self.matrix[self.present], self.metric, self.scale, bool(self.categories))
+        return Space.of(self._distinct, self.metric, self.scale, bool(self.categories))
 
     @cached_property
     def points(self) -> Points:
         """A table's present rows, dense and placed so that distance tells how alike they are."""
-        rows, space = self.matrix[self.present], self.space
-        return space.place(rows if space.is_sparse else spread_out(dense(rows), space.factors))
+        return self.space.place(self._distinct)[self.distinct_rows[1]]
+
+    @property
+    def _distinct(self) -> Matrix:
+        return self.matrix[np.flatnonzero(self.present)[self.distinct_rows[0]]]
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        """A table's distinct rows, and the nearest of each."""
+        return Neighbours.of(self)
 
     @cached_property
     def adjacency(self) -> csr_array:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from ..base.errors import CommdetectError, one_line
-from ..base.factors import Factors, Layer, Matrix, Verdict
+from ..base.factors import Factors, Layer, Matrix, Verdict, Weighting
 from ..base.rows import canonical
 from ..data.graph import Graph
 from ..data.kinds import is_instance
@@ -88,6 +88,8 @@ def checked_factors(
         raise fault(component, "returned notes that are not a list of sentences.")
     if factors.verdict not in (None, *get_args(Verdict)):
         raise fault(component, f"returned the verdict {factors.verdict!r}, not a {Verdict}.")
+    if factors.weighting not in (None, *get_args(Weighting)):
+        raise fault(component, f"returned the weighting {factors.weighting!r}, not a {Weighting}.")
     if factors.resolution is not None and not isinstance(factors.resolution, Real):
         raise fault(component, "returned a resolution that is not a number.")
     layers = [

@@ -103,15 +103,7 @@ class Profiles:
 
     @cached_property
     def conductance(self) -> NDArray[np.float64]:
-        """The positive weight that leaves a community, over its volume or that of the rest."""
-        graph, cover = graph_of(self.data), self.level.cover
-        outward = graph.attraction.sum(axis=1)
-        degrees = outward + 2 * graph.loops.clip(min=0)
-        cuts = self._summed((outward[self._holders] - self._strengths).clip(min=0))
-        volumes = degrees @ cover
-        has_all = (degrees > 0) @ cover == np.count_nonzero(degrees)
-        smaller = np.where(has_all, 0, np.minimum(volumes, degrees.sum() - volumes))
-        return ratio(cuts, smaller, np.nan)
+        return graph_of(self.data).conductance(self.level.cover)
 
     @cached_property
     def layers(self) -> list[tuple[Hashable, ...]] | None:

@@ -118,10 +118,10 @@ def test_bad_options_are_named(options):
 def test_the_search_of_a_tall_table_finds_nearly_all_neighbours():
     points = np.random.default_rng(0).normal(size=(16_000, 8))
     exact = KDTree(points).query(points[:500], 6)[1][:, 1:]
-    assert (nearest(points, 5)[:500, :, None] == exact[:, None, :]).any(axis=2).mean() > 0.97
+    assert (nearest(points, 5)[1][:500, :, None] == exact[:, None, :]).any(axis=2).mean() > 0.97
 
 
 def test_equal_rows_share_their_ties_evenly():
-    found = nearest(np.repeat(np.eye(2), 200, axis=0), 10)
+    found = nearest(np.repeat(np.eye(2), 200, axis=0), 10)[1]
     assert (found // 200 == np.arange(400)[:, None] // 200).all()
     assert np.bincount(found.ravel()).max() < 30

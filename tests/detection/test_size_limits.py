@@ -198,5 +198,7 @@ def test_real_events_are_reported_under_a_largest_size(method):
     assert list(zip(events["step"], events["event"], strict=True)) == sample.events
     events = track(sample.series, method, max_size=10).events
     found = set(zip(events["step"], events["event"], strict=True))
-    assert found >= {each for each in sample.events if each[1] != "merged"}
+    assert found >= {each for each in sample.events if each[1] in ("born", "died")}
+    # A split cuts across the parts, so their remains count as split or as born.
+    assert found & {(8, "split"), (8, "born")}
     assert set(events["step"]) <= {step for step, _ in sample.events}

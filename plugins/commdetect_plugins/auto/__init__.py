@@ -1,4 +1,4 @@
-"""The default method, and its stages for one graph and for several views."""
+"""The default method, and its stages for a graph, a table and several views."""
 
 from __future__ import annotations
 
@@ -33,8 +33,10 @@ class Auto(Preset):
 
         if not isinstance(data, Views) and data.is_questionnaire:
             _refuse_if_nearly_empty(data)
-        several = isinstance(data, Views) and (len(data.views) > 1 or data.has_features)
-        return Stages("joint" if several else "poisson")
+        if isinstance(data, Views) and len(data.views) > 1:
+            return Stages("joint")
+        is_table = isinstance(data, Views) and data.has_features
+        return Stages("joint", "points") if is_table else Stages("poisson")
 
 
 def _refuse_if_nearly_empty(network: Graph) -> None:
@@ -50,7 +52,7 @@ def _refuse_if_nearly_empty(network: Graph) -> None:
 
 
 class Multiscale(Initializer):
-    """Start from the resolution that searches agree on, with finer and coarser layers around it."""
+    """Start from the resolution that searches agree on, cut at its plain bottlenecks."""
 
     name = "multiscale"
     takes_sides = True
@@ -63,9 +65,9 @@ class Multiscale(Initializer):
     """Take this resolution of modularity, and do not choose one. Unused when ranks are given."""
 
     def initialize(self, graph: Graph, context: Context) -> Factors:
-        from .multiscale import first_layer
+        from .graph.start import initialize
 
-        return first_layer(graph, context, resolution=self.resolution)
+        return initialize(graph, context, self.resolution)
 
 
 class Poisson(Factorizer):
@@ -118,10 +120,17 @@ class Layered(Initializer):
         return initialize(graph, context, self.resolution)
 
 
+class Points(Layered):
+    """Start from a table's clusters: by density in a few dimensions, and by evidence in more."""
+
+    name = "points"
+
+
 class Joint(Factorizer):
     """Fit one sparse factor to all views, with a learned rate for each view and community."""
 
     name = "joint"
+    defers_levels = True
     takes_constraints = True
     sorted_nodes = True
     signed = True
@@ -150,7 +159,7 @@ def commdetect_methods() -> list[type[Preset]]:
 
 @hookimpl
 def commdetect_initializers() -> list[type[Initializer]]:
-    return [Multiscale, Layered]
+    return [Multiscale, Layered, Points]
 
 
 @hookimpl

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from commdetect import Graph
+from commdetect import Graph, Weighting
 
 from ..core.arrays import Floats
 from ..core.leiden import ROUGH, Search
 from ..core.quotient import QuotientGraph
-
-Weighting = Literal["raw", "capped", "tempered", "unsigned", "ignored"]
+from ..core.tempering import tempered
 
 NOTES: dict[Weighting, str] = {
     "capped": "The heaviest hundredth of the weights were capped.",
@@ -27,8 +25,7 @@ NOTES: dict[Weighting, str] = {
 
 # An edge is heavy at this many times the mean weight.
 _HEAVY = 10
-# The heaviest hundredth of the edges are capped, but at no less than this many times the median.
-_LEAST_CAP = 100
+# Edges are heavier inside communities if they are so by this many standard errors.
 _STANDARD_ERRORS = 3
 
 
@@ -66,11 +63,9 @@ def new_weights(weights: Floats, fitted: Floats, weighting: Weighting) -> Floats
     median, heavy = np.quantile(sizes, [0.5, 0.99], method="lower")
     if weighting == "capped":
         return weights.clip(-heavy, heavy) / (sizes.clip(max=heavy) / heavy).mean() / heavy
-    cap = max(heavy / median, _LEAST_CAP)
-    tempered = np.log1p(np.minimum(np.abs(weights) / median, cap))
-    usual = tempered if weights is fitted else np.log1p(np.minimum(sizes / median, cap))
-    tempered /= usual.mean()
-    return tempered if weighting == "unsigned" else np.copysign(tempered, weights)
+    new = tempered(np.abs(weights), median)
+    new /= (new if weights is fitted else tempered(sizes, median)).mean()
+    return new if weighting == "unsigned" else np.copysign(new, weights)
 
 
 def follow_the_edges(weighted: QuotientGraph, plain: QuotientGraph) -> bool:

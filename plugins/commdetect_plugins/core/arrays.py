@@ -42,9 +42,9 @@ def sums(labels: Ints, values: Any, count: int = 0) -> Floats:
     return np.bincount(labels, values, count).astype(np.float64, copy=False)
 
 
-def majority(groups: Ints, labels: Ints) -> Ints:
+def majority(groups: Ints, labels: Ints, count: int | None = None) -> Ints:
     """Return the commonest label in each group, or -1 if it has only negative ones."""
-    return strongest(csr_array(indicator(groups).T @ indicator(labels)))
+    return strongest(csr_array(indicator(groups, count).T @ indicator(labels)))
 
 
 def entries_of(starts: Ints, rows: NDArray[np.integer]) -> tuple[Ints, NDArray[np.intp]]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from .arrays import Floats, Ints, sums
+from .arrays import Flags, Floats, Ints, sums
 from .compiling import kernel, step
 from .grouping import weight_at_home
 from .quotient import QuotientGraph
@@ -40,6 +40,11 @@ class Fit(NamedTuple):
     @property
     def evidence(self) -> Floats:
         return self.gain - self.cost
+
+    @property
+    def beats_noise(self) -> Flags:
+        """Whether the gain is clearly more than any cut of a random graph earns."""
+        return self.gain > 1.6 * EARNED_BY_NOISE * self.cost
 
     def modularity(self, resolution: float) -> Floats:
         return self.net_coverage - resolution * self.concentration
@@ -114,6 +119,17 @@ class BlockModelEvidence:
         return np.copysign(gain / 2 / self.unit, expected - found)
 
 
+def fit_within(inner: QuotientGraph, scopes: Ints, labels: Ints) -> Fit:
+    """Score the labels in each scope of ``inner`` as a graph of its own, in its own unit."""
+    starts, neighbours, weights = inner.edges
+    if len(weights) > 1:
+        owners, sizes = scopes.repeat(np.diff(starts)), np.abs(weights, dtype=np.float64)
+        units = sums(owners, sizes**2) / np.maximum(sums(owners, sizes), 1e-300)
+        edges = starts, neighbours, (weights / units[owners]).astype(np.float32)
+        inner = inner.from_edges(edges, inner.is_signed, inner.context).leaning(inner.lean)
+    return BlockModelEvidence(inner, scopes)(labels)
+
+
 @kernel
 def _fit(
     labels: Ints, inside: Floats, mass: Floats, skew: Floats, scopes: Ints, count: int, unit: float
@@ -148,7 +164,8 @@ def _fit(
         outer = max(by_leaving, by_degrees) if k > 1 else 0.0
         fit[0, scope] = total.inner + outer - _log_rate(volume, volume**2 - total.loops)
         fit[1, scope] = total.cost + lgamma(n) - lgamma(k) - lgamma(n - k + 1) + lgamma(n + 1)
-        explained = total.explained + (total.spread**2 - total.own_spread) / leaving**2
+        between = max(leaving - total.leaving_pairs / leaving, _TINY)
+        explained = total.explained + (total.spread**2 - total.own_spread) / between**2 * (k > 1)
         fit[2, scope] = max(1 - explained / volume, _LEAST_DISPERSION)
         fit[3, scope], fit[4, scope] = 1 - total.leaving / volume, total.pairs / volume**2
     return fit

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from commdetect import Context, Graph
 
-from .arrays import Edges, Floats, Ints, edges_of, sums
+from .arrays import Edges, Flags, Floats, Ints, edges_of, sums
 from .grouping import contract, inner_edges, members_of, weight_at_home
 from .modularity import modularity
 from .moving import Masses, totals_of
@@ -173,6 +173,16 @@ class QuotientGraph:
             (starts, neighbours[:filled], weights), self.is_signed, self.context
         )
         return inner.leaning(self.lean)
+
+    def inside_of(self, labels: Ints, kept: Flags) -> QuotientGraph:
+        """Like :meth:`within`, with only the ``kept`` nodes, which make up whole communities."""
+        inner = self.within(np.where(kept, labels, -1))
+        starts, neighbours, weights = inner.edges
+        number = np.cumsum(kept, dtype=np.int32) - 1
+        edges = starts[np.append(kept, True)], number.take(neighbours), weights
+        skew = inner.skew[kept] if len(inner.skew) else inner.skew
+        per_node = {name: getattr(inner, name)[kept] for name in ("mass", "inside", "sizes")}
+        return replace(inner, edges=edges, skew=skew, **per_node)
 
     def repeated(self, times: int) -> QuotientGraph:
         """Return unjoined copies side by side: one search of them is that many of the graph."""

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, diags_array
 
 from commdetect import Graph
 
-from ..core.modularity import block_sums, signed_modularity
+from ..core.modularity import signed_modularity
 
 _EDGES_AT_ONCE = 2**18
 
@@ -24,16 +24,8 @@ def conductance(graph: Graph, cover: csr_array) -> float:
 
     A community with no edge, or with all of them, has no conductance and is left out.
     """
-    weights = _with_loops(graph).maximum(0)
-    inside, volumes = block_sums(weights, cover)
-    has_edges = np.diff(weights.indptr) > 0
-    sizes = has_edges @ cover
-    scored = (sizes > 0) & (sizes < has_edges.sum())
-    if not scored.any():
-        return nan
-    cuts = (volumes - inside).clip(min=0)
-    smaller = np.minimum(volumes, weights.sum() - volumes)
-    return np.divide(cuts, smaller, out=np.zeros(len(cuts)), where=smaller > 0)[scored].mean()
+    each = graph.conductance(cover)
+    return nan if np.isnan(each).all() else float(np.nanmean(each))
 
 
 def coverage(graph: Graph, cover: csr_array) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import commdetect
-from commdetect_plugins.auto.recommendation import _without_arbitrary_cuts
+from commdetect_plugins.auto.graph.consensus import without_arbitrary_cuts
 from support import shared
 
 
@@ -147,7 +147,7 @@ def test_one_run_on_the_primary_school_has_the_classes_and_the_grades():
 def test_a_stray_group_does_not_join_the_communities_that_share_it():
     labels = np.repeat(np.int32([0, 1, 2]), [50, 50, 4])
     other = np.where(labels == 2, np.arange(104) % 2, labels).astype(np.int32)
-    joined = _without_arbitrary_cuts(labels, other[None])
+    joined = without_arbitrary_cuts(labels, other[None])
     assert sorted(np.bincount(joined)) == [50, 54]
 
 

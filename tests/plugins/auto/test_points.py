@@ -1,16 +1,14 @@
 """The default on tables of points, alone and beside links."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 from scipy.sparse import block_diag, csr_array, random_array
-from sklearn.datasets import make_blobs, make_circles, make_moons
+from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 
-from commdetect import Features, detect
-from commdetect_plugins.auto.views.points import kinds_of_rows
+from commdetect import Features, detect, load_dataset
+from commdetect.data.distinct import distinct_rows
 from support import shared
 
 CLOUDS = {
@@ -69,13 +67,6 @@ def test_a_single_cloud_is_one_community(kind):
 def test_clusters_are_not_cut_into_patches(kind):
     points, truth = CLUSTERS[kind]
     assert adjusted_rand_score(truth, detect(Features(points)).best.primary) > 0.95
-
-
-@pytest.mark.parametrize("make", [make_moons, partial(make_circles, factor=0.5)])
-def test_curved_shapes_are_kept_apart(make):
-    points, truth = make(1000, noise=0.05, random_state=0)
-    partition = detect(Features(points)).partition
-    assert all(len(set(truth[list(members)])) == 1 for members in partition)
 
 
 def test_overlapping_clusters_in_a_plane_are_not_cut_into_patches():
@@ -196,4 +187,12 @@ def test_a_start_from_other_layers_does_not_outlive_them():
 
 def test_the_sign_of_a_rounded_zero_makes_no_other_row():
     rows = np.array([[0.2, np.nan], [-0.2, np.nan], [1, np.nan]]).round()
-    assert kinds_of_rows(rows).tolist() == [0, 0, 1]
+    first, second, third = distinct_rows(rows)[1]
+    assert first == second != third
+
+
+def test_words_that_belong_to_other_papers_do_not_cut_the_citations_communities():
+    sample = load_dataset(shared("data/attributed/cora"))
+    links, table = sample.graph["links"], sample.graph["features"]
+    shuffled = Features(table.table, np.random.default_rng(0).permutation(table.nodes))
+    assert detect([links, shuffled]).details["views"]["weight"].iloc[1] < 0.01

@@ -24,9 +24,10 @@ def posterior(weights, held, mass, node, prior):
     """Return each community's chance and share over the greedy sets, and its gain alone."""
     volume = (held * mass[:, None]).sum(axis=0) + (1 - held[node]) * mass[node]
     rates = held * prior.odds / volume
+    unit = prior.unit * min(mass[node] / np.count_nonzero(weights), 1)
 
     def log_p(chosen):
-        fit = weights @ np.log1p(rates[:, chosen].mean(axis=1)) / prior.unit
+        fit = weights @ np.log1p(rates[:, chosen].mean(axis=1)) / unit
         return fit + prior.log_popularity[chosen].sum() + np.log(factorial(len(chosen)))
 
     candidates = [c for c in range(RANK) if weights @ np.log1p(rates[:, c]) > 0]
@@ -39,7 +40,7 @@ def posterior(weights, held, mass, node, prior):
         record = max(record, log_p(best))
     p = np.exp([log_p(chosen) + prior.log_sizes[len(chosen) - 1] for chosen in sets])
     member = np.array([np.isin(np.arange(RANK), chosen) for chosen in sets])
-    p, alone = p / p.sum(), weights @ np.log1p(rates) / prior.unit
+    p, alone = p / p.sum(), weights @ np.log1p(rates) / unit
     return p @ member, p @ (member / member.sum(axis=1, keepdims=True)), alone
 
 

@@ -7,7 +7,8 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import kneighbors_graph
 
 import commdetect
-from commdetect_plugins.auto.scale import Scales
+from commdetect_plugins.auto.graph.scale import spatiality
+from commdetect_plugins.auto.graph.survey import resolutions, survey_of
 from commdetect_plugins.core.quotient import QuotientGraph
 
 
@@ -28,8 +29,9 @@ def neighbours(size, dimensions, seed=0):
     ],
 )
 def test_a_space_is_told_from_blocks_and_from_a_grown_network(graph, expected):
-    scales = Scales.of(QuotientGraph.of(commdetect.as_graph(graph)))
-    assert scales.spatial == pytest.approx(expected, abs=0.3)
+    network = QuotientGraph.of(commdetect.as_graph(graph))
+    spatial = spatiality(network, survey_of(network, resolutions(network)))
+    assert spatial == pytest.approx(expected, abs=0.3)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -16,10 +16,9 @@ from ...core.grouping import compact
 from ...core.leiden import Search
 from ...core.quotient import QuotientGraph
 from ...core.ranked import with_coarser
-from ..multiscale import Weighted
-from ..weights import NOTES, Weighting, has_sizes, reweighted, usual_weighting
+from ..graph.revision import revised
+from ..weights import NOTES, has_sizes, reweighted, usual_weighting
 from .model import LEAD, Model, Priors, State, implied_priors
-from .revision import MOST_DRIFT, changed_share, revised
 from .tree import Tree
 
 # Where more of the weight than this is background, the prior on sizes would wear communities away.
@@ -28,43 +27,24 @@ _MOSTLY_BACKGROUND = 0.7
 _LOOSER = 5
 
 
-def factorize(
-    graph: Graph,
-    start: Factors,
-    context: Context,
-    max_iter: int,
-    tol: float,
-    weighting: Weighting | None = None,
-    pinned: bool = False,
-) -> Factors:
-    """Return strictly nested layers: a node's main communities form one branch of a tree.
-
-    ``weighting`` holds unless the start has one. With ``pinned``, every node keeps its main
-    community in the recommended level.
-    """
-    if context.warm and context.constraints:
-        raise StaleStart
+def factorize(graph: Graph, start: Factors, context: Context, max_iter: int, tol: float) -> Factors:
+    """Return strictly nested layers: a node's main communities form one branch of a tree."""
     earlier: State | None = start.state if context.warm else None
-    if isinstance(start.state, Weighted):
-        weighting, network = start.state.weighting, start.state.scales.graph
-    else:
-        weighting = earlier["weights"] if earlier else weighting or usual_weighting(graph)
-        network = QuotientGraph.of(reweighted(graph, weighting), context)
+    if context.warm and (earlier is None or context.constraints):
+        raise StaleStart  # Nothing says that another method's communities suit this graph.
+    weighting = earlier["weights"] if earlier else start.weighting or usual_weighting(graph)
+    network = QuotientGraph.of(reweighted(graph, weighting), context)
 
-    labels = [main_labels(layer) for layer in start.layers]
-    best = start.best if start.best is not None else 0 if context.ranks else len(labels) - 1
+    labels, best = [main_labels(layer) for layer in start.layers], start.best_index(context.ranks)
     drift = 0.0
-    if context.warm and not pinned:
-        drift = (earlier["drift"] if earlier else 0.0) + changed_share(network, start)
-        if drift > MOST_DRIFT:
-            raise StaleStart
-        labels[best] = revised(network, labels[best], start, context)
-    elif not (pinned or start.searched):
+    if earlier:
+        labels[best], drift = revised(network, labels[best], start, earlier["drift"])
+    elif not start.searched:
         labels = _settled(network, labels, best, context)
 
     block_model = BlockModelEvidence(network)
     fitter = _Fitter(network, block_model.noise, start.changed, max_iter, tol)
-    pinned = pinned or bool(context.constraints)
+    pinned = start.pinned or bool(context.constraints)
     model = fitter.fitted(start.layers[best], labels[best], pinned, earlier and earlier["priors"])
     is_connected = not (context.ranks or pinned or network.is_signed)
     if context.ranks:

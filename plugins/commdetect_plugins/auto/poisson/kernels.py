@@ -152,13 +152,15 @@ def sweep(
         node, following = nodes[turn], nodes[min(turn + 1, len(nodes) - 1)]
         for at in range(np.uint32(starts[following]), np.uint32(starts[following + 1])):
             prefetch(rows.sole, neighbours[at])
-        degree, entries, slots = _gather(edges, node, mass[node], rows, prior, work)
+        # The edges of a node that has only light ones count as if they had the mean weight, 1.
+        unit = prior.unit * min(max(mass[node] / max(starts[node + 1] - starts[node], 1), 1e-30), 1)
+        degree, entries, slots = _gather(edges, node, mass[node], unit, rows, prior, work)
         tried, top, unexplained = _grow_sets(degree, entries, slots, home[node], prior, work)
         drafts.sole[turn] = _UNCHANGED
         if not tried:
             continue
         evidence += top + _log(_average(tried, slots, top, prior, work))
-        background += unexplained * prior.unit
+        background += unexplained * unit
         if not _is_settled(rows.sole[node], slots, work):
             changed += _change(rows.held, node, slots, work)
             _write(drafts, turn, rows.held[node, 0].community, slots, home[node], prior, work)
@@ -203,13 +205,13 @@ def _slot(community: int, slots: int, work: Scratch) -> tuple[int, int]:
 
 @_step
 def _gather(
-    edges: Edges, node: int, mass: float, rows: Rows, prior: Prior, work: Scratch
+    edges: Edges, node: int, mass: float, unit: float, rows: Rows, prior: Prior, work: Scratch
 ) -> tuple[int, int, int]:
     """List the edges, the entries and the candidates, and return how many there are of each."""
     starts, neighbours, weights = edges
     held, stride, degree, entries, slots = rows.held, len(weights) > 1, 0, 0, 0
     for at in range(np.uint32(starts[node]), np.uint32(starts[node + 1])):
-        other, weight = np.uint32(neighbours[at]), weights[np.uint32(at * stride)] / prior.unit
+        other, weight = np.uint32(neighbours[at]), weights[np.uint32(at * stride)] / unit
         if rows.sole[other] >= 0:
             slot, slots = _slot(np.uint32(rows.sole[other]), slots, work)
             if work.sole_edge[np.uint32(slot)] >= 0:

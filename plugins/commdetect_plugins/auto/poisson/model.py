@@ -10,12 +10,11 @@ from typing import TypedDict
 import numpy as np
 from scipy.sparse import csr_array
 
-from commdetect import Layer, Matrix, shares
+from commdetect import Layer, Matrix, Weighting, shares
 
 from ...core.arrays import Flags, Floats, Ints, sums
 from ...core.moving import wake
 from ...core.quotient import QuotientGraph
-from ..weights import Weighting
 from .kernels import (
     MEMBERSHIP,
     SEVERAL,

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from commdetect import indicator, strongest
+from commdetect import indicator
 
-from ...core.arrays import Ints
+from ...core.arrays import Ints, majority
 from ...core.connectivity import mended
 from ...core.evidence import fitted_resolution
 from ...core.grouping import connected_pieces
@@ -46,7 +46,7 @@ class Tree:
         groups = self.network.contracted(self.primary) if self.is_connected else None
         for depth, labels in enumerate(levels, -len(levels)):
             fine = np.append(unions, -1).take(self.primary)
-            parents = majority(fine, max(self.rank, unions.max() + 1), labels)
+            parents = majority(fine, labels, max(self.rank, unions.max() + 1))
             merged = np.where(is_used, parents[unions], -1)
             if ranks:
                 groupings.append(indicator(unions := merged, ranks[depth]))
@@ -62,24 +62,17 @@ class Tree:
 
     def _nested_in(self, labels: Ints, homes: Ints) -> Ints:
         """Return labels that each lie within one home."""
-        rank, n_homes = int(labels.max()) + 1, int(homes.max()) + 1
+        rank = int(labels.max()) + 1
         if self.is_connected:
             known = np.where(labels < 0, rank, labels).astype(np.int32)
             resolution = fitted_resolution(self.network.contracted(known))
             return mended(self.network, labels, resolution, homes)
-        parent = np.append(majority(labels, rank, homes), -1)
-        child = majority(homes, n_homes, np.where(parent[labels] == homes, labels, -1))
+        parent = np.append(majority(labels, homes), -1)
+        child = majority(homes, np.where(parent[labels] == homes, labels, -1))
         childless = np.flatnonzero(child < 0)
         child[childless] = rank + np.arange(len(childless))
         strayed = parent[labels] != homes
         return np.where(homes < 0, -1, np.where(strayed, child[homes], labels)).astype(np.int32)
-
-
-def majority(fine: Ints, rank: int, coarse: Ints) -> Ints:
-    """Return the coarse label of most of each fine community's nodes, or -1 if they have none."""
-    known = (fine >= 0) & (coarse >= 0)
-    votes = np.ones(known.sum()), (fine[known], coarse[known])
-    return strongest(csr_array(votes, shape=(rank, max(int(coarse.max()), 0) + 1)))
 
 
 def _count(labels: Ints) -> int:

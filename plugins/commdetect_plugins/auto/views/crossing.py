@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
-from numpy.random import Generator
 from scipy.special import xlogy
 
 from commdetect import Context, Graph, indicator, shares, strongest
@@ -14,62 +12,37 @@ from commdetect import Context, Graph, indicator, shares, strongest
 from ...core.arrays import Floats, Ints
 from ...core.leiden import Search
 from ...core.quotient import QuotientGraph
-from ..poisson.hierarchy import main_labels
 from .relations import relations_of
-from .scale import scales_of
 from .weighing import NEGLIGIBLE, Weighed
 
-# Beyond this many edges, the evidence is too strong for rivals to be close.
-_MANY_EDGES = 300_000
-_TRIES, _MOST_CROSSED = 4, 3
+# Crossing more views than this leaves cells of a few nodes.
+_MOST_CROSSED = 3
 
 
 def likeliest(found: Ints, weighed: Weighed, context: Context) -> Ints:
-    """Return the partition of this rank that explains the views best, one view at a time.
+    """Return ``found``, or the crossed partitions of the views if they explain them better.
 
     Where views split the nodes in different ways, their sum fits one of those ways best.
     """
-    if weighed.graph.n_edges > _MANY_EDGES or len(weighed.layers) == 1:
+    heaviest = np.argsort(-weighed.weights, kind="stable")[:_MOST_CROSSED]
+    own = [_alone(weighed, at, context) for at in heaviest if weighed.weights[at] > NEGLIGIBLE]
+    if len(own) < 2:
         return found
-    rank = int(found.max()) + 1
-    rivals = [found, best_leiden(weighed.graph, 1.0, context), _crossed(weighed, rank, context)]
-    rivals = [rival for rival in rivals if rival.max() + 1 == rank]
+    # The largest cells stay, and take in the other nodes.
+    _, cells, sizes = np.unique(own, axis=1, return_inverse=True, return_counts=True)
+    places = np.argsort(np.argsort(-sizes, kind="stable"))[cells.ravel()]
+    kept = np.where(places <= found.max(), places, -1)
+    votes = strongest(shares(weighed.graph.attraction @ indicator(kept)))
+    crossed = np.where(kept < 0, np.maximum(votes, 0), kept).astype(np.int32)
+    rivals = [found, crossed] if crossed.max() == found.max() else [found]
     return max(rivals, key=lambda rival: block_gain(weighed.layers, weighed.weights, rival))
 
 
-def _crossed(weighed: Weighed, rank: int, context: Context) -> Ints:
-    """Cross the views' own partitions. The largest cells stay, and take in the other nodes."""
-    heaviest = np.argsort(-weighed.weights, kind="stable")[:_MOST_CROSSED]
-    own = [_alone(weighed, at, context) for at in heaviest if weighed.weights[at] > NEGLIGIBLE]
-    if not own:
-        return np.zeros(weighed.graph.n_nodes, dtype=np.int32)
-    _, cells, sizes = np.unique(own, axis=1, return_inverse=True, return_counts=True)
-    places = np.argsort(np.argsort(-sizes, kind="stable"))[cells.ravel()]
-    kept = np.where(places < rank, places, -1)
-    votes = strongest(shares(weighed.graph.attraction @ indicator(kept)))
-    return np.where(kept < 0, np.maximum(votes, 0), kept).astype(np.int32)
-
-
 def _alone(weighed: Weighed, at: int, context: Context) -> Ints:
-    if weighed.views[at].is_graph:
-        return best_leiden(weighed.layers[at], 0.7, context)
-    only = replace(weighed, weights=np.eye(len(weighed.views))[at])
-    start = scales_of(only, replace(context, ranks=None))
-    return main_labels(start.layers[start.best or 0])
-
-
-def best_leiden(graph: Graph, resolution: float, context: Context) -> Ints:
-    """Return the best of a few runs of Leiden."""
-    network = QuotientGraph.of(graph)
-
-    def run(rng: Generator) -> tuple[float, Ints]:
-        context.progress("Comparing scales", 0, None)
-        search = Search(resolution, rng)
-        labels = search.leiden(network, search.leiden(network))
-        return network.modularity(labels, resolution), labels
-
-    tries = int(np.clip(_MANY_EDGES / (4 * graph.n_edges + 1), 1, _TRIES))
-    return max(context.map(run, context.rng.spawn(tries)), key=lambda r: r[0])[1]
+    """Search one view coarsely, and a table more so, since its graph falls into patches."""
+    graph = QuotientGraph.of(weighed.layers[at])
+    search = Search(0.7 if weighed.views[at].is_graph else 0.2, context.rng)
+    return search.leiden(graph, search.leiden(graph))
 
 
 def block_gain(layers: Sequence[Graph], weights: Floats, labels: Ints) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,14 +11,16 @@ import pandas as pd
 from commdetect import Context, Factors, Layer, StaleStart, Views, indicator
 
 from ...core.arrays import Floats, Ints
+from ...core.quotient import QuotientGraph
+from ..graph import start as on_graph
+from ..graph.scale import scores_of_network
+from ..points import start as on_points
+from ..points.scale import scores_with
 from ..poisson import hierarchy
 from ..poisson.hierarchy import main_labels
 from .blockmodel import BlockModel
-from .crossing import best_leiden, block_gain, likeliest
-from .density import is_narrow_table
-from .points import with_density, with_equal_rows_together
+from .crossing import block_gain, likeliest
 from .relations import quotient, relations_of
-from .scale import scales_of
 from .validation import Evidence, tally
 from .weighing import NEGLIGIBLE, Weighed, weigh
 
@@ -26,49 +29,64 @@ _LEAST_KEPT = 0.9
 
 
 def initialize(data: Views, context: Context, resolution: float | None) -> Factors:
-    weighed = weigh(data, context, bool(context.ranks or context.constraints or resolution))
-    start = scales_of(weighed, context, resolution)
-    if context.constraints:
+    if on_points.are_points(data, context):
+        return on_points.initialize(data, context, resolution)
+    is_told = bool(context.ranks or resolution)
+    weighed = weigh(data, context, must_divide=is_told or bool(context.constraints))
+    graph = weighed.graph
+    if weighed.is_cloud and not graph.n_edges:  # All rows are equal.
+        return on_graph.start_from(
+            QuotientGraph.of(graph, context), np.zeros(graph.n_nodes, np.int32), "no structure"
+        )
+    if is_told or not graph.attraction.nnz:
+        start = on_graph.initialize(graph, context, resolution, "raw")
+        if context.ranks and len(context.ranks) == 1:
+            labels = likeliest(main_labels(start.layers[0]), weighed, context)
+            start = replace(start, layers=Factors.from_labels(labels).layers)
         return replace(start, state=weighed)
-    levels, best = [main_labels(layer) for layer in start.layers], start.best or 0
-    verdict = start.verdict
-    if context.ranks and len(levels) == 1:
-        levels = [likeliest(levels[0], weighed, context)]
-    elif verdict == "no structure" and weighed.is_sure:
-        # Held-out edges show communities that the modularity of the sum is too blunt to see.
-        divided = best_leiden(weighed.graph, 1.0, context)
-        verdict = "structure" if divided.max() > levels[best].max() else verdict
-        levels, best = [divided], 0
-    elif resolution is None and not context.ranks and is_narrow_table(data.views):
-        levels, best, verdict = with_density(data.views[0], levels, best, verdict)
-    if len(data.views) == 1 and data.has_features:
-        levels = with_equal_rows_together(data.views[0], levels)
-    layers = Factors.from_labels(*levels).layers
-    return replace(start, layers=layers, best=best, verdict=verdict, state=weighed)
+    tables = [
+        (view.points, np.flatnonzero(view.present), part)
+        for view, part, weight in zip(weighed.views, weighed.parts, weighed.weights, strict=True)
+        if not view.is_graph and part and weight >= NEGLIGIBLE
+    ]
+    score = partial(scores_with, tables) if tables else scores_of_network
+    scales = on_graph.Scales.of(graph, context, score)
+    if tables:  # Nearest rows beat any shuffled copy, so they have had a test of their own.
+        scales = scales.judged("no structure" if weighed.is_cloud else "structure")
+    scales = scales.tested()
+    if weighed.is_sure and (scales.verdict == "no structure" or not scales.has_evidence):
+        # Held-out edges show communities that are too faint for the test, or to choose a scale by.
+        start = on_graph.initialize(graph, context, 1.0, "raw")
+        return replace(start, verdict="structure", pinned=bool(context.constraints), state=weighed)
+    return replace(on_graph.from_scales(scales), state=weighed)
 
 
 def factorize(data: Views, start: Factors, context: Context, max_iter: int, tol: float) -> Factors:
-    if data.has_features and start.changed is not None and start.changed.any():
-        raise StaleStart  # Mending by modularity would cut clusters of points into patches.
-    if isinstance(start.state, Weighed):
-        weighed = start.state
-    else:  # An earlier result, or another initializer, knows nothing of these views' weights.
-        weighed = weigh(data, context, must_divide=True)
-        start = hierarchy.factorize(weighed.graph, start, context, max_iter, tol, "raw")
-        context = replace(context, warm=False)
+    if context.warm:
+        raise StaleStart  # Any change to a view can change the weights of all.
+    if start.pinned and not context.constraints and on_points.are_points(data, context):
+        rows = data.views[0].neighbours
+        distinct = Views.of(on_points.graph_of_rows(rows), data.views[0].name)
+        fitted = factorize(
+            distinct, on_points.with_rows(start, rows.firsts), context, max_iter, tol
+        )
+        return on_points.with_rows(fitted, rows.kinds)
+
+    start = replace(start, weighting="raw")
+    weighed = start.state if isinstance(start.state, Weighed) else weigh(data, context, True)
+    if not (start.pinned or start.state is weighed):  # Another initializer knew no such weights.
+        start = hierarchy.factorize(weighed.graph, start, context, max_iter, tol)
     if not (relations := relations_of(weighed.layers)):
         return replace(start, details={"views": weighed.to_frame()}, state=None)
 
-    best = start.best if start.best is not None else 0 if context.ranks else len(start.layers) - 1
+    best = start.best_index(context.ranks)
     labels, rank = main_labels(start.layers[best]), start.ranks[best]
     model = BlockModel.of(data, relations, weighed.weights, _say(weighed, labels))
-    is_settled = context.constraints or (weighed.is_smoothed and weighed.follows_tables)
-    if weighed.is_sure and not is_settled:
+    if weighed.is_sure and not (start.pinned or weighed.is_smoothed):
         labels = _refined(labels, rank, model, weighed, context, max_iter)
     levels = [*start.layers[:best], Layer(indicator(labels, rank)), *start.layers[best + 1 :]]
-    start = replace(start, layers=levels, best=best)
-    fitted = hierarchy.factorize(weighed.graph, start, context, max_iter, tol, "raw", pinned=True)
-    fitted = fitted if context.ranks else _without_repeats(fitted)
+    start = replace(start, layers=levels, best=best, searched=True, pinned=True, weighting="raw")
+    fitted = hierarchy.factorize(weighed.graph, start, context, max_iter, tol)
     return _described(fitted, model, weighed.to_frame())
 
 
@@ -86,24 +104,11 @@ def _refined(
     return labels
 
 
-def _without_repeats(fitted: Factors) -> Factors:
-    """Drop each level that fell in with its neighbour once it was nested."""
-    best = fitted.best or 0
-    counts = [len(np.unique(main_labels(layer))) for layer in fitted.layers]
-    kept = [
-        depth
-        for depth, count in enumerate(counts)
-        if depth == best or count != counts[depth + np.sign(best - depth)]
-    ]
-    return replace(fitted, layers=[fitted.layers[depth] for depth in kept], best=kept.index(best))
-
-
 def _described(fitted: Factors, model: BlockModel, table: pd.DataFrame) -> Factors:
     ignored = ", ".join(repr(name) for name in table.index[table["weight"] < NEGLIGIBLE])
     note = f"These views show nothing of the communities, and have almost no weight: {ignored}."
     return replace(
-        fitted,
-        layers=[_with_loadings(layer, model, table) for layer in fitted.layers],
+        fitted.map_layers(lambda layer: _with_loadings(layer, model, table)),
         details={"views": table},
         state=None,
         notes=[*fitted.notes, *([note] if ignored else [])],

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
 
 from commdetect import Context, Graph, View, Views
 
@@ -21,7 +20,6 @@ LEAST_TRUST = 1e-3
 
 # Evidence below this many standard errors earns a view no trust of its own.
 _LEAST_Z = 2.0
-_MIXTURE_STEPS = 30
 
 
 def evidence_for(data: Views, layers: Sequence[Graph], even: Floats, context: Context) -> Evidence:
@@ -45,25 +43,11 @@ def _strength(evidence: Evidence) -> float:
 def weights_from(evidence: Evidence, even: Floats) -> tuple[Floats, Floats]:
     """Return each view's weight and trust. Where the evidence is thin, views are treated alike."""
     z, count = np.maximum(evidence.z, 0), len(even)
-    if z.max() < _LEAST_Z + np.log(count) ** 0.5 and evidence.z.sum() < SURE_Z * count**0.5:
+    if z.max() < _LEAST_Z + np.log(count) ** 0.5:
         return even, np.ones(count)
-    own = 1 - (_LEAST_Z / np.maximum(z, _LEAST_Z)) ** 2
-    trust = np.maximum(np.maximum(own, _chance_of_signal(evidence.z)), LEAST_TRUST)
-    precision = z**2 / (z**2 + SURE_Z**2)
-    usual = np.average(evidence.contrast, weights=trust)
-    contrast = precision * evidence.contrast + (1 - precision) * usual
+    trust = np.maximum(1 - (_LEAST_Z / np.maximum(z, _LEAST_Z)) ** 2, LEAST_TRUST)
     # With the contrast itself, the view that is fitted best would crowd the others out.
-    return trust * np.sqrt(contrast), trust
-
-
-def _chance_of_signal(z: Floats) -> Floats:
-    """Fit z as a mixture of N(0, 1) and N(μ, 1), so that many faint views vouch for each other."""
-    chance = np.ones(len(z))
-    for _ in range(_MIXTURE_STEPS):
-        mean = max(np.average(z, weights=chance), 0)
-        odds = (chance.sum() + 1) / (len(z) - chance.sum() + 1)
-        chance = expit(np.log(odds) + mean * z - mean**2 / 2)
-    return chance
+    return trust * np.sqrt(evidence.contrast + LEAST_TRUST), trust
 
 
 def _together(

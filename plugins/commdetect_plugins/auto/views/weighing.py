@@ -14,6 +14,7 @@ from commdetect import Context, Graph, View, Views
 
 from ...core.algebra import serial_blas
 from ...core.arrays import Flags, Floats
+from ..points.tendency import is_clustered
 from .relations import (
     EDGES_A_ROW,
     counted_layer,
@@ -23,7 +24,6 @@ from .relations import (
     weighted_sum,
 )
 from .smoothing import independent_links, smoothed
-from .tendency import is_clustered
 from .trust import LEAST_TRUST, SURE_Z, against_the_others, evidence_for, weights_from
 from .validation import Evidence, communities, held_out, tally
 
@@ -34,8 +34,6 @@ NEGLIGIBLE = 0.01
 _TIED_Z = 3.0
 # A smoothed table has at most this many times the weight of the links.
 _MOST_ODDS = 1.5
-# Tables with more than this part of the sum give it its shape.
-_MUCH = 0.25
 # Smoothing makes the rows of a clique alike, so their own nearest rows count this much as well.
 _UNSMOOTHED = 0.5
 
@@ -67,11 +65,6 @@ class Weighed:
         """Each view's share of the attraction in the sum."""
         masses = self.weights * [layer.attraction.sum() for layer in self.layers]
         return quotient(masses, masses.sum())
-
-    @property
-    def follows_tables(self) -> bool:
-        """Whether so much of the sum is nearest rows that a model of random edges misleads."""
-        return bool(self.parts[~self.is_graph].sum() > _MUCH)
 
     @property
     def is_sure(self) -> bool:
@@ -137,7 +130,7 @@ def _without_a_stray_table(found: Weighed, context: Context) -> Weighed:
 
 
 def _with_idle_tables_cut(found: Weighed) -> Weighed:
-    """Let a table without a say tie only the nodes that have no other edge.
+    """Keep a negligible table's edges only at nodes that have no other edge.
 
     However faint, its other edges would join components that the graphs keep apart.
     """
@@ -182,8 +175,7 @@ def _with_smoothed_tables(data: Views, layers: Sequence[Graph], context: Context
     views, layers = list(data.views), list(layers)
     for at in np.array(tables)[is_tied].tolist():
         context.progress("Smoothing the tables", 0, None)
-        inside, _, total = tally([layers[at]], found[at])[0, 0]
-        views[at] = smoothed(views[at], links.attraction, 1 - inside / total)
+        views[at] = smoothed(views[at], links.attraction)
         edges = counted_layer(data, views[at]).adjacency + _UNSMOOTHED * layers[at].adjacency
         layers[at] = graph_with(links, edges * quotient(links.attraction.sum(), edges.sum()))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,57 +11,61 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, triu
 
-from ..core.arrays import Edges, Flags, Floats, Ints, edges_of, sums
-from ..core.compiling import kernel, prefetch, step
-from ..core.leiden import Search
-from ..core.quotient import QuotientGraph
-from .correlations import like_correlations
-from .scale import Scales, neutral_rung
-from .survey import batch_sizes, survey
+from commdetect import Verdict
 
-# Modularity must exceed that of the shuffled copies by this share of theirs, and then by this many
-# of their standard deviations.
-_MARGIN, _SURE = 0.03, 4.5
+from ...core.arrays import Edges, Flags, Floats, Ints, edges_of, sums
+from ...core.compiling import kernel, prefetch, step
+from ...core.leiden import Search
+from ...core.quotient import QuotientGraph
+from .correlations import like_correlations
+from .survey import ResolutionFit, batch_sizes, neutral_index, survey
+
+# Modularity must exceed that of the shuffled copies by this share of theirs: a search's own luck.
+_MARGIN = 0.03
+# And then by this many of their standard deviations, since every resolution is a try.
+_SURE = 4.5
 # A graph of this many edges gets the benefit of every doubt. Each doubling asks a deviation more.
 _FEW_EDGES = 32
 # Chance lets an edge stay inside about once in √degree. This many times that needs no test.
 _BEYOND_DOUBT = 1.5
-# With so many entries, copies differ by a few percent, so this many times one copy is as sure.
-_STEADY_ENTRIES, _BEYOND_ONE_COPY = 2000, 1.25
-# Edges trade weights if their log hefts differ by about this. Chance alone differs by far less.
-_LIKE_HEFT = 1.0
-_SHUFFLING_SEED, _MOST_PASSES, _SAMPLED_EDGES = 1, 12, 10_000
+# With so many entries, copies differ by only a few percent.
+_STEADY_ENTRIES = 2000
+# This many times the modularity of one such copy needs no further copies.
+_BEYOND_ONE_COPY = 1.25
+# Edges trade weights if their log strengths differ by about this. Chance alone differs by far less.
+_LIKE_STRENGTH = 1.0
+# A dense graph refuses most swaps, and is shuffled well enough after so many passes.
+_MOST_PASSES = 12
+# So many edges are enough to estimate chance by.
+_SAMPLED_EDGES = 10_000
 
 
-def tested(scales: Scales) -> Scales:
-    """Return the scales with a verdict, and no worth where shuffled copies do as well."""
-    graph, ladder = scales.graph, np.array([rung.resolution for rung in scales.rungs])
-    neutral = neutral_rung(graph, scales.rungs)
-    found = np.array([rung.modularity.mean() for rung in scales.rungs])
-    if found[neutral] <= 1 - ladder[neutral] + 1e-9 or scales.worth.max() <= 1e-40:
-        return replace(scales, verdict="no structure")  # Nothing beats a single community.
-    if _is_beyond_doubt(graph, found[neutral], ladder[neutral]):
-        return replace(scales, verdict="structure")
+def tested(graph: QuotientGraph, fits: Sequence[ResolutionFit]) -> tuple[Verdict, Flags | bool]:
+    """Return the verdict, and which resolutions remain in the running."""
+    ladder, neutral = [each.resolution for each in fits], neutral_index(graph, fits)
+    found = np.array([each.modularity.mean() for each in fits])
+    if found[neutral] <= 1 - ladder[neutral] + 1e-9:
+        return "no structure", True  # Nothing beats a single community.
+    if is_beyond_doubt(graph, found[neutral], ladder[neutral]):
+        return "structure", True
 
-    by_chance = _shuffled_modularities(graph, ladder.tolist())
+    by_chance = _shuffled_modularities(graph, ladder)
     excess = found - by_chance.mean(axis=1) - _MARGIN * abs(by_chance[neutral].mean()) - 1e-9
     deviations = np.max(excess / (by_chance.std(axis=1, ddof=1) + 1e-12))
     if deviations > _SURE:
-        return replace(scales, verdict="structure", worth=scales.worth * (excess > 0))
+        return "structure", excess > 0
     asked = np.log2(graph.entries / 2 / _FEW_EDGES)
-    return replace(
-        scales, verdict="undecided" if asked <= 0 or deviations > asked else "no structure"
-    )
+    return "undecided" if asked <= 0 or deviations > asked else "no structure", True
 
 
-def _is_beyond_doubt(graph: QuotientGraph, modularity: float, resolution: float) -> bool:
+def is_beyond_doubt(graph: QuotientGraph, modularity: float, resolution: float) -> bool:
     """Say whether a formula, or one quick search of one copy, makes the full test needless."""
     estimate = _chance_modularity(graph)
     if modularity > _BEYOND_DOUBT * estimate:
         return True
     if modularity <= estimate or graph.entries < _STEADY_ENTRIES:
         return False
-    rng = np.random.default_rng(_SHUFFLING_SEED)
+    rng = np.random.default_rng(1)
     copy = Shuffler(graph).copies(1, rng)
     by_chance = copy.modularity(Search(resolution, rng).leiden(copy), resolution)
     return modularity > _BEYOND_ONE_COPY * by_chance
@@ -69,16 +74,16 @@ def _is_beyond_doubt(graph: QuotientGraph, modularity: float, resolution: float)
 def _shuffled_modularities(graph: QuotientGraph, ladder: list[float]) -> Floats:
     """Survey shuffled copies, and return resolutions × copies."""
     rng, shuffler, sizes = (
-        np.random.default_rng(_SHUFFLING_SEED),
+        np.random.default_rng(1),
         Shuffler(graph),
         batch_sizes(graph),
     )
     # Copies of a small graph differ more, and their spread takes more of them to measure.
     count = 2 * sizes[0] if sizes[0] > 1 else 1
     copies = graph.context.map(partial(shuffler.copies, count), rng.spawn(len(sizes)))
-    rungs = survey(copies, graph.size, ladder, rng)
-    ended = [rungs[-1].fit.modularity(lower) for lower in ladder[len(rungs) :]]
-    return np.array([rung.modularity for rung in rungs] + ended)
+    fits = survey(copies, graph.size, ladder, rng)
+    ended = [fits[-1].fit.modularity(lower) for lower in ladder[len(fits) :]]
+    return np.array([each.modularity for each in fits] + ended)
 
 
 def _chance_modularity(graph: QuotientGraph) -> float:
@@ -105,17 +110,17 @@ class Shuffler:
         if lean is not None:
             # Each edge gets a direction that suits its ends, which the swaps then keep.
             along, against = (1 + lean[self.ends]) * (1 - lean[self.ends[::-1]])
-            draws = np.random.default_rng(_SHUFFLING_SEED).random(len(along))
+            draws = np.random.default_rng(1).random(len(along))
             self.ends = np.where(draws * (along + against) < along, self.ends, self.ends[::-1])
         self.is_weighted = len(graph.edges[2]) > 1
-        self.heft = _heft(self.ends, self.weights, graph.size) if self.is_weighted else None
+        self.strength = _strength(self.ends, self.weights, graph.size) if self.is_weighted else None
 
     def copies(self, count: int, rng: Generator) -> QuotientGraph:
         """Return that many shuffled copies, side by side."""
         n, ends = self.graph.size, np.hstack([self._rewired(rng) for _ in range(count)])
         weights = np.tile(self.weights, (count, 1))
-        if self.heft is not None:
-            old, new = (self.heft[own].prod(axis=0) for own in (self.ends, ends))
+        if self.strength is not None:
+            old, new = (self.strength[own].prod(axis=0) for own in (self.ends, ends))
             new = new.reshape(count, -1)
             weights = new * self._dealt(weights / old, old, new, rng)
             weights *= np.abs(self.weights).sum() / np.abs(weights).sum(axis=1, keepdims=True)
@@ -126,7 +131,7 @@ class Shuffler:
         return replace(copies, total=copies.total / count).leaning(np.tile(self.graph.lean, count))
 
     def _dealt(self, weights: Floats, old: Floats, new: Floats, rng: Generator) -> Floats:
-        """Shuffle each row from edges of the ``old`` heft to those of about that ``new`` one.
+        """Shuffle each row from edges of the ``old`` strength to those of about that ``new`` one.
 
         The weights between light nodes vary most, and would make communities among heavy ones.
         """
@@ -134,8 +139,8 @@ class Shuffler:
         if self.graph.is_signed and self.graph.entries == n * (n - 1):
             return like_correlations(self.ends, weights, rng)
         sources, targets = (
-            np.argsort(np.log(heft) + rng.normal(0, _LIKE_HEFT, new.shape), axis=1)
-            for heft in (old, new)
+            np.argsort(np.log(strength) + rng.normal(0, _LIKE_STRENGTH, new.shape), axis=1)
+            for strength in (old, new)
         )
         dealt = np.empty_like(weights)
         np.put_along_axis(dealt, targets, np.take_along_axis(weights, sources, 1), 1)
@@ -181,7 +186,7 @@ def _colour(edges: Edges, sides: Floats) -> bool:
     return True
 
 
-def _heft(ends: Ints, weights: Floats, n: int) -> Floats:
+def _strength(ends: Ints, weights: Floats, n: int) -> Floats:
     """Return the factor by which each node's edges are heavier than others, beyond chance."""
     sizes, degrees = np.abs(weights), np.maximum(np.bincount(ends.ravel(), minlength=n), 1)
     sizes /= sizes.mean()

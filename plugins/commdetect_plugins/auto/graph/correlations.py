@@ -1,4 +1,4 @@
-"""Shuffles a matrix of correlations. Even in noise, what is like my like tends to be like me."""
+"""Shuffles a matrix of correlations. Sample correlations are transitive, even in noise."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtri
 
-from ..core.arrays import Floats, Ints
+from ...core.arrays import Floats, Ints
 
 # The noise of fewer observations is as transitive as real groups are, and is not imitated.
 _FEWEST_OBSERVATIONS = 20

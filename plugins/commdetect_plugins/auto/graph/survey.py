@@ -5,35 +5,40 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from ..core.arrays import Floats, Ints
-from ..core.evidence import BlockModelEvidence, Fit, log_mean, weight_unit
-from ..core.grouping import compact, shared_pairs
-from ..core.leiden import LOWEST_RESOLUTION, ROUGH, STEP, Search
-from ..core.quotient import QuotientGraph
+from ...core.arrays import Floats, Ints
+from ...core.evidence import BlockModelEvidence, Fit, log_mean, weight_unit
+from ...core.grouping import compact, shared_pairs
+from ...core.leiden import LOWEST_RESOLUTION, ROUGH, STEP, Search
+from ...core.quotient import QuotientGraph
 
-# A small graph gets many searches, since they are cheap and each is noisy. A large one gets two.
-_FEWEST_SEARCHES, _MOST_SEARCHES, _ENTRIES_SEARCHED = 2, 8, 400_000
+# Agreement takes two searches, which is what a large graph gets.
+_FEWEST_SEARCHES = 2
+# A small graph gets many, since they are cheap and each is noisy.
+_MOST_SEARCHES = 8
+# In between, a graph gets as many searches as fit in these entries.
+_ENTRIES_SEARCHED = 400_000
 # Searches of a small graph are made as one search of its copies, up to this many entries.
 _ENTRIES_A_BATCH = 30_000
 # The steps between resolutions widen, up to a ratio of 4, to keep a search within so many entries.
-_ENTRIES_A_SEARCH, _WIDEST_STRIDE = 6_000_000, 4
-
+_ENTRIES_A_SEARCH = 6_000_000
 # Searches of a graph with more entries than this take turns, to save memory, each on all threads.
 _ENTRIES_IN_TURN = 50_000_000
-_NODES_COMPARED, _ENTRIES_MOVED_THROUGHOUT = 50_000, 1_000_000
-# Faint communities show only to a patient search, near the neutral resolution. It goes on while a
-# round adds so much modularity. Small graphs need fewer rounds, and large ones can afford fewer.
-_FAINT, _WEAKEST, _STRONGEST, _LEAST_GAIN = 1.5, 0.6, 1.2, 0.001
-_MOST_ROUNDS, _NODES_A_ROUND, _ENTRIES_SETTLED = 10, 50, 1_500_000
+# So many nodes are enough to measure agreement by.
+_NODES_COMPARED = 50_000
+# Above so many entries, a graph can afford neither patient rounds nor node moves at coarse scales.
+_MANY_ENTRIES = 1_500_000
+# Communities that gain less than this many times their cost show only to a patient search.
+_FAINT = 1.5
+# Such a search goes on, for up to ten rounds, while a round adds this much modularity.
+_LEAST_GAIN = 0.001
 
 
 @dataclass(frozen=True)
-class Rung:
+class ResolutionFit:
     """What the searches found at one resolution."""
 
     resolution: float
@@ -44,6 +49,11 @@ class Rung:
     @property
     def modularity(self) -> Floats:
         return self.fit.modularity(self.resolution)
+
+    @property
+    def searches(self) -> Ints:
+        """The labels, with the search of the highest modularity first."""
+        return self.labels[np.argsort(-self.modularity)]
 
     @cached_property
     def sample(self) -> Ints:
@@ -58,34 +68,27 @@ class Rung:
     @cached_property
     def pairs(self) -> float:
         """The number of pairs in the sample that are together."""
-        return float(pairs_in(self.sample.ravel()).sum())
+        sizes = np.bincount(self.sample.ravel())
+        return float(sizes @ (sizes - 1.0) / 2)
 
-    def agreement_with(self, other: Rung) -> float:
+    def agreement_with(self, other: ResolutionFit) -> float:
         """Return the adjusted Rand index of each search here and another search there."""
         count, n = self.sample.shape
         others = other.sample.take(np.arange(1, count + 1), axis=0, mode="wrap")
         in_both = shared_pairs(self.sample.ravel(), others.ravel()).sum()
-        return float(adjusted_rand(in_both, self.pairs, other.pairs, count * n * (n - 1) / 2))
-
-
-def pairs_in(labels: Ints) -> Floats:
-    """Return the number of pairs of nodes in each community."""
-    sizes = np.bincount(labels)
-    return sizes * (sizes - 1.0) / 2
-
-
-def adjusted_rand(in_both: Any, in_first: Any, in_second: Any, in_all: Any) -> Any:
-    """Return the adjusted Rand index, from 0 to 1, given the numbers of pairs that are together."""
-    by_chance = in_first * in_second / np.maximum(in_all, 1)
-    return np.maximum(in_both - by_chance + 1e-9, 0) / (
-        (in_first + in_second) / 2 - by_chance + 1e-9
-    )
+        by_chance = self.pairs * other.pairs / max(count * n * (n - 1) / 2, 1)
+        most = (self.pairs + other.pairs) / 2 - by_chance
+        return float((max(in_both - by_chance, 0) + 1e-9) / (most + 1e-9))
 
 
 def neutral_resolution(graph: QuotientGraph) -> float:
     """Return the resolution that expects as much weight as there is: 1, but for self-loops."""
     own = (graph.mass @ graph.mass - graph.skew @ graph.skew) / graph.total**2
     return float(1 / (1 - own))
+
+
+def neutral_index(graph: QuotientGraph, fits: Sequence[ResolutionFit]) -> int:
+    return int(np.argmin([abs(each.resolution - neutral_resolution(graph)) for each in fits]))
 
 
 def resolutions(graph: QuotientGraph) -> list[float]:
@@ -97,7 +100,7 @@ def resolutions(graph: QuotientGraph) -> list[float]:
     typical_mass = np.exp(mass @ np.log(mass) / graph.total)
     highest = log_mean(weight_unit(graph.edges[2]) * graph.total / typical_mass**2, 1.0)
     top, bottom = (np.log(end) / np.log(STEP) for end in (max(highest, STEP), LOWEST_RESOLUTION))
-    stride = np.clip(np.ceil(top * graph.entries / _ENTRIES_A_SEARCH), 1, _WIDEST_STRIDE)
+    stride = np.clip(np.ceil(top * graph.entries / _ENTRIES_A_SEARCH), 1, 4)
     powers = stride * np.arange(np.ceil(top / stride - 0.4), bottom / stride - 0.5, -1)
     return (neutral_resolution(graph) * STEP**powers).tolist()
 
@@ -109,9 +112,16 @@ def batch_sizes(graph: QuotientGraph) -> list[int]:
     return [copies] * round(searches / copies)
 
 
+def survey_of(graph: QuotientGraph, ladder: Sequence[float]) -> list[ResolutionFit]:
+    """Survey the graph itself. That measures the graph, so the user's seed has no part in it."""
+    sizes = batch_sizes(graph)
+    batches = [graph.repeated(sizes[0])] * len(sizes)
+    return survey(batches, graph.size, ladder, np.random.default_rng(0))
+
+
 def survey(
     batches: Sequence[QuotientGraph], n_nodes: int, ladder: Sequence[float], rng: Generator
-) -> list[Rung]:
+) -> list[ResolutionFit]:
     """Search each graph in the batches. A batch has graphs of ``n_nodes`` side by side."""
 
     def descend(task: tuple[QuotientGraph, Generator]) -> list[tuple[Ints, Fit]]:
@@ -119,15 +129,15 @@ def survey(
 
     tasks = zip(batches, rng.spawn(len(batches)), strict=True)
     side_by_side = batches[0].context.map if batches[0].entries < _ENTRIES_IN_TURN else map
-    descents, rungs = list(side_by_side(descend, tasks)), []
+    descents, found = list(side_by_side(descend, tasks)), []
     for resolution in ladder[: max(map(len, descents))]:
         # A search that ended early stays as it is. Labels are freed as they are copied.
         labels, fits = zip(*(own.pop(0) if own[1:] else own[0] for own in descents), strict=True)
         rows = np.concatenate([own + turn * len(own) for turn, own in enumerate(labels)])
-        rungs.append(
-            Rung(resolution, rows.reshape(-1, n_nodes), Fit(*np.concatenate(fits, axis=1)))
+        found.append(
+            ResolutionFit(resolution, rows.reshape(-1, n_nodes), Fit(*np.concatenate(fits, axis=1)))
         )
-    return rungs
+    return found
 
 
 def _descent(
@@ -136,11 +146,7 @@ def _descent(
     """At each resolution, merge whole communities and then move their members."""
     block_model = BlockModelEvidence(batch, batch.singletons() // n_nodes)
     labels, groups, most_evidence = batch.singletons(), batch, 0.0
-    rounds = min(
-        _ENTRIES_SETTLED * (batch.size // n_nodes) // batch.entries,
-        n_nodes // _NODES_A_ROUND,
-        _MOST_ROUNDS,
-    )
+    rounds = min(_MANY_ENTRIES * (batch.size // n_nodes) // batch.entries, n_nodes // 50, 10)
     for done, resolution in enumerate(ladder):
         batch.context.progress("Surveying the scales", done, len(ladder))
         search = Search(resolution, rng, ROUGH)
@@ -150,7 +156,8 @@ def _descent(
             del groups  # The next ones may be nearly as large as the graph.
             groups = batch.contracted(labels)
             fit = block_model(labels, groups.inside)
-        for _ in range(rounds if _WEAKEST < resolution < _STRONGEST else 0):
+        # Faint communities are best seen at a resolution near 1.
+        for _ in range(rounds if 0.6 < resolution < 1.2 else 0):
             if not 0 < fit.gain.sum() < _FAINT * fit.cost.sum():
                 break
             labels = Search(resolution, rng, ROUGH / 5).leiden(batch, labels)
@@ -161,7 +168,7 @@ def _descent(
         yield labels, fit
         if not groups.entries:
             return
-        if batch.entries > _ENTRIES_MOVED_THROUGHOUT and 0 < fit.evidence.sum() < most_evidence:
+        if batch.entries > _MANY_ENTRIES and 0 < fit.evidence.sum() < most_evidence:
             break
         most_evidence = max(most_evidence, fit.evidence.sum())
 

@@ -1,0 +1,107 @@
+"""The levels below and above the recommended one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from commdetect import Factors, Layer
+
+from ...core.arrays import Ints, majority, sums
+from ...core.connectivity import mended
+from ...core.evidence import fit_within, weight_unit
+from ...core.grouping import compact
+from ...core.leiden import STEP, Search
+from ...core.quotient import QuotientGraph
+from .bottlenecks import own_parts
+from .scale import entropy
+
+# More levels on either side of the recommended one would be a dendrogram that nobody reads.
+_MOST_LEVELS = 8
+# Neighbouring levels differ at least by this entropy: that of halving a seventh of the graph.
+_LEAST_STEP = 0.1
+# A coarser level must take in this share of the weight between communities, beyond chance.
+_LEAST_ABSORBED = 0.1
+
+Candidate = tuple[float, float, Ints]
+"""How long a level lasts, as a ratio of resolutions, its entropy, and its labels."""
+
+
+def other_layers(
+    graph: QuotientGraph, labels: Ints, rng: Generator
+) -> tuple[Sequence[Layer], Sequence[Layer]]:
+    """Return the finer and the coarser layers, which cover the scales at about even steps."""
+    own = entropy(graph, labels)
+    sides = _finer(graph, labels, rng), _coarser(graph, labels, rng)
+    finer, coarser = (Factors.from_labels(*_spread(side, own)).layers for side in sides)
+    return finer, coarser
+
+
+def _finer(graph: QuotientGraph, labels: Ints, rng: Generator) -> list[Candidate]:
+    """Divide each community while that beats noise. Unions of the parts fill the gaps."""
+    found: list[Candidate] = []
+    before, now = -np.inf, entropy(graph, labels)
+    while now > before + _LEAST_STEP:
+        inner = graph.within(labels)
+        parts = mended(inner, own_parts(inner, labels, rng), 1.0, labels)
+        fit = fit_within(inner, labels, parts)
+        is_divided = fit.beats_noise & (np.bincount(majority(parts, labels) + 1)[1:] > 1)
+        if not is_divided.any():
+            break
+        labels = np.where(is_divided[labels], parts + len(is_divided), labels)
+        compact(labels)
+        groups = replace(inner, mass=graph.mass, total=graph.total).contracted(labels)
+        before, now = now, entropy(graph, labels)
+        found.append((np.inf, now, labels))
+        found += [(span, size, own.take(labels)) for span, size, own in _unions(groups, rng)]
+    return found
+
+
+def _coarser(graph: QuotientGraph, labels: Ints, rng: Generator) -> list[Candidate]:
+    """Return unions of the communities, up to the last that holds clearly more than chance."""
+    groups = graph.contracted(labels)
+    found = _unions(groups, rng)
+    # Chance absorbs about 1 / √n, where n edges leave a community.
+    leaving = (groups.total - groups.inside.sum()) / groups.size / weight_unit(graph.edges[2])
+    least = min(_LEAST_ABSORBED, 2 / np.sqrt(max(leaving, 1)))
+    while found and _absorbed(groups, found[-1][2]) < least:
+        found.pop()
+    return [(span, size, own.take(labels)) for span, size, own in found]
+
+
+def _unions(groups: QuotientGraph, rng: Generator) -> list[Candidate]:
+    """Merge the groups as the resolution falls, until no positive edge is left between them."""
+    labels, resolution, found, births = groups.singletons(), np.inf, [], []
+    while (weights := groups.edges[2]).max(initial=0) > 0:
+        ends = groups.mass.repeat(np.diff(groups.edges[0])) * groups.mass[groups.edges[1]]
+        resolution = min(resolution, (weights / (ends + 1e-300)).max() * groups.total) / STEP
+        merged = Search(resolution, rng).moved(groups)
+        if merged.max() + 1 < groups.size:
+            labels, groups = merged[labels], groups.contracted(merged)
+            found.append((entropy(groups, groups.singletons()), labels))
+            births.append(resolution)
+    spans = np.divide(births, [*births[1:], 1e-300][: len(births)])
+    return [(span, *level) for span, level in zip(spans, found, strict=True)]
+
+
+def _absorbed(groups: QuotientGraph, unions: Ints) -> float:
+    """Return the share of the weight between groups that their unions take in, less chance."""
+    between = groups.mass - groups.inside
+    total, own = between.sum(), between @ between
+    expected = (np.square(sums(unions, between)).sum() - own) / max(total**2 - own, 1e-300)
+    return float(
+        (groups.weight_inside(unions).sum() - groups.inside.sum()) / (total + 1e-300) - expected
+    )
+
+
+def _spread(candidates: list[Candidate], recommended: float) -> list[Ints]:
+    """Take the longest lasting levels that are not too like one another, finest first."""
+    reach = max((abs(size - recommended) for _, size, _ in candidates), default=0)
+    step, kept = max(reach / _MOST_LEVELS, _LEAST_STEP), dict[float, Ints]()
+    for _, size, labels in sorted(candidates, key=lambda candidate: -candidate[0]):
+        if all(abs(size - other) >= step for other in [recommended, *kept]):
+            kept[size] = labels
+    return [kept[size] for size in sorted(kept, reverse=True)]

@@ -1,0 +1,168 @@
+"""The partitions from which the default method starts on a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from commdetect import Context, Factors, Graph, Verdict, Weighting
+
+from ...core.arrays import Floats, Ints
+from ...core.evidence import fitted_resolution
+from ...core.grouping import compact, connected_pieces
+from ...core.leiden import Search
+from ...core.quotient import QuotientGraph
+from ...core.ranked import best_with_ranks, with_ranks
+from ...core.steering import steered_levels
+from ..weights import follow_the_edges, has_sizes, reweighted, usual_weighting
+from .bottlenecks import cut_at_bottlenecks
+from .chance import tested
+from .consensus import consensus, without_arbitrary_cuts, without_idle_cuts
+from .levels import other_layers
+from .scale import scores, scores_of_items, scores_of_network
+from .survey import ResolutionFit, neutral_index, resolutions, survey_of
+
+# The usual weighting gives way only to one under which the best score is this many times as high.
+_CLEARER = 2
+
+Scorer = Callable[[QuotientGraph, Sequence[ResolutionFit]], Floats]
+
+
+@dataclass(frozen=True)
+class Scales:
+    """A graph's survey, with a score for each resolution."""
+
+    graph: QuotientGraph
+    fits: list[ResolutionFit]
+    scores: Floats
+    verdict: Verdict | None = None
+    weighting: Weighting = "raw"
+
+    @classmethod
+    def of(
+        cls, graph: Graph, context: Context, score: Scorer, weighting: Weighting = "raw"
+    ) -> Scales:
+        network = QuotientGraph.of(reweighted(graph, weighting), context)
+        fits = survey_of(network, resolutions(network))
+        found = score(network, fits)
+        return cls(network, fits, found, None if found.max() > 1e-40 else "no structure", weighting)
+
+    @property
+    def resolution(self) -> float:
+        """The middle of the resolutions that give the best communities, so as to suit a change."""
+        best = self.fits[-1 if self.verdict == "no structure" else self.scores.argmax()]
+        alike = [x.resolution for x in self.fits if abs(x.pairs - best.pairs) <= 0.01 * best.pairs]
+        # A survey ends where components become whole, which they stay at any lower resolution.
+        lowest = alike[-1] / (4 if alike[-1] == self.fits[-1].resolution else 1)
+        return float(np.sqrt(alike[0] * lowest))
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether the best communities pay for their labels."""
+        return bool(self.fits[self.scores.argmax()].fit.evidence.mean() > 0)
+
+    def judged(self, verdict: Verdict) -> Scales:
+        """Add another test's verdict, unless no resolution has any evidence."""
+        return replace(self, verdict=self.verdict or verdict)
+
+    def tested(self) -> Scales:
+        """Add the verdict of a test against chance, unless the user has given ranks."""
+        if self.graph.context.ranks or self.verdict:
+            return self
+        verdict, passed = tested(self.graph, self.fits)
+        return replace(self, verdict=verdict, scores=self.scores * passed)
+
+
+def initialize(
+    graph: Graph, context: Context, resolution: float | None, weighting: Weighting | None = None
+) -> Factors:
+    """Return the start. Without a ``weighting``, the data decide what the weights are worth."""
+    if not graph.attraction.nnz:
+        network, ranks = QuotientGraph.of(graph, context), context.ranks
+        if ranks:
+            return Factors.from_labels(*with_ranks(network, ranks, context.rng), best=0)
+        return start_from(network, network.singletons())
+    usual = weighting or usual_weighting(graph)
+    if resolution and not context.ranks:
+        network = QuotientGraph.of(reweighted(graph, usual), context)
+        return replace(_at_resolution(network, resolution), weighting=usual)
+    score = scores_of_items if graph.is_questionnaire else scores_of_network
+    scales = Scales.of(graph, context, score, usual).tested()
+    if not (weighting or graph.is_questionnaire) and has_sizes(graph):
+        scales = _clearest(graph, scales, context)
+    return replace(from_scales(scales), weighting=scales.weighting)
+
+
+def from_scales(scales: Scales) -> Factors:
+    graph, context, verdict = scales.graph, scales.graph.context, scales.verdict
+    if context.ranks:
+        starts = [each.labels for each in scales.fits]
+        levels = best_with_ranks(graph, starts, context.ranks, context.rng)
+        resolution = fitted_resolution(graph.contracted(levels[0]))
+        return replace(Factors.from_labels(*levels, best=0), resolution=resolution, searched=True)
+    labels = recommended(scales)
+    if verdict == "no structure" and labels.max() > components(graph).max():
+        verdict = "structure"
+    return replace(start_from(graph, labels, verdict), resolution=scales.resolution)
+
+
+def recommended(scales: Scales) -> Ints:
+    """Return the communities of the best resolution, or of none, cut at their bottlenecks."""
+    graph, rng, best = scales.graph, scales.graph.context.rng, scales.fits[scales.scores.argmax()]
+    graph.context.progress("Choosing the communities", 0, None)
+    if scales.verdict == "no structure":
+        return cut_at_bottlenecks(graph, components(graph), rng)
+    labels = consensus(graph, best.searches, best.resolution, rng)
+    labels = without_arbitrary_cuts(labels, best.searches[1:])
+    # A resolution that suits small communities shatters large sparse ones.
+    for coarser in scales.fits[neutral_index(graph, scales.fits) : scales.scores.argmax() : -2]:
+        labels = without_idle_cuts(graph, labels, coarser.labels[0])
+    return cut_at_bottlenecks(graph, labels, rng)
+
+
+def components(graph: QuotientGraph) -> Ints:
+    return connected_pieces(graph.edges, np.zeros(graph.size, dtype=np.int32))
+
+
+def start_from(graph: QuotientGraph, labels: Ints, verdict: Verdict | None = None) -> Factors:
+    """Steer the recommended labels if the user asks, and defer the other levels if not."""
+    context = graph.context
+    levels = steered_levels(graph, labels, context) if context.constraints else [labels]
+    start = replace(Factors.from_labels(*levels, best=0), verdict=verdict, searched=True)
+    if context.constraints or verdict == "no structure":
+        return replace(start, pinned=True)
+    return replace(start, other_layers=partial(other_layers, graph, labels, *context.rng.spawn(1)))
+
+
+def _at_resolution(graph: QuotientGraph, resolution: float) -> Factors:
+    """Descend to the user's resolution. Pinned, since refitting would empty small communities."""
+    ladder = [*(higher for higher in resolutions(graph) if higher > resolution), resolution]
+    compact(labels := survey_of(graph, ladder)[-1].searches[0])
+    labels = Search(resolution, graph.context.rng).leiden(graph, labels)
+    return replace(start_from(graph, labels), resolution=resolution, pinned=True)
+
+
+def _clearest(graph: Graph, usual: Scales, context: Context) -> Scales:
+    """Where weights and edges disagree, use either alone if that is far clearer."""
+    has_failed = usual.verdict == "no structure"
+    plain = QuotientGraph.of(reweighted(graph, "ignored"), context)
+    if not has_failed and follow_the_edges(usual.graph, plain):
+        return usual
+    others: list[Weighting] = (
+        ["ignored", "capped"] if usual.weighting == "tempered" else ["ignored"]
+    )
+    for weighting in others:
+        other = Scales.of(graph, context, scores_of_network, weighting)
+        # Heavy edges fool the test now and then, but their communities do not pay for the labels.
+        if weighting == "capped" and not other.has_evidence:
+            continue
+        first, second = (scores(x.graph, x.fits)[x.scores.argmax()] for x in (usual, other))
+        if has_failed or second > _CLEARER * first:
+            other = other.tested()
+            # A second try at the test gets no benefit of the doubt.
+            if other.verdict in ("structure", usual.verdict) and other.verdict != "no structure":
+                return other
+    return usual

@@ -1,0 +1,1 @@
+"""The start for one table: the clusters of its distinct rows."""

@@ -1,0 +1,60 @@
+"""What the distances to each row's nearest say: a graph, a density and a dimension."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from commdetect import Neighbours
+
+from ...core.arrays import Floats
+
+FEWEST_ROWS = 30
+"""With fewer distinct rows, nothing can be told from chance."""
+
+
+def spacing(rows: Neighbours, width: float = 1.0) -> Floats:
+    """Return how far each row is from its fifth neighbour, or for another ``width`` a multiple."""
+    distances = rows.nearest[0]
+    return distances[:, min(round(5 * width), distances.shape[1]) - 1]
+
+
+def kernel_graph(rows: Neighbours, width: float = 1.0) -> csr_array:
+    """Join each row to its nearest, by a Gaussian kernel as wide as the spacing at its two ends."""
+    (distances, found), widths = rows.nearest, spacing(rows, width)
+    # However far a neighbour is, its edge must not vanish.
+    exponents = distances**2 / (2 * widths[:, None] * widths[found])
+    return neighbour_graph(rows, np.exp(-exponents.clip(max=30)))
+
+
+def neighbour_graph(rows: Neighbours, weights: Floats | float = 1.0) -> csr_array:
+    """Join each row to its nearest. A pair that choose each other get both weights."""
+    found = rows.nearest[1]
+    ends = np.arange(len(found)).repeat(found.shape[1]), found.ravel()
+    chosen = csr_array(
+        (np.broadcast_to(weights, found.shape).ravel(), ends), shape=(len(found), len(found))
+    )
+    return csr_array(chosen + chosen.T)
+
+
+def inverse_dimensions(rows: Neighbours, count: int = 10) -> Floats:
+    """Estimate 1 / dimension at each row from ``count`` neighbours (Levina and Bickel 2004)."""
+    logs = np.log(rows.nearest[0][:, :count])
+    return (logs[:, -1:] - logs).sum(axis=1) / max(logs.shape[1] - 1, 1)
+
+
+def multiplicities(rows: Neighbours) -> Floats:
+    """Return how many observations each row stands for.
+
+    Rows that agree in a continuous column are copies of one record, and count once.
+    """
+    height = len(rows.points)
+    if height >= FEWEST_ROWS and any(2 * len(np.unique(x)) > height for x in rows.points.T):
+        return np.ones(height)
+    return rows.repeats / np.gcd.reduce(rows.repeats)
+
+
+def has_piles(rows: Neighbours) -> bool:
+    """Say whether all columns are categories, and a pile of equal rows may be a cluster alone."""
+    are_few = len(rows.points) < FEWEST_ROWS or multiplicities(rows).mean() >= 2
+    return are_few and all(len(np.unique(column)) < 5 for column in rows.points.T)

@@ -1,0 +1,107 @@
+"""The partitions from which the default method starts on one table.
+
+All the work is done on the distinct rows, so neither their order nor their repeats matter.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from commdetect import (
+    Constraints,
+    Context,
+    Factors,
+    Graph,
+    Neighbours,
+    Verdict,
+    View,
+    Views,
+    indicator,
+)
+
+from ...core.algebra import serial_blas
+from ...core.arrays import Floats, Ints, edges_of, majority
+from ...core.grouping import compact, connected_pieces
+from ...core.quotient import QuotientGraph
+from ..graph import start as on_graph
+from ..graph.bottlenecks import cut_at_bottlenecks
+from ..poisson.hierarchy import main_labels
+from .density import clusters
+from .rows import FEWEST_ROWS, has_piles, kernel_graph, multiplicities, neighbour_graph
+from .scale import scores_with
+from .tendency import is_clustered
+
+# In more dimensions, a ball that holds enough rows to measure density is as wide as a cluster.
+_MOST_DIMENSIONS = 4
+
+
+def are_points(data: Views, context: Context) -> bool:
+    """Say whether the data are one table that its distinct rows can stand for."""
+    table, *others = data.views
+    if others or table.is_graph or has_piles(table.neighbours):
+        return False
+    return len(table.neighbours.points) >= max(context.ranks or [2])
+
+
+def graph_of_rows(rows: Neighbours) -> Graph:
+    count = len(rows.points)
+    return Graph(list(range(count)), neighbour_graph(rows), np.zeros(count)).unit_scaled()
+
+
+@serial_blas()
+def initialize(data: Views, context: Context, resolution: float | None) -> Factors:
+    rows = data.views[0].neighbours
+    start = _free(data.views[0], replace(context, constraints=Constraints()), resolution)
+    if context.constraints:  # Limits count nodes, and may have to part equal rows.
+        labels = np.append(main_labels(start.layers[0]), start.ranks[0])[rows.kinds]
+        graph = QuotientGraph.of(data.graph, context)
+        return on_graph.start_from(graph, labels.astype(np.int32), start.verdict)
+    return with_rows(replace(start, pinned=True), rows.kinds)
+
+
+def with_rows(factors: Factors, rows: np.ndarray) -> Factors:
+    """Return the factors with these of their rows, and an empty one for each -1."""
+    chosen = indicator(rows, factors.layers[0].factor.shape[0])
+    return factors.map_layers(
+        lambda layer: replace(layer, factor=chosen @ layer.factor, scores=chosen @ layer.strengths)
+    )
+
+
+def _free(table: View, context: Context, resolution: float | None) -> Factors:
+    rows = table.neighbours
+    if context.ranks or resolution:
+        return on_graph.initialize(graph_of_rows(rows), context, resolution, "raw")
+    is_short = multiplicities(rows).sum() < FEWEST_ROWS
+    if not is_short and _dimensions(rows.points) <= _MOST_DIMENSIONS:
+        graph, labels = clusters(table, context)
+        return on_graph.start_from(graph, labels, "structure" if labels.any() else "no structure")
+    score = partial(scores_with, [(rows.points, np.arange(len(rows.points), dtype=np.int32), 1.0)])
+    scales = on_graph.Scales.of(graph_of_rows(rows), context, score)
+    labels = _with_clouds_whole(table, on_graph.recommended(scales), context)
+    verdict: Verdict = "undecided" if is_short else "structure"
+    start = on_graph.start_from(scales.graph, labels, verdict if labels.any() else "no structure")
+    return replace(start, resolution=scales.resolution)
+
+
+def _with_clouds_whole(table: View, labels: Ints, context: Context) -> Ints:
+    """Part the labels at the plain gaps, and join them in each part that is a single cloud."""
+    graph = QuotientGraph.from_edges(edges_of(kernel_graph(table.neighbours)), False, context)
+    parts = cut_at_bottlenecks(graph, on_graph.components(graph), context.rng)
+    pieces = connected_pieces(graph.edges, labels * (parts.max() + 1) + parts)
+    for part in np.flatnonzero(np.bincount(majority(pieces, parts)) > 1):
+        members = graph.singletons()[parts == part]
+        if not is_clustered(table, context, members):
+            pieces[members] = pieces[members].min()
+    compact(pieces)
+    return pieces
+
+
+def _dimensions(points: Floats) -> int:
+    """Count the principal components that hold 95% of the variance, without the outermost rows."""
+    # The points come in the order of their distance from the centre.
+    central = points[: len(points) - len(points) // 10 : 1 + len(points) // 1000]
+    variances = np.linalg.svd(central - central.mean(axis=0), compute_uv=False) ** 2
+    return int(np.searchsorted(variances.cumsum(), 0.95 * variances.sum())) + 1

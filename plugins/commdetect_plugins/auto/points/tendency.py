@@ -1,0 +1,96 @@
+"""Tells a table whose rows form clusters from one that is a single cloud.
+
+Nearest rows form patches in any cloud, so their graph beats any rewired copy. The rival here is
+the graph of a table that has the same correlations and the same shape in each column, but one peak.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+from scipy.optimize import isotonic_regression
+from scipy.sparse import csc_array, csr_array
+
+from commdetect import Context, Matrix, Neighbours, View
+
+from ...core.arrays import Floats, Ints, edges_of
+from ...core.quotient import QuotientGraph
+from ..graph.survey import survey
+from .rows import FEWEST_ROWS, has_piles, kernel_graph
+
+# Most tables show their clusters in so many rows. Many small or faint ones show only in all.
+_SAMPLE = 1500
+# The table must lose less modularity than its copies: by this share, and three deviations more.
+_MARGIN = 0.04
+
+
+def is_clustered(table: View, context: Context, part: Ints | None = None) -> bool:
+    """Say whether the distinct rows, or a ``part`` of them, divide more cleanly than clouds do."""
+    rng, rows = np.random.default_rng(0), table.neighbours
+    part = np.arange(len(rows.points), dtype=np.int32) if part is None else part
+    if len(part) < FEWEST_ROWS or has_piles(rows):
+        return len(part) > 1
+    samples = [rng.permutation(part)[:_SAMPLE]] if len(part) > 2 * _SAMPLE else []
+    return any(_beats_clouds(table, each, rng, context) for each in [*samples, part])
+
+
+def single_clouds(table: View, part: Ints, rng: Generator) -> Iterator[Neighbours]:
+    """Yield tables like these distinct rows, but with one peak: more of them if they are short."""
+    rows, height = table.neighbours, len(part)
+    for _ in range(np.clip(4 * _SAMPLE // height, 4, 8)):
+        if table.space.is_sparse:
+            shuffled = _shuffled(table.matrix[rows.firsts[part]], rng)
+            yield replace(table, matrix=shuffled, present=np.ones(height, dtype=bool)).neighbours
+        else:
+            yield replace(rows, points=_cloud(rows.points[part], rng), kinds=np.arange(height))
+
+
+def _beats_clouds(table: View, part: Ints, rng: Generator, context: Context) -> bool:
+    rows = table.neighbours
+    own = rows if len(part) == len(rows.points) else replace(rows, points=rows.points[part])
+    chance = [_log_losses(cloud, rng, context) for cloud in single_clouds(table, part, rng)]
+    gain = np.mean(chance, axis=0) - _log_losses(own, rng, context)
+    least = max(_MARGIN, len(part) ** -0.5)
+    return bool((gain > least + 3 * np.std(chance, axis=0)).any())
+
+
+def _log_losses(rows: Neighbours, rng: Generator, context: Context) -> Floats:
+    """Return log(1 − modularity) at the resolutions 8, 4, 2 and so on, in the rows' graph."""
+    context.progress("Comparing with single clouds", 0, None)
+    graph = QuotientGraph.from_edges(edges_of(kernel_graph(rows)), False, context)
+    ladder = (2.0 ** np.arange(3, -8, -1)).tolist()
+    fits = survey([graph], graph.size, ladder, rng)
+    found = (fits[min(at, len(fits) - 1)].fit.modularity(x)[0] for at, x in enumerate(ladder))
+    # One search's luck is halved by averaging each resolution with its neighbours.
+    return np.convolve(np.log([1 - modularity for modularity in found]), [1 / 3] * 3, "valid")
+
+
+def _shuffled(table: Matrix, rng: Generator) -> csr_array:
+    """Deal each column's entries out to random rows. Its one peak is at zero already."""
+    columns = csc_array(table, copy=True)
+    rows = [rng.choice(table.shape[0], count, replace=False) for count in np.diff(columns.indptr)]
+    return csc_array((columns.data, np.concatenate(rows), columns.indptr), table.shape).tocsr()
+
+
+def _cloud(points: Floats, rng: Generator) -> Floats:
+    """Draw Gaussian rows with the same covariance, then give each column its own single peak."""
+    _, spreads, axes = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
+    rows = np.linalg.qr(rng.standard_normal((len(points), len(spreads))))[0] * spreads @ axes
+    shares = np.linspace(0, 1, min(50, 1 + len(points) // 10) + 1)
+    for column, quantiles in zip(rows.T, np.quantile(points, shares, axis=0).T, strict=True):
+        draws = np.sort(rng.random(len(points)))
+        column[column.argsort()] = np.interp(draws, shares, _single_peaked(quantiles))
+    # Rows that are compared by angle lie on a sphere, and so must their copies.
+    lengths = np.linalg.norm([points, rows], axis=2, keepdims=True)
+    return rows / lengths[1] if np.allclose(lengths[0], 1) else rows
+
+
+def _single_peaked(quantiles: Floats) -> Floats:
+    """Move the quantiles so that the gaps between them fall and then rise."""
+    gaps = np.diff(quantiles)
+    peak = gaps.argmin()
+    falling = isotonic_regression(gaps[: peak + 1], increasing=False).x[:-1]
+    return quantiles[0] + np.cumsum([0, *falling, *isotonic_regression(gaps[peak:]).x])

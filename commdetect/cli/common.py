@@ -51,9 +51,12 @@ LevelOption = Annotated[
     int | None, typer.Option(metavar="N", help="0 is the finest. By default the recommended one.")
 ]
 ConfidenceOption = Annotated[
-    bool,
+    bool | None,
     panel_option(
-        "Writing", "", "Say how far to trust each part. It takes one or two detections a level."
+        "Writing",
+        "",
+        "Say how far to trust each part, which takes one or two detections a level. "
+        "By default only in the report of a small graph.",
     ),
 ]
 SavedArgument = Annotated[str, typer.Argument(help="A file from --save or result.save.")]
@@ -207,7 +210,7 @@ class Outputs:
     report: Annotated[
         str | None, panel_option("Writing", "FILE", "A self-contained HTML page.")
     ] = None
-    confidence: ConfidenceOption = True
+    confidence: ConfidenceOption = None
 
     @property
     def streamed(self) -> str | None:
@@ -237,7 +240,7 @@ class Outputs:
             result.save(self.save)
             say(f"Wrote {self.save}")
         if self.out is not None and not self.streamed:
-            result.export(self.out, confidence=self.confidence)
+            result.export(self.out, confidence=bool(self.confidence))
             say(f"Wrote {self.out}")
         if self.report is not None:
             from ..reporting import write_report
@@ -253,7 +256,7 @@ class Outputs:
             )
             say(f"Wrote {self.report}")
         if self.streamed:
-            WRITERS[self.streamed](result, sys.stdout.buffer, self.confidence)
+            WRITERS[self.streamed](result, sys.stdout.buffer, bool(self.confidence))
         else:
             print_result(result)
 

@@ -31,7 +31,7 @@ def report(
         str | None, typer.Option(metavar="TEXT", help="The data's name. By default RESULT's.")
     ] = None,
     level: LevelOption = None,
-    confidence: ConfidenceOption = True,
+    confidence: ConfidenceOption = None,
 ) -> None:
     """Write a saved result or timeline as one self-contained HTML page."""
     from ..files.storage import load

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 
 from ..base.chance import Shares, beyond_chance, jaccard_by_chance
 from ..base.errors import OptionError
+from ..base.factors import indicator
 from ..base.progress import progress_bar
 from ..base.rows import gather, ratio, strongest
 from ..data.context import Context, count_jobs
@@ -144,7 +145,9 @@ def _summed(labels: NDArray[np.int32], draws: NDArray[np.integer]) -> Tally:
     (height, n), sizes = draws.shape, np.bincount(labels)
     rows = labels + len(sizes) * np.arange(height)[:, None]
     columns = draws + (int(draws.max()) + 1) * np.arange(height)[:, None]
-    shared = csr_array((np.ones(draws.size), (rows.ravel(), columns.ravel())))
+    # A product sums the pairs in one pass, where building from them would first sort them all.
+    shared = indicator(rows.ravel()).T.tocsr() @ indicator(columns.ravel())
+    shared.sort_indices()
     matches = strongest(shared)
     both = np.maximum.reduceat(shared.data, shared.indptr[:-1]).reshape(height, -1)
     others = shared.sum(axis=0)[matches].reshape(height, -1)

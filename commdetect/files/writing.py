@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import csv
 import json
 import re
 from collections import Counter
@@ -19,6 +18,7 @@ import numpy as np
 
 from ..base.atomic import FilePath, replacing
 from ..base.errors import FileError
+from ..base.memory import without_collection
 from ..data.attributes import Columns, exported
 from ..data.graph import Graph
 from ..results.nodes import node_figures
@@ -37,6 +37,8 @@ CSV_COLUMNS = ("node", "community", "membership", "member", "primary", "level", 
 
 # Apostrophes before the sign count too, so that taking the guard off again is exact.
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
+# Semicolons and tabs too, or a spreadsheet that splits at them could find a formula in a label.
+_NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]|^[#%\s]')
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NAME_TOKEN = re.compile(r"([^\W\x80-\xbf\U00010000-\U0010ffff]|[.:-])+")
 _XML_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
@@ -92,10 +94,6 @@ def label_texts(nodes: list[Hashable], spell: Callable[[Any], str] = str) -> lis
     return texts
 
 
-def _text(stream: BinaryIO) -> codecs.StreamWriter:
-    return codecs.getwriter("utf-8")(stream, "backslashreplace")
-
-
 def _trust(result: Result, depth: int, wanted: bool) -> tuple[Columns, Columns]:
     """Return a level's figures of trust: those for each node, and those for each community."""
     level = result.levels[depth]
@@ -114,36 +112,31 @@ def _rounded(figures: NDArray[np.float64]) -> list[float | None]:
     return [None if isnan(x) else float(f"{x:.4g}") for x in figures.tolist()]
 
 
-def _cells(columns: Columns, count: int) -> list[tuple[str, ...]]:
-    """Return rows of text, so that a number that fills many cells is formatted only once."""
-    texts = (["" if x is None else str(x) for x in column] for column in columns.values())
-    return list(zip(*texts, strict=True)) or [()] * count
-
-
 def _write_csv(result: Result, stream: BinaryIO, confidence: bool) -> None:
+    import pyarrow as pa
+
+    from .membership_table import csv_lines, level_rows
+
     texts = zip(result.nodes, label_texts(result.nodes), strict=True)
-    names = [text if isinstance(node, Real) else spreadsheet_text(text) for node, text in texts]
+    names = [text if isinstance(node, Real) else _csv_cell(text) for node, text in texts]
     # Without this mark Excel garbles accents. Other programs are spared it where they can be.
     if stream.seekable() and not all(map(str.isascii, names)):
         stream.write(codecs.BOM_UTF8)
-    plain = csv.writer(_text(stream))
-    # A spreadsheet that splits at semicolons or tabs must not find a formula inside a label.
-    quoting = csv.writer(_text(stream), quoting=csv.QUOTE_NONNUMERIC)
-    writers = [quoting if re.search(r"[;\t]|^[#%\s]", name) else plain for name in names]
-    for depth, level in enumerate(result.levels):
-        of_nodes, of_communities = _trust(result, depth, confidence)
+    labels = pa.array(_encoded(names), pa.large_string())
+    for depth in range(len(result.levels)):
+        rows = level_rows(result, depth, labels, *_trust(result, depth, confidence))
         if depth == 0:
-            plain.writerow((*CSV_COLUMNS, "id", *of_communities, *of_nodes))
-        parents: list[Any] = level.parents or [None] * level.n_communities
-        places = {"parent": parents, "id": level.ids}
-        shared = _cells(places | of_communities, level.n_communities)
-        best, figures = depth == result.best_index, _cells(of_nodes, len(names))
-        rows = _rows(level.memberships), _rows(level.cover), level.primary.tolist(), figures
-        for writer, name, shares, joined, main, own in zip(writers, names, *rows, strict=True):
-            writer.writerows(
-                (name, at, share, at in joined, at == main, depth, best, *shared[at], *own)
-                for at, share in shares.items()
-            )
+            stream.write(f"{','.join(rows.column_names)}\r\n".encode())
+        stream.writelines(csv_lines(rows))
+
+
+def _csv_cell(label: str) -> str:
+    text = spreadsheet_text(label)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _encoded(texts: list[str]) -> list[bytes]:
+    return [text.encode(errors="backslashreplace") for text in texts]
 
 
 def _rows(matrix: csr_array) -> Iterator[dict[int, float]]:
@@ -161,8 +154,7 @@ def _write_parquet(result: Result, stream: BinaryIO, confidence: bool) -> None:
 
     labels = typed_labels(result.nodes)
     if labels is None:
-        texts = (x.encode(errors="backslashreplace") for x in label_texts(result.nodes))
-        labels = pa.array(texts, pa.string())
+        labels = pa.array(_encoded(label_texts(result.nodes)), pa.string())
     levels = [
         level_rows(result, depth, labels, *_trust(result, depth, confidence))
         for depth in range(len(result.levels))
@@ -170,6 +162,7 @@ def _write_parquet(result: Result, stream: BinaryIO, confidence: bool) -> None:
     parquet.write_table(pa.concat_tables(levels), stream)
 
 
+@without_collection()
 def _write_json(result: Result, stream: BinaryIO, confidence: bool) -> None:
     def describe(depth: int, level: Level) -> dict[str, Any]:
         of_nodes, of_communities = _trust(result, depth, confidence)
@@ -198,7 +191,7 @@ def _write_json(result: Result, stream: BinaryIO, confidence: bool) -> None:
         "best_level": result.best_index,
         "levels": [describe(depth, level) for depth, level in enumerate(result.levels)],
     }
-    _text(stream).write(json.dumps(document, ensure_ascii=False, allow_nan=False) + "\n")
+    stream.writelines(_encoded([json.dumps(document, ensure_ascii=False, allow_nan=False), "\n"]))
 
 
 def _jsonable(value: Any) -> Any:
@@ -254,6 +247,7 @@ def _tags(template: str, attributes: list[_Attribute], node: int) -> str:
     return "".join(template.format(name, value) for name, value in values if value is not None)
 
 
+@without_collection()
 def _node_attributes(result: Result, confidence: bool) -> list[_Attribute]:
     """Flat columns, which Gephi and Cytoscape can colour and filter by. Bare names are the best."""
     found = []

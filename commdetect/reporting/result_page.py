@@ -31,6 +31,8 @@ _SCRIPTS = [
 ]
 _MOST_PICTURED_LEVELS = 6
 _MAX_NODES_FOR_SVG = 300
+# Summed over the levels. Assessing this many takes about as long as drawing the page.
+_MOST_ASSESSED_EDGES = 100_000
 
 
 def write_report(
@@ -40,7 +42,7 @@ def write_report(
     *,
     title: str | None = None,
     command: str | None = None,
-    confidence: bool = True,
+    confidence: bool | None = None,
 ) -> None:
     """Write one HTML file that shows a result, and needs no network or other file.
 
@@ -58,8 +60,8 @@ def write_report(
     command
         The command line that gave the result, to be shown among the settings.
     confidence
-        False leaves out how far to trust the levels, communities and nodes, which saves the time
-        of one or two detections a level.
+        Whether to show how far to trust the levels, communities and nodes. By default only where
+        that is quick: if the edges times the levels are at most 100,000.
     """
     require_result(result)
     if stability is None:
@@ -67,6 +69,8 @@ def write_report(
     else:
         _require_same_fit(result, stability)
     require_writable(path)
+    if confidence is None:
+        confidence = result.graph.n_edges * len(result.levels) <= _MOST_ASSESSED_EDGES
     depths = range(len(result.levels))
     pictured = sorted(depths, key=lambda depth: abs(depth - result.best_index))
     pictured = pictured[: 1 if is_large(result) else _MOST_PICTURED_LEVELS] if result.nodes else []

@@ -164,30 +164,29 @@ class Level(Deferring):
     def _assessment(self) -> Assessment:
         return self.assessment(DEFAULT_ASSESSOR)
 
-    def to_frame(self, *, confidence: bool = True) -> DataFrame:
+    def to_frame(self, *, confidence: bool = False) -> DataFrame:
         """Return a row for each non-zero membership.
 
-        The columns are node, community, membership, member (is it in ``communities``?), primary,
-        the community's lasting id, and the node's confidence in its main community.
+        The columns are node, community, membership, member (is it in ``communities``?), primary
+        and the community's lasting id.
 
         Parameters
         ----------
         confidence
-            False leaves that column out, which saves about as long as one or two detections take.
+            Add each node's confidence in its main community, which takes one or two detections.
         """
         import pandas as pd
 
         entries = self.memberships.tocoo()
         rows, communities = entries.row.astype(np.int64), entries.col.astype(np.int64)
-        members = self.cover.tocoo()
-        member_keys = members.row.astype(np.int64) * self.n_communities + members.col
-        nodes = pd.Series(_objects(self.nodes)[rows], dtype=object)
+        nodes = pd.Series(_objects(self.nodes), dtype=object)
+        nodes = nodes.infer_objects() if len(set(map(type, self.nodes))) == 1 else nodes
         frame = pd.DataFrame(
             {
-                "node": nodes.infer_objects() if len(set(map(type, self.nodes))) == 1 else nodes,
+                "node": nodes.take(rows).reset_index(drop=True),
                 "community": communities,
                 "membership": entries.data,
-                "member": np.isin(rows * self.n_communities + communities, member_keys),
+                "member": self.cover[rows, communities] > 0 if len(rows) else np.zeros(0, bool),
                 "primary": self.primary[rows] == communities,
                 "id": np.array(self.ids, dtype=np.int64)[communities],
             }

@@ -481,13 +481,13 @@ class Result(Deferring):
 
         return predict(self.as_found(), new, self.level(level))
 
-    def to_frame(self, *, confidence: bool = True) -> DataFrame:
+    def to_frame(self, *, confidence: bool = False) -> DataFrame:
         """Return the rows of :meth:`Level.to_frame` for all levels, with ``level`` and ``best``.
 
         Parameters
         ----------
         confidence
-            False leaves that column out, which saves the time of one or two detections a level.
+            Add each node's confidence, which takes the time of one or two detections a level.
         """
         import pandas as pd
 
@@ -571,7 +571,7 @@ class Result(Deferring):
 
         save(self, path)
 
-    def export(self, path: str | PathLike[str], *, confidence: bool = True) -> None:
+    def export(self, path: str | PathLike[str], *, confidence: bool = False) -> None:
         """Write all levels and memberships as .csv, .json, .parquet, .graphml or .gexf.
 
         Parameters
@@ -579,8 +579,8 @@ class Result(Deferring):
         path
             The file to write. Its suffix chooses the format.
         confidence
-            False leaves out confidence, roles, outlier scores, stability and p-values, which saves
-            the time of one or two detections a level.
+            Add confidence, roles, outlier scores, stability and p-values, which takes the time of
+            one or two detections a level.
         """
         from ..files.writing import export
 
@@ -592,7 +592,7 @@ class Result(Deferring):
         stability: Any = None,
         title: str | None = None,
         *,
-        confidence: bool = True,
+        confidence: bool | None = None,
     ) -> None:
         """Write one self-contained HTML page.
 
@@ -605,7 +605,8 @@ class Result(Deferring):
         title
             The heading.
         confidence
-            False leaves out how far to trust the levels, communities and nodes, to save time.
+            Whether to show how far to trust the levels, communities and nodes. By default only
+            where that is quick: if the edges times the levels are at most 100,000.
         """
         from ..reporting import write_report
 

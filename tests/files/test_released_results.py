@@ -142,7 +142,7 @@ def test_an_old_file_gives_the_figures_of_trust_and_keeps_them(name, tmp_path):
     result = commdetect.load(DATA / f"{name}.commdetect")
     result.save(tmp_path / "again")
     again = commdetect.load(tmp_path / "again")
-    assert result.to_frame()["confidence"].between(0, 1).all()
+    assert result.to_frame(confidence=True)["confidence"].between(0, 1).all()
     assert again.to_frame().equals(result.to_frame())
     assert again.level_summary().equals(result.level_summary())
     assert again.node_summary().equals(result.node_summary())

@@ -36,9 +36,9 @@ def result():
 
 
 def test_csv_has_every_level_and_membership_and_no_formula(result, tmp_path):
-    result.export(path := tmp_path / "out.CSV")
-    read = pd.read_csv(path, keep_default_na=False, converters={"membership": float})
-    expected = result.to_frame()
+    result.export(path := tmp_path / "out.CSV", confidence=True)
+    read = pd.read_csv(path, keep_default_na=False, float_precision="round_trip")
+    expected = result.to_frame(confidence=True)
     pd.testing.assert_frame_equal(
         read[expected.columns[1:]], expected.iloc[:, 1:], check_exact=True
     )
@@ -64,7 +64,7 @@ def test_json(result, tmp_path):
 
 @pytest.mark.parametrize("format", ["graphml", "gexf"])
 def test_networkx_reads_every_level_from_a_graph_file(format, result, tmp_path):
-    result.export(path := tmp_path / f"out.{format}")
+    result.export(path := tmp_path / f"out.{format}", confidence=True)
     graph = getattr(nx, f"read_{format}")(path)
     graph = nx.relabel_nodes(graph, dict(graph.nodes(data="label")))
     assert list(graph) == AWKWARD
@@ -136,11 +136,11 @@ def test_write_then_read_changes_nothing(tmp_path_factory, edges, listed):
     graph.add_weighted_edges_from(listed)
     result, folder = commdetect.detect(graph, Soft), tmp_path_factory.mktemp("trip")
     for name in ("out.graphml", "out.gexf"):
-        result.export(folder / name, confidence=False)
+        result.export(folder / name)
         read = read_graph(folder / name)
         assert (read.nodes, edges(read)) == (result.nodes, edges(result.graph))
 
-    result.export(folder / "out.csv", confidence=False)
+    result.export(folder / "out.csv")
     assert set(map(frozenset, read_truth(folder / "out.csv"))) == set(
         map(frozenset, result.communities)
     )
@@ -150,7 +150,7 @@ def test_write_then_read_changes_nothing(tmp_path_factory, edges, listed):
         assert edges(read_graph(folder / "edges.csv", decimal=".")) == edges(result.graph)
 
     result.save(folder / "saved")
-    commdetect.load(folder / "saved").export(folder / "again.gexf", confidence=False)
+    commdetect.load(folder / "saved").export(folder / "again.gexf")
     assert (folder / "again.gexf").read_bytes() == (folder / "out.gexf").read_bytes()
 
 
@@ -237,7 +237,7 @@ def continued():
 
 @pytest.mark.parametrize("format", ["csv", "json", "graphml", "gexf"])
 def test_an_export_has_the_ids_and_how_far_to_trust_each_part(format, continued, tmp_path):
-    continued.export(path := tmp_path / f"out.{format}")
+    continued.export(path := tmp_path / f"out.{format}", confidence=True)
     figures = continued.summary(significance=True)[["stability", "p_value"]]
     expected = continued.node_summary().join(figures, "community")
     expected = expected[["id", "confidence", "role", "outlier_score", *figures]]

@@ -68,7 +68,7 @@ def test_levels_go_by_index(result):
 
 
 def test_the_frame_has_a_row_for_each_membership_of_each_level(result):
-    frame = result.to_frame()
+    frame = result.to_frame(confidence=True)
     assert list(frame)[5:] == ["level", "best", "id", "confidence"]
     assert frame["confidence"][:5].tolist() == result.best.confidence[[0, 1, 1, 2, 3]].tolist()
     fine = frame[frame["best"]].iloc[:, :5]

@@ -112,7 +112,7 @@ def test_a_result_is_saved_and_exported_without_its_edges(found, tmp_path):
     assert dict(zip(table.node, table.community, strict=True)) == found.labels
     loaded.rename({0: "first"}).export(tmp_path / "out.json")
     assert json.loads((tmp_path / "out.json").read_text())["levels"][-1]["names"][0] == "first"
-    assert "confidence" not in [*table, *loaded.to_frame()]
+    assert "confidence" not in [*table, *loaded.to_frame(confidence=True)]
     assert len(loaded.to_frame()) == len(found.levels) * len(found.nodes)
 
 

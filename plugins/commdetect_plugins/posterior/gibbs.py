@@ -25,6 +25,8 @@ _DRIFT = 0.01
 # A large graph can afford only as many rounds as fit in these entries.
 _ENTRIES_BURNT = 3_000_000
 _ROUNDS_KEPT = 2
+# A community this far behind the best one is never drawn, however large it is.
+_NEGLIGIBLE_NATS = 25
 
 
 def samples(batch: QuotientGraph, labels: Ints, units: Floats, rng: Generator) -> Ints:
@@ -33,8 +35,11 @@ def samples(batch: QuotientGraph, labels: Ints, units: Floats, rng: Generator) -
     pieces = connected_pieces(batch.edges, np.zeros(batch.size, dtype=np.int32))
     components = pieces, *members_of(pieces, int(pieces.max()) + 1)
 
+    copies = batch.size // len(units)
+    units = np.tile(units, copies)
+
     def one_round() -> list[Ints]:
-        rates, found = _rates(batch, labels, totals, batch.size // len(units)), []
+        rates, found = _rates(batch, labels, totals, copies), []
         for _ in range(_SWEEPS_A_ROUND):
             draws = rng.random((batch.size, 2))
             _sweep(batch.edges, batch.masses, components, units, rates, draws, labels, totals)
@@ -82,7 +87,7 @@ def _sweep(
     """
     starts, neighbours, weights = edges
     (rewards, prices), (pieces, members, firsts) = rates, components
-    count, stride, n = len(rewards), len(weights) > 1, len(units)
+    count, stride = len(rewards), len(weights) > 1
     link, odds, touched = np.zeros(count), np.empty(count + 1), np.empty(count + 1, np.uint32)
     for node in range(len(labels)):
         home, candidates = np.uint32(labels[node]), 0
@@ -100,21 +105,27 @@ def _sweep(
         touched[candidates] = stranger
         candidates += link[stranger] == 0
 
-        top = -1e300
+        top, inverse_unit = -1e300, 1 / units[node]
         for slot in range(candidates):
             community = touched[slot]
-            chance, size = expected(masses, node, totals, community), totals[2][community]
+            chance = expected(masses, node, totals, community)
             if community == home:
-                chance, size = chance - expected(masses, node, masses, node), size - 1
+                chance -= expected(masses, node, masses, node)
             gain = link[community] * rewards[community] - chance * prices[community]
-            odds[slot] = gain / units[node % n] + np.log((size if slot < linked else reach) + 1e-9)
+            odds[slot] = gain * inverse_unit
             top, link[community] = max(top, odds[slot]), 0
         total = 0.0
         for slot in range(candidates):
-            total += np.exp(odds[slot] - top) if odds[slot] > top - 20 else 0.0
+            # A community's prior is its size.
+            size = totals[2][touched[slot]] - (touched[slot] == home) if slot < linked else reach
+            if odds[slot] == top:
+                total += size
+            elif odds[slot] > top - _NEGLIGIBLE_NATS:
+                total += size * np.exp(odds[slot] - top)
             odds[slot] = total
         chosen = 0
         while chosen < candidates - 1 and odds[chosen] <= draws[node, 1] * total:
             chosen += 1
-        transfer(masses, node, totals, home, touched[chosen])
-        labels[node] = touched[chosen]
+        if touched[chosen] != home:
+            transfer(masses, node, totals, home, touched[chosen])
+            labels[node] = touched[chosen]

@@ -19,6 +19,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 from matplotlib import pyplot
+from sklearn.datasets import make_moons
+from sklearn.preprocessing import normalize
 
 import commdetect
 from commdetect import detect, evaluate
@@ -67,6 +69,18 @@ class Inputs:
         return self.path("edges.csv")
 
     @cached_property
+    def addresses(self):
+        """The same file with labels of about 100 characters, which differ only at their ends."""
+        prefix = "https://example.org/" + "a rather long path/" * 4
+        (prefix + self.frame).to_csv(self.path("addresses.csv"), index=False)
+        return self.path("addresses.csv")
+
+    @cached_property
+    def parquet(self):
+        self.frame.to_parquet(self.path("edges.parquet"))
+        return self.path("edges.parquet")
+
+    @cached_property
     def arcs(self):
         graph = commdetect.as_graph(self.scipy)
         return commdetect.Graph.from_edges(graph.nodes, *graph.edges(), directed=True)
@@ -86,6 +100,17 @@ class Inputs:
     def points(self):
         centres = 3 * self.rng.normal(size=(10, 20))
         return centres[np.arange(self.size) % 10] + self.rng.normal(size=(self.size, 20))
+
+    @cached_property
+    def plane(self):
+        return make_moons(self.size, noise=0.08, random_state=0)[0]
+
+    @cached_property
+    def embeddings(self):
+        centres = self.rng.normal(size=(30, 384)) / 2
+        return normalize(
+            centres[np.arange(self.size) % 30] + self.rng.normal(size=(self.size, 384))
+        )
 
     @cached_property
     def ratings(self):
@@ -137,6 +162,8 @@ FEATURES = {
     "`detect`, from networkx": lambda x: found(x.networkx),
     "`detect`, from a DataFrame": lambda x: found(x.frame),
     "`read_graph`": lambda x: partial(commdetect.read_graph, x.file),
+    "`read_graph`, long labels": lambda x: partial(commdetect.read_graph, x.addresses),
+    "`read_graph`, Parquet": lambda x: partial(commdetect.read_graph, x.parquet),
     "all `levels`": lambda x: partial(getattr, detect(x.scipy), "levels"),
     "`ranks=20`": lambda x: found(x.scipy, ranks=20),
     "`max_size=10`": lambda x: found(x.scipy, max_size=10),
@@ -160,29 +187,46 @@ FEATURES = {
     ),
     "`annotate`, networkx": lambda x: partial(x.result.annotate, x.networkx),
     "`to_vertex_clustering`": lambda x: partial(detect(x.igraph).to_vertex_clustering, x.igraph),
-    "`to_frame`": lambda x: partial(x.result.to_frame, confidence=False),
-    "`export`, CSV": lambda x: partial(x.result.export, x.path("out.csv"), confidence=False),
-    "`export`, GraphML": lambda x: partial(
-        x.result.export, x.path("out.graphml"), confidence=False
-    ),
+    "`to_frame`": lambda x: x.result.to_frame,
+    **{
+        f"`export`, {name}": lambda x, name=name: partial(x.result.export, x.path(f"out.{name}"))
+        for name in ("CSV", "Parquet", "JSON", "GraphML", "GEXF")
+    },
     "`save`": lambda x: partial(x.result.save, x.path("out")),
     "`load`": lambda x: partial(commdetect.load, x.saved),
     "`report`": lambda x: partial(x.result.report, x.path("out.html"), confidence=False),
+    "`confidence`": lambda x: lambda: x.result.best.assessment("posterior").confidence,
+    "p-values": lambda x: lambda: x.result.best.assessment("posterior").p_values,
+    "`level_summary`": lambda x: commdetect.load(x.saved).level_summary,
+    "`node_summary`": lambda x: commdetect.load(x.saved).node_summary,
+    "`split`": lambda x: partial(x.result.split, 0, ranks=2),
+    "`merge`": lambda x: partial(x.result.merge, [0, 1]),
+    "`local_community`": lambda x: partial(commdetect.local_community, x.result.graph, ["n0"]),
     "`plot.network`": lambda x: drawn(commdetect.plot.network, x.result),
     "`plot.adjacency`": lambda x: drawn(commdetect.plot.adjacency, x.result),
     "`stability`, 5 runs": lambda x: partial(commdetect.stability, x.scipy, 5, n_jobs=1),
     "`partial_correlation_network`, a node a person": lambda x: partial(
         commdetect.partial_correlation_network, x.ratings
     ),
+    "`commdetect --help`": lambda x: command("--help"),
+    "`commdetect detect karate`": lambda x: command("detect", "karate"),
     "`commdetect detect FILE`": lambda x: command("detect", x.file, "--out", x.path("out.csv")),
     "`commdetect evaluate SAVED`": lambda x: command("evaluate", x.saved),
     "`commdetect summary SAVED`": lambda x: command("summary", x.saved),
+    "`commdetect nodes SAVED`": lambda x: command("nodes", x.saved),
+    "`commdetect report SAVED`": lambda x: command("report", x.saved),
+    "`commdetect local FILE`": lambda x: command("local", x.file, "n0"),
     "`commdetect compare FILE`": lambda x: command("compare", x.file, "-m", "auto", "--seeds", "1"),
 }
 HEAVIER = {
     "networkx's own Louvain": lambda x: through_networkx("louvain", x.networkx, "networkx"),
     "networkx backend, Louvain": lambda x: through_networkx("louvain", x.networkx),
     "`Features`, 20 columns": lambda x: found([commdetect.Features(x.points)]),
+    "`Features`, 2 columns": lambda x: found([commdetect.Features(x.plane)]),
+    "`Features`, 384 columns": lambda x: found([commdetect.Features(x.embeddings)]),
+    "`network_difference`, 20 permutations": lambda x: partial(
+        commdetect.network_difference, x.ratings[::2], x.ratings[1::2], 20, n_jobs=1
+    ),
     "two layers": lambda x: found([x.networkx, x.changed]),
     **{
         f"`{method}`": lambda x, method=method: found(x.scipy, method)

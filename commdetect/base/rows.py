@@ -1,7 +1,8 @@
-"""Row-wise operations on sparse non-negative matrices."""
+"""Row-wise operations on matrices, mostly sparse and non-negative ones."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
 from .factors import Matrix, indicator
+
+_CELLS_A_BLOCK = 2**16
 
 
 def canonical(matrix: Any) -> csr_array:
@@ -63,3 +66,14 @@ def gather(matrix: Matrix, rows: NDArray[np.integer]) -> Matrix:
     picked = canonical(csr_array(matrix)[rows[rows >= 0]])
     starts = picked.indptr.take(np.append(0, np.cumsum(rows >= 0)))
     return csr_array((picked.data, picked.indices, starts), shape=(len(rows), matrix.shape[1]))
+
+
+def by_blocks(function: Callable[[Any], NDArray[Any]], table: NDArray[Any]) -> NDArray[Any]:
+    """Apply a row-wise function to a few rows at a time, so that its temporaries fit the cache."""
+    step = max(_CELLS_A_BLOCK // max(table.shape[1], 1), 64)
+    head = function(table[:step])
+    whole = np.empty((len(table), *head.shape[1:]), head.dtype)
+    whole[:step] = head
+    for first in range(step, len(table), step):
+        whole[first : first + step] = function(table[first : first + step])
+    return whole

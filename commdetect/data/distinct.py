@@ -21,10 +21,19 @@ def distinct_rows(table: Matrix) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         rows.sort_indices()
         # Rows with equal random projections are equal.
         table = rows @ np.random.default_rng(0).standard_normal((rows.shape[1], 2))
-    # Equal cells must have equal bytes, which -0.0 and 0.0 lack, and so may two NaNs.
-    cells = np.ascontiguousarray(np.where(np.isnan(table), np.inf, table + 0.0))
+    cells = np.ascontiguousarray(table)
+    if not cells.all() or np.isnan(cells).any():
+        # Equal cells must have equal bytes, which -0.0 and 0.0 lack, and so may two NaNs.
+        cells = np.where(np.isnan(cells), np.inf, cells + 0.0)
     as_bytes = cells.view(np.dtype((np.void, cells.itemsize * cells.shape[1]))).ravel()
-    return np.unique(as_bytes, return_index=True, return_inverse=True)[1:]
+    # np.unique would copy the table three times. Most rows differ in their first cell already.
+    order = as_bytes.argsort(kind="stable")
+    alike = np.flatnonzero(cells[order[1:], 0] == cells[order[:-1], 0])
+    is_first = np.ones(len(order), dtype=bool)
+    is_first[alike + 1] = (cells[order[alike]] != cells[order[alike + 1]]).any(axis=1)
+    kinds = np.empty_like(order)
+    kinds[order] = is_first.cumsum() - 1
+    return order[is_first], kinds
 
 
 def varied_columns(table: Any) -> NDArray[np.intp]:

@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array, csr_array, issparse
+from scipy.sparse import csr_array, issparse
 
 from ..base.errors import GraphError, OptionError
 from ..base.factors import Matrix
@@ -44,9 +44,8 @@ def table_view(name: Hashable, features: Features) -> Views:
     if not issparse(table):
         table, names, categories = _encoded(table, names)
     matrix = canonical(table) if issparse(table) else _numbers(table)
-    infinite = np.transpose(_marked(matrix, np.isinf).nonzero())
-    if len(infinite):
-        row, column = infinite[0]
+    if (is_infinite := _marked(matrix, np.isinf)).sum():
+        row, column = np.transpose(is_infinite.nonzero())[0]
         raise GraphError(
             f"Feature {names[column]!r} of node {nodes[row]!r} is {matrix[row, column]}. "
             "Use a finite number, or NaN for a missing one."
@@ -69,7 +68,7 @@ def _settings(features: Features) -> dict[str, Any]:
 
 def _frame(table: Any) -> pd.DataFrame:
     try:
-        frame = pd.DataFrame(table)
+        frame = pd.DataFrame(table, copy=False)
     except (TypeError, ValueError) as error:
         raise GraphError(
             f"Features takes a numpy, scipy or pandas table with a row a node, but this "
@@ -151,8 +150,11 @@ def _numbers(frame: pd.DataFrame) -> Matrix:
 
 
 def _cells(frame: pd.DataFrame) -> np.ndarray:
-    cells = frame.where(frame.notna(), np.nan).to_numpy(np.float64, na_value=np.nan)
-    return np.array(cells, order="C")
+    if not all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in frame.dtypes):
+        cells = frame.where(frame.notna(), np.nan).to_numpy(np.float64, na_value=np.nan)
+    else:
+        cells = frame.to_numpy()
+    return np.array(cells, np.float64, order="C")
 
 
 def _holds_numbers(column: pd.Series) -> bool:
@@ -162,5 +164,5 @@ def _holds_numbers(column: pd.Series) -> bool:
 
 def _marked(matrix: Any, test: np.ufunc) -> Any:
     if not issparse(matrix):
-        return coo_array(test(matrix))
+        return test(matrix)
     return csr_array((test(matrix.data), matrix.indices, matrix.indptr), shape=matrix.shape)

@@ -10,20 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from ..base.factors import Matrix, indicator
-from ..base.rows import canonical, shares
-from .space import Points, nearest_among
+from ..base.factors import Matrix
+from ..base.rows import by_blocks, canonical
+from .context import Context
+from .graph import Graph
+from .nearest import TIE_LENGTH, Found, nearest, nearest_among
+from .space import Points
 
 if TYPE_CHECKING:
     from .views import View
 
-Found = tuple[Points, NDArray[np.intp]]
-
 _USUAL_NEIGHBOURS = 15
-# A taller table is searched in cells. A row is a candidate in this many of those nearest to it.
-_EXACT_ROWS, _CELLS_A_ROW = 15_000, 16
-_LLOYD_STEPS = 3
-_TIE_COLUMNS, _TIE_LENGTH = 8, 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +54,10 @@ class Neighbours:
         if not view.present.any():
             return cls(np.zeros((0, 1)), kinds, 0)
         firsts, kind_of = view.distinct_rows
-        rows, points = _comparable(view, view.points[firsts], np.arange(len(firsts)))
+        rows, points = _comparable(view, view.space.place(view.distinct), np.arange(len(firsts)))
         centre = points.sum(axis=0) / max(len(points), 1)
-        order = np.argsort(np.square(points - centre).sum(axis=1), kind="stable")
+        squares = by_blocks(lambda block: np.square(block - centre).sum(axis=1), points)
+        order = np.argsort(squares, kind="stable")
         place = np.full(len(firsts), -1)
         place[rows[order]] = np.arange(len(rows))
         kinds[view.present] = place[kind_of]
@@ -79,7 +77,21 @@ class Neighbours:
     @cached_property
     def nearest(self) -> Found:
         """The distances to each point's nearest others, rising, and which points those are."""
-        return nearest(self.points, min(self.count, len(self.points) - 1), self.metric)
+        return self.search(Context())
+
+    def search(self, context: Context) -> Found:
+        """Return ``nearest``. If it is not known yet, find it on the threads of ``context``."""
+        if "nearest" not in vars(self):
+            count = min(self.count, len(self.points) - 1)
+            vars(self)["nearest"] = nearest(self.points, count, self.metric, context)
+        return self.nearest
+
+    @cached_property
+    def graph(self) -> Graph:
+        """Joins each point to its nearest. A pair that choose each other get twice the weight."""
+        n = len(self.points)
+        chosen = _marked(np.arange(n), self.nearest[1], (n, n))
+        return Graph(list(range(n)), canonical(chosen + chosen.T), np.zeros(n)).unit_scaled()
 
 
 def joined_rows(view: View) -> csr_array:
@@ -128,10 +140,10 @@ def spacing_of(view: View, new: Matrix | None = None) -> tuple[Points, NDArray[n
         fitted = view.matrix[rows.firsts]
         cells = (fitted if new is None else new)[:, fitted.argmin(axis=1)]
         closest = cells.argmin(axis=1)
-        is_twin = cells.min(axis=1) <= _TIE_LENGTH * fitted.max()
+        is_twin = cells.min(axis=1) <= TIE_LENGTH * fitted.max()
         distances = np.sort(np.partition(cells, count, axis=1)[:, : count + 1], axis=1)
         distances = np.where(is_twin[:, None], distances[:, 1:], distances[:, :-1])
-        distances = (distances / fitted.max()).clip(min=_TIE_LENGTH) ** (view.space.power / 2)
+        distances = (distances / fitted.max()).clip(min=TIE_LENGTH) ** (view.space.power / 2)
         return distances.mean(axis=1), np.where(is_twin, closest, -1)
     if new is None:
         return rows.nearest[0].mean(axis=1), np.arange(len(rows.points))
@@ -139,51 +151,15 @@ def spacing_of(view: View, new: Matrix | None = None) -> tuple[Points, NDArray[n
     askers, asked = _comparable(view, view.space.place(new), np.arange(new.shape[0]))
     if len(askers):
         distances, found = nearest_among(rows.points, asked, count, rows.metric)
-        is_twin = np.abs(asked - rows.points[found[:, 0]]).max(axis=1) <= _TIE_LENGTH
+        is_twin = np.abs(asked - rows.points[found[:, 0]]).max(axis=1) <= TIE_LENGTH
         spacing[askers], twins[askers] = distances.mean(axis=1), np.where(is_twin, found[:, 0], -1)
     return spacing, twins
 
 
-def nearest(points: Points, count: int, metric: str = "euclidean") -> Found:
-    """Return the distances to each row's ``count`` nearest other rows, and those rows.
-
-    The search is exact up to 15,000 rows. Beyond that it is approximate, in O(n√n) time.
-    """
-    rng, height = np.random.default_rng(0), len(points)
-    # Ties go by chance: going by position would turn the first of many tied rows into hubs.
-    chance = rng.standard_normal((height, _TIE_COLUMNS))
-    chance *= _TIE_LENGTH / np.linalg.norm(chance, axis=1, keepdims=True)
-    points = np.hstack([points, chance])
-    if height <= _EXACT_ROWS:
-        distances, found = nearest_among(points, points, count + 1, metric)
-    else:
-        distances, found = _nearest_in_cells(points, count + 1, metric, rng)
-    is_self = found == np.arange(height)[:, None]
-    is_self[:, -1] |= ~is_self.any(axis=1)
-    distances = distances[~is_self].reshape(height, count).clip(min=_TIE_LENGTH)
-    return distances, found[~is_self].reshape(height, count)
-
-
-def _nearest_in_cells(points: Points, count: int, metric: str, rng: np.random.Generator) -> Found:
-    height = len(points)
-    centres = points[rng.choice(height, 2 * int(np.sqrt(height)), replace=False)]
-    for _ in range(_LLOYD_STEPS):
-        home = np.unique(nearest_among(centres, points, 1, metric)[1], return_inverse=True)[1]
-        centres = shares(indicator(home.ravel()).T) @ points
-    near = nearest_among(centres, points, min(_CELLS_A_ROW, len(centres)), metric)[1]
-    candidates = _marked(np.arange(height), near, (height, len(centres))).T.tocsr()
-    distances, found = np.empty((height, count)), np.empty((height, count), dtype=np.intp)
-    for cell in np.unique(near[:, 0]):
-        own, others = np.flatnonzero(near[:, 0] == cell), candidates[[cell]].indices
-        others = others if len(others) > count else np.arange(height)
-        distances[own], places = nearest_among(points[others], points[own], count, metric)
-        found[own] = others[places]
-    return distances, found
-
-
 def _comparable(view: View, points: Points, rows: NDArray[np.intp]) -> tuple[NDArray, Points]:
     """Leave out rows of zeros where angles are compared, as they have no direction."""
-    kept = points.any(axis=1) if view.space.is_angular else slice(None)
+    if not view.space.is_angular or (kept := points.any(axis=1)).all():
+        return rows, points
     return rows[kept], points[kept]
 
 

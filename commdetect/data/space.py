@@ -7,12 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array, diags_array, issparse
 
 from ..base.memory import require_memory
-from ..base.threads import serial_blas
+from ..base.rows import by_blocks, ratio
 from .distances import classical_scaling, require_distances
 from .distinct import varied_columns
+from .nearest import nearest_among
 
 Metric = Literal["euclidean", "cosine", "correlation", "manhattan", "precomputed"]
 Points = NDArray[np.float64]
@@ -35,6 +36,8 @@ _OUTLYING = 3
 _FEWEST_VALUES = 5
 # A step between rounded values counts for no more than the distance to this nearest row.
 _STEP_NEIGHBOUR = 4
+# A shorter row has no direction.
+_ROUNDING_ERROR = 2e-15
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,25 +72,37 @@ class Space:
         asks_angles = metric in ("cosine", "correlation")
         columns = np.arange(table.shape[1]) if asks_angles else varied_columns(table)
         table = _selected(table, columns)
-        is_sparse = not is_mixed and 4 * (table != 0).sum() < np.prod(table.shape)
+        is_sparse = not is_mixed and 4 * _count_nonzero(table) < np.prod(table.shape)
         if is_sparse and metric in (None, "cosine", "euclidean"):
             return cls._of_counts(_zero_filled(table), columns, metric, scale is not False)
         table = dense(table)
-        usual = _without_outliers(table)
-        means, ranges = usual.mean(axis=0).filled(0), np.ma.ptp(usual, axis=0).filled(0)
-        cells = usual.filled(means)
-        if scale is None and not is_mixed and len(columns) > 1 and _have_length_one(table):
-            metric, scale = metric or "cosine", False
-        elif scale is None:
-            scale = is_mixed or not _share_a_unit(cells[:, ranges > 0])
+        is_usual = _usual_cells(table)
+        # Masked reductions are slow, and most tables need no mask.
+        where: Any = True if is_usual.all() else is_usual
+        means = ratio(table.sum(axis=0, where=where), is_usual.sum(axis=0))
+        highest = table.max(axis=0, where=where, initial=-np.inf)
+        ranges = (highest - table.min(axis=0, where=where, initial=np.inf)).clip(min=0)
+        if scale is None and not is_mixed:
+            cells = table if where is True else np.where(is_usual, table, means)
+            if len(columns) > 1 and _have_length_one(cells):
+                metric, scale = metric or "cosine", False
+            else:
+                scale = not _share_a_unit(_selected(cells, np.flatnonzero(ranges > 0)))
+        scale = scale is not False
         metric = metric or "euclidean"
         factors = (
             _inverse(ranges) if scale else np.full(len(columns), _inverse(ranges.max()) or 1.0)
         )
         is_centred = scale or metric in ("euclidean", "manhattan")
-        complete = table[~np.isnan(table).any(axis=1)] - means * is_centred
-        factors *= _step_shrinkage(_bounded(complete, factors))
-        donors = _bounded(_sample(complete), factors) if 2 * len(complete) > len(table) else None
+        complete = np.flatnonzero(~np.isnan(table).any(axis=1))
+
+        def scaled(rows: NDArray[np.intp]) -> Points:
+            return _bounded(table[rows] - means * is_centred, factors)
+
+        sample = scaled(_sample(complete))
+        if (steps := _rounding_steps(sample)).any():
+            factors *= _step_shrinkage(steps, scaled(complete), sample)
+        donors = scaled(_sample(complete)) if 2 * len(complete) > len(table) else None
         return cls(metric, columns, factors, means, is_centred, donors=donors)
 
     @classmethod
@@ -108,12 +123,16 @@ class Space:
 
     def place(self, rows: Any) -> Points:
         """Return dense points. Under cosine and correlation they have length 1, or are all zero."""
+        if self.metric == "precomputed":
+            require_distances(_selected(rows, self.columns))
+        return self._placed(rows) if issparse(rows) else by_blocks(self._placed, rows)
+
+    def _placed(self, rows: Any) -> Points:
         points = self._scaled(_selected(rows, self.columns))
         return dense(points) if self.topics is None else self._normalized(points @ self.topics)
 
     def _scaled(self, rows: Any) -> Any:
         if self.metric == "precomputed":
-            require_distances(rows)
             return (rows * self.factors) ** self.power - self.means
         if self.means is None:
             counts = _zero_filled(rows)
@@ -129,9 +148,12 @@ class Space:
         return self._normalized(cells)
 
     def _normalized(self, points: Any) -> Any:
-        from sklearn.preprocessing import normalize
-
-        return normalize(points) if self.is_angular else points
+        if not self.is_angular:
+            return points
+        if issparse(points):
+            return diags_array(_inverse(np.sqrt(points.power(2).sum(axis=1)))) @ points
+        lengths = np.sqrt(np.vecdot(points, points))
+        return points / np.where(lengths > _ROUNDING_ERROR, lengths, 1)[:, None]
 
     @property
     def is_sparse(self) -> bool:
@@ -146,7 +168,11 @@ def _selected(table: Any, columns: NDArray[np.intp]) -> Any:
     return table if len(columns) == table.shape[1] else table[:, columns]
 
 
-def _sample(rows: Points) -> Points:
+def _count_nonzero(table: Any) -> int:
+    return int(table.count_nonzero() if issparse(table) else np.count_nonzero(table))
+
+
+def _sample(rows: NDArray[Any]) -> NDArray[Any]:
     return rows[:: 1 + len(rows) // _SAMPLE]
 
 
@@ -156,39 +182,30 @@ def _bounded(cells: Points, factors: Points) -> Points:
         return np.clip(cells * factors, -1e6, 1e6)
 
 
-def _without_outliers(table: Points) -> np.ma.MaskedArray:
-    """Mask missing cells and far outliers. One code such as 9999 would flatten its column."""
+def _usual_cells(table: Points) -> NDArray[np.bool_]:
+    """Mark all but missing cells and far outliers. One code such as 9999 would flatten a column."""
     sample = np.sort(_sample(table), axis=0)  # NaN sorts last.
     places = np.outer([0.05, 0.95], (~np.isnan(sample)).sum(axis=0) - 1).round().astype(int)
     low, high = np.take_along_axis(sample, places, axis=0)
-    reach = np.where(high > low, _OUTLYING * (high - low), np.inf)
-    return np.ma.masked_array(
-        table, np.isnan(table) | (table < low - reach) | (table > high + reach)
-    )
+    reach = _OUTLYING * (high - low)
+    low, high = np.where(high > low, [low - reach, high + reach], [[-np.inf], [np.inf]])
+    return by_blocks(lambda block: (block >= low) & (block <= high), table)
 
 
-def nearest_among(
-    known: Points, asked: Points, count: int, metric: str = "euclidean"
-) -> tuple[Points, NDArray[np.intp]]:
-    """Return the distances from each ``asked`` point to its nearest ``known`` ones, and those."""
-    from sklearn.neighbors import NearestNeighbors
-
-    search = NearestNeighbors(n_neighbors=count, algorithm="brute", metric=metric)
-    with serial_blas():  # After the import, which loads OpenMP.
-        return search.fit(known).kneighbors(asked)
+def _rounding_steps(sample: Points) -> Points:
+    """Return the usual step between the values of each rounded column, and 0 for the others."""
+    steps = np.zeros(sample.shape[1])
+    for at, column in enumerate(sample.T):
+        if _FEWEST_VALUES <= len(values := np.unique(column)) < len(column) / 2:
+            steps[at] = np.median(np.diff(values))
+    return steps
 
 
-def _step_shrinkage(points: Points) -> Points:
+def _step_shrinkage(steps: Points, points: Points, sample: Points) -> Points:
     """Return what each rounded column is multiplied by, so that its steps make no gaps.
 
     Beside a continuous column, the rows with one rounded value lie on a line of their own.
     """
-    steps, sample = np.zeros(points.shape[1]), _sample(points)
-    for at, column in enumerate(sample.T):
-        if _FEWEST_VALUES <= len(values := np.unique(column)) < len(column) / 2:
-            steps[at] = np.median(np.diff(values))
-    if not steps.any():
-        return np.ones(len(steps))
     radius = np.median(nearest_among(points, sample[::10], _STEP_NEIGHBOUR + 1)[0][:, -1])
     return np.divide(radius, steps, out=np.ones(len(steps)), where=(steps > radius) & (radius > 0))
 
@@ -205,7 +222,8 @@ def _fill_from(donors: Points, cells: Points, is_missing: NDArray[np.bool_]) -> 
 
 
 def _have_length_one(cells: Points) -> bool:
-    return bool(np.abs(cells).max() <= 1 and np.allclose(np.square(cells).sum(axis=1), 1, 1e-2))
+    is_bounded = cells.min() >= -1 and cells.max() <= 1
+    return bool(is_bounded and np.allclose(np.vecdot(cells, cells), 1, 1e-2))
 
 
 def _share_a_unit(cells: Points) -> bool:

@@ -98,20 +98,21 @@ class View:
     @cached_property
     def distinct_rows(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Among a table's present rows: the position of one of each kind, and each one's kind."""
-        return distinct_rows(self.matrix[self.present])
+        return distinct_rows(self.matrix if self.present.all() else self.matrix[self.present])
 
     @cached_property
     def space(self) -> Space:
         """How a table's rows are compared."""
-        return Space.of(self._distinct, self.metric, self.scale, bool(self.categories))
+        return Space.of(self.distinct, self.metric, self.scale, bool(self.categories))
 
     @cached_property
     def points(self) -> Points:
         """A table's present rows, dense and placed so that distance tells how alike they are."""
-        return self.space.place(self._distinct)[self.distinct_rows[1]]
+        return self.space.place(self.distinct)[self.distinct_rows[1]]
 
     @property
-    def _distinct(self) -> Matrix:
+    def distinct(self) -> Matrix:
+        """One of each kind of a table's present rows, in the order of ``distinct_rows``."""
         return self.matrix[np.flatnonzero(self.present)[self.distinct_rows[0]]]
 
     @cached_property

@@ -10,7 +10,7 @@ from sklearn.preprocessing import minmax_scale, normalize
 import commdetect
 from commdetect import Features, GraphError, OptionError, detect
 from commdetect.data.alignment import as_data
-from commdetect.data.neighbours import nearest
+from commdetect.data.nearest import nearest
 
 GROUPS = np.arange(90) % 3
 NOISE = np.random.default_rng(0).normal(size=(300, 20))

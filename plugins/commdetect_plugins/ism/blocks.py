@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from .kernels import Array, sampled_product, scattered_product
+from .kernels import Array, dense_product, sampled_product, scattered_product
 
 # Skipping a factor's zeros pays while at most this share of its entries is non-zero.
 _THIN = 0.25
@@ -39,6 +39,10 @@ class Block:
     @cached_property
     def _absent(self) -> Array:
         return np.flatnonzero(~self.present)
+
+    def in_single_precision(self) -> Block:
+        holes = None if self.holes is None else self.holes.astype(np.float32)
+        return Block(self.values.astype(np.float32), self.present, holes)
 
     def times(self, h: Array) -> Array:
         """Return ``X @ h``."""
@@ -92,9 +96,12 @@ def summed(arrays: Iterable[Array]) -> Array:
 
 
 def _product(matrix: Any, transposed: Any, factor: Array) -> Array:
-    if not (issparse(matrix) and _is_thin(factor)):
+    if not issparse(matrix):
         return matrix @ factor
-    product = np.zeros((matrix.shape[0], factor.shape[1]))
+    if not _is_thin(factor):
+        factor = np.ascontiguousarray(factor)
+        return dense_product(*_parts(matrix), factor) if factor.shape[1] > 1 else matrix @ factor
+    product = np.zeros((matrix.shape[0], factor.shape[1]), factor.dtype)
     scattered_product(*_parts(transposed), np.ascontiguousarray(factor), product)
     return product
 

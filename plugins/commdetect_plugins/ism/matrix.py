@@ -17,6 +17,8 @@ from .kernels import EPSILON, Array, rescaled
 _START_UPDATES = 100
 # The singular vectors are exact up to this many multiplications, and randomized beyond.
 _EXACT_DENSE, _EXACT_SPARSE = 4e9, 2e8
+# A larger W outgrows the cache. Unit 1, which the later units refine, then uses single precision.
+_LARGEST_IN_DOUBLE = 200_000
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,10 @@ def start(blocks: Sequence[Block], rank: int, schedule: Schedule) -> tuple[Array
         for sign in (1, -1)
     )
     signs = np.where(plus >= minus, 1, -1)
-    w, h = (np.ascontiguousarray(np.maximum(signs * side, 0) + EPSILON) for side in (left, right))
+    precision = np.result_type(np.float32, *(block.values.dtype for block in blocks))
+    w, h = (
+        np.ascontiguousarray(np.maximum(signs * x, 0) + EPSILON, precision) for x in (left, right)
+    )
     hs = np.split(h, np.cumsum([block.values.shape[1] for block in blocks])[:-1])
 
     def update(v: int) -> tuple[Array, Array]:
@@ -88,6 +93,8 @@ def _singular_vectors(blocks: Sequence[Block], rank: int, context: Context) -> t
 
 def nmf(blocks: Sequence[Block], rank: int, schedule: Schedule) -> tuple[Array, list[Array]]:
     """Unit 1: fit one component at a time. Columns of W peak at 1, the strongest first."""
+    if rank * len(blocks[0].present) > _LARGEST_IN_DOUBLE:
+        blocks = [block.in_single_precision() for block in blocks]
     w, hs = start(blocks, rank, schedule)
     w, hs = np.asfortranarray(w), [np.asfortranarray(h) for h in hs]
     errors = []
@@ -96,6 +103,7 @@ def nmf(blocks: Sequence[Block], rank: int, schedule: Schedule) -> tuple[Array, 
         errors.append(squared_error(blocks, w, hs))
         if schedule.has_settled(errors):
             break
+    w, hs = w.astype(np.float64), [h.astype(np.float64) for h in hs]
     order = np.argsort(-sum((h * h).sum(axis=0) for h in hs), kind="stable")
     peaks = _peaks(w)
     return (w / peaks).take(order, axis=1), [(h * peaks).take(order, axis=1) for h in hs]
@@ -104,7 +112,7 @@ def nmf(blocks: Sequence[Block], rank: int, schedule: Schedule) -> tuple[Array, 
 def _sweep(blocks: Sequence[Block], w: Array, hs: list[Array]) -> None:
     """Update each pair of columns in place. Absent rows pull on neither side."""
     pairs = list(zip(blocks, hs, strict=True))
-    seen = summed(block.times(h) for block, h in pairs)
+    seen = np.asfortranarray(summed(block.times(h) for block, h in pairs))
     for k in range(w.shape[1]):
         one = slice(k, k + 1)
         size = sum(np.vdot(h[:, k], h[:, k]) for h in hs)

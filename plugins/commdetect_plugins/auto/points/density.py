@@ -16,7 +16,7 @@ from ...core.leiden import Search
 from ...core.quotient import QuotientGraph
 from ..conductance import normalized_cut
 from .dendrogram import Union, dendrogram
-from .rows import inverse_dimensions, kernel_graph, multiplicities, neighbour_graph, spacing
+from .rows import inverse_dimensions, kernel_graph, multiplicities, spacing
 from .tendency import single_clouds
 
 # The dendrogram starts from Leiden's communities, at a resolution of one for so many rows.
@@ -69,7 +69,7 @@ def _candidates(rows: Neighbours, context: Context) -> tuple[QuotientGraph, Ints
 def _kernels(rows: Neighbours, width: float, counts: Floats) -> tuple[csr_array, csr_array]:
     """Return the kernel's weights, plain and by density. No width joins separate components."""
     wide = rows if width < 1.5 else replace(rows, count=round(rows.count * width))
-    kernel, pieces = kernel_graph(wide, width), connected_components(neighbour_graph(rows))[1]
+    kernel, pieces = kernel_graph(wide, width), connected_components(rows.graph.adjacency)[1]
     kernel.data *= pieces.repeat(np.diff(kernel.indptr)) == pieces[kernel.indices]
     kernel.eliminate_zeros()
     return kernel, _by_density(kernel, spacing(wide, width), counts)

@@ -24,16 +24,9 @@ def kernel_graph(rows: Neighbours, width: float = 1.0) -> csr_array:
     (distances, found), widths = rows.nearest, spacing(rows, width)
     # However far a neighbour is, its edge must not vanish.
     exponents = distances**2 / (2 * widths[:, None] * widths[found])
-    return neighbour_graph(rows, np.exp(-exponents.clip(max=30)))
-
-
-def neighbour_graph(rows: Neighbours, weights: Floats | float = 1.0) -> csr_array:
-    """Join each row to its nearest. A pair that choose each other get both weights."""
-    found = rows.nearest[1]
-    ends = np.arange(len(found)).repeat(found.shape[1]), found.ravel()
-    chosen = csr_array(
-        (np.broadcast_to(weights, found.shape).ravel(), ends), shape=(len(found), len(found))
-    )
+    weights, height = np.exp(-exponents.clip(max=30)).ravel(), len(found)
+    ends = np.arange(height).repeat(found.shape[1]), found.ravel()
+    chosen = csr_array((weights, ends), shape=(height, height))
     return csr_array(chosen + chosen.T)
 
 

@@ -14,8 +14,6 @@ from commdetect import (
     Constraints,
     Context,
     Factors,
-    Graph,
-    Neighbours,
     Verdict,
     View,
     Views,
@@ -31,7 +29,7 @@ from ..graph.bottlenecks import cut_at_bottlenecks
 from ..poisson.hierarchy import main_labels
 from .classes import latent_classes
 from .density import clusters
-from .rows import FEWEST_ROWS, has_piles, kernel_graph, multiplicities, neighbour_graph
+from .rows import FEWEST_ROWS, has_piles, kernel_graph, multiplicities
 from .scale import scores_with
 from .tendency import is_clustered
 
@@ -55,14 +53,10 @@ def are_answers(data: Views) -> bool:
     return len(table.neighbours.points) >= FEWEST_ROWS and has_piles(table.neighbours)
 
 
-def graph_of_rows(rows: Neighbours) -> Graph:
-    count = len(rows.points)
-    return Graph(list(range(count)), neighbour_graph(rows), np.zeros(count)).unit_scaled()
-
-
 @serial_blas()
 def initialize(data: Views, context: Context, resolution: float | None) -> Factors:
     rows = data.views[0].neighbours
+    rows.search(context)
     start = _free(data.views[0], replace(context, constraints=Constraints()), resolution)
     if context.constraints:  # Limits count nodes, and may have to part equal rows.
         return _on_nodes(data, main_labels(start.layers[0]), start.verdict, context)
@@ -93,13 +87,13 @@ def with_rows(factors: Factors, rows: np.ndarray) -> Factors:
 def _free(table: View, context: Context, resolution: float | None) -> Factors:
     rows = table.neighbours
     if context.ranks or resolution:
-        return on_graph.initialize(graph_of_rows(rows), context, resolution, "raw")
+        return on_graph.initialize(rows.graph, context, resolution, "raw")
     is_short = multiplicities(rows).sum() < FEWEST_ROWS
     if not is_short and _dimensions(rows.points) <= _MOST_DIMENSIONS:
         graph, labels = clusters(table, context)
         return on_graph.start_from(graph, labels, "structure" if labels.any() else "no structure")
     score = partial(scores_with, [(rows.points, np.arange(len(rows.points), dtype=np.int32), 1.0)])
-    scales = on_graph.Scales.of(graph_of_rows(rows), context, score)
+    scales = on_graph.Scales.of(rows.graph, context, score)
     labels = _with_clouds_whole(table, on_graph.recommended(scales), context)
     verdict: Verdict = "undecided" if is_short else "structure"
     start = on_graph.start_from(scales.graph, labels, verdict if labels.any() else "no structure")

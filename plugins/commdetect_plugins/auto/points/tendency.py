@@ -40,12 +40,14 @@ def is_clustered(table: View, context: Context, part: Ints | None = None) -> boo
 def single_clouds(table: View, part: Ints, rng: Generator) -> Iterator[Neighbours]:
     """Yield tables like these distinct rows, but with one peak: more of them if they are short."""
     rows, height = table.neighbours, len(part)
-    for _ in range(np.clip(4 * _SAMPLE // height, 4, 8)):
-        if table.space.is_sparse:
+    count = int(np.clip(4 * _SAMPLE // height, 4, 8))
+    if table.space.is_sparse:
+        for _ in range(count):
             shuffled = _shuffled(table.matrix[rows.firsts[part]], rng)
             yield replace(table, matrix=shuffled, present=np.ones(height, dtype=bool)).neighbours
-        else:
-            yield replace(rows, points=_cloud(rows.points[part], rng), kinds=np.arange(height))
+    else:
+        for points in _clouds(rows.points[part], count, rng):
+            yield replace(rows, points=points, kinds=np.arange(height))
 
 
 def _beats_clouds(table: View, part: Ints, rng: Generator, context: Context) -> bool:
@@ -60,6 +62,7 @@ def _beats_clouds(table: View, part: Ints, rng: Generator, context: Context) -> 
 def _log_losses(rows: Neighbours, rng: Generator, context: Context) -> Floats:
     """Return log(1 − modularity) at the resolutions 8, 4, 2 and so on, in the rows' graph."""
     context.progress("Comparing with single clouds", 0, None)
+    rows.search(context)
     graph = QuotientGraph.from_edges(edges_of(kernel_graph(rows)), False, context)
     ladder = (2.0 ** np.arange(3, -8, -1)).tolist()
     fits = survey([graph], graph.size, ladder, rng)
@@ -75,17 +78,18 @@ def _shuffled(table: Matrix, rng: Generator) -> csr_array:
     return csc_array((columns.data, np.concatenate(rows), columns.indptr), table.shape).tocsr()
 
 
-def _cloud(points: Floats, rng: Generator) -> Floats:
+def _clouds(points: Floats, count: int, rng: Generator) -> Iterator[Floats]:
     """Draw Gaussian rows with the same covariance, then give each column its own single peak."""
     _, spreads, axes = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
-    rows = np.linalg.qr(rng.standard_normal((len(points), len(spreads))))[0] * spreads @ axes
     shares = np.linspace(0, 1, min(50, 1 + len(points) // 10) + 1)
-    for column, quantiles in zip(rows.T, np.quantile(points, shares, axis=0).T, strict=True):
-        draws = np.sort(rng.random(len(points)))
-        column[column.argsort()] = np.interp(draws, shares, _single_peaked(quantiles))
-    # Rows that are compared by angle lie on a sphere, and so must their copies.
-    lengths = np.linalg.norm([points, rows], axis=2, keepdims=True)
-    return rows / lengths[1] if np.allclose(lengths[0], 1) else rows
+    quantiles = [_single_peaked(column) for column in np.quantile(points, shares, axis=0).T]
+    is_on_sphere = np.allclose(np.linalg.norm(points, axis=1), 1)
+    for _ in range(count):
+        rows = np.linalg.qr(rng.standard_normal((len(points), len(spreads))))[0] * spreads @ axes
+        for column, own in zip(rows.T, quantiles, strict=True):
+            column[column.argsort()] = np.interp(np.sort(rng.random(len(points))), shares, own)
+        # Rows that are compared by angle lie on a sphere, and so must their copies.
+        yield rows / np.linalg.norm(rows, axis=1, keepdims=True) if is_on_sphere else rows
 
 
 def _single_peaked(quantiles: Floats) -> Floats:

@@ -34,6 +34,9 @@ def initialize(data: Views, context: Context, resolution: float | None) -> Facto
     is_told = bool(context.ranks or resolution)
     if not is_told and on_points.are_answers(data):
         return on_points.from_classes(data, context)
+    for view in data.views:
+        if not view.is_graph and len(view.neighbours.points) > 1:
+            view.neighbours.search(context)  # Where a graph asks for them, it has no threads.
     weighed = weigh(data, context, must_divide=is_told or bool(context.constraints))
     graph = weighed.graph
     if weighed.is_cloud and not graph.n_edges:  # All rows are equal.
@@ -68,7 +71,7 @@ def factorize(data: Views, start: Factors, context: Context, max_iter: int, tol:
         raise StaleStart  # Any change to a view can change the weights of all.
     if start.pinned and not context.constraints and on_points.are_points(data, context):
         rows = data.views[0].neighbours
-        distinct = Views.of(on_points.graph_of_rows(rows), data.views[0].name)
+        distinct = Views.of(rows.graph, data.views[0].name)
         fitted = factorize(
             distinct, on_points.with_rows(start, rows.firsts), context, max_iter, tol
         )

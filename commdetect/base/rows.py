@@ -15,7 +15,8 @@ def canonical(matrix: Any) -> csr_array:
     """Return a float64 CSR copy with sorted 32-bit indices and no stored zeros."""
     copy = csr_array(matrix, dtype=np.float64, copy=True)
     copy.sum_duplicates()
-    copy.eliminate_zeros()
+    if not copy.data.all():
+        copy.eliminate_zeros()
     copy.indices = copy.indices.astype(np.int32, copy=False)
     copy.indptr = copy.indptr.astype(np.int32, copy=False)
     return copy

@@ -24,7 +24,8 @@ from .bipartite import Bipartite, both_sides
 from .distances import LOOKS_LIKE_DISTANCES, look_like_distances
 from .edge_arrays import geometric_attributes, geometric_matrix, is_geometric
 from .edges import EdgeTable
-from .graph import Graph, bad_weight, require_countable
+from .graph import Graph, bad_weight, require_countable, weight_range
+from .igraph_edges import igraph_ends
 from .kinds import has_attributes, is_instance
 from .observations import is_anndata, neighbours_name, observation_names
 from .tabular.names import DEFAULT_WEIGHT, WEIGHT_ATTRIBUTES, plain
@@ -175,9 +176,8 @@ def _igraph_parts(
     graph: Any, nodes: list[Hashable], wanted: Callable[[Any], list[str]]
 ) -> tuple[NDArray[np.int32], Columns, Columns]:
     """Return the edges' ends, the nodes' attributes, and the edges' that are ``wanted``."""
-    ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), dtype=np.int32).reshape(-1, 2)
     of_nodes = {name: graph.vs[name] for name in graph.vs.attributes() if name != "name"}
-    return ends, of_nodes, {x: graph.es[x] for x in wanted(graph.es.attributes())}
+    return igraph_ends(graph), of_nodes, {x: graph.es[x] for x in wanted(graph.es.attributes())}
 
 
 def _networkx_parts(
@@ -367,7 +367,10 @@ def _from_matrix(nodes: list[Hashable], matrix: Any, weight: str | None) -> Grap
         matrix.data[:] = ~np.isnan(matrix.data)
         matrix.eliminate_zeros()
 
-    if not (np.isfinite(matrix.data).all() and _symmetrize(matrix, precision ** (2 / 3))):
+    lightest, heaviest = weight_range(matrix)
+    is_finite = np.isfinite([lightest, heaviest]).all()
+    is_surely_symmetric = is_finite and lightest == heaviest and _has_symmetric_pattern(matrix)
+    if not (is_surely_symmetric or (is_finite and _symmetrize(matrix, precision ** (2 / 3)))):
         entries = matrix.tocoo()
         return Graph.from_edges(nodes, entries.row, entries.col, entries.data, directed=True)
     loops = matrix.diagonal()
@@ -378,22 +381,18 @@ def _from_matrix(nodes: list[Hashable], matrix: Any, weight: str | None) -> Grap
     )
 
 
-def _is_surely_symmetric(matrix: csr_array) -> bool:
+def _has_symmetric_pattern(matrix: csr_array) -> bool:
     """Compare A x with Aᵀ x for a random x, which needs no transposed copy (Freivalds).
 
     scipy adds the same terms in the same order for both. Rounding could hide a small difference
-    between two weights, so only a matrix of equal weights is judged here.
+    between two weights, so this can only judge a matrix of equal weights.
     """
-    if not matrix.nnz or matrix.data.min() != matrix.data.max():
-        return False
     probe = np.random.default_rng(0).random(matrix.shape[0]) + 1
     return np.array_equal(matrix @ probe, probe @ matrix)
 
 
 def _symmetrize(matrix: csr_array, tolerance: float) -> bool:
     """Make a matrix that is symmetric but for rounding exactly so, and say whether it was."""
-    if _is_surely_symmetric(matrix):
-        return True
     mirror = matrix.T.tocsr()
     if not (
         np.array_equal(matrix.indptr, mirror.indptr)

@@ -96,7 +96,7 @@ class Graph:
 
         looped = tails == heads
         loops = np.bincount(tails[looped], values[looped], minlength=n).astype(np.float64)
-        upper = csr_array((values, (np.minimum(tails, heads), np.maximum(tails, heads))), (n, n))
+        upper = _summed_pairs(np.minimum(tails, heads), np.maximum(tails, heads), values, n)
         # A loop is the first entry of its row. As a zero, it drops out of the sum below.
         with_loop = np.unique(tails[looped])
         upper.data[upper.indptr[with_loop]] = 0
@@ -138,14 +138,18 @@ class Graph:
         return {node: position for position, node in enumerate(self.nodes)}
 
     @cached_property
-    def is_signed(self) -> bool:
-        return bool(self.adjacency.data.min(initial=0) < 0)
+    def _weight_range(self) -> tuple[float, float]:
+        return weight_range(self.adjacency)
 
-    @cached_property
+    @property
+    def is_signed(self) -> bool:
+        """Whether any edge has a negative weight."""
+        return self._weight_range[0] < 0
+
+    @property
     def is_weighted(self) -> bool:
         """Whether any two edges differ in weight."""
-        weights = self.adjacency.data
-        return bool(len(weights) and weights.min() != weights.max())
+        return self._weight_range[0] != self._weight_range[1]
 
     @property
     def is_questionnaire(self) -> bool:
@@ -307,6 +311,20 @@ def conductance_of(cuts: NDArray[Any], degrees: NDArray[Any], cover: csr_array) 
     has_all = (degrees > 0) @ cover == np.count_nonzero(degrees)
     smaller = np.where(has_all, 0, np.minimum(volumes, degrees.sum() - volumes))
     return ratio(cuts.clip(min=0), smaller, np.nan)
+
+
+def _summed_pairs(rows: Any, columns: Any, values: Any, n: int) -> csr_array:
+    """Return the matrix of these entries. Transposing it sorts its rows faster than a sort does."""
+    listed = coo_array((values, (rows, columns)), (n, n))
+    listed.has_canonical_format = True  # Or scipy would sort each column, to sum repeated pairs.
+    summed = listed.tocsc().tocsr()
+    summed.sum_duplicates()
+    return summed
+
+
+def weight_range(matrix: csr_array) -> tuple[float, float]:
+    """Return the least and the greatest stored weight: NaN if any is, and 0 if there is none."""
+    return (float(matrix.data.min()), float(matrix.data.max())) if matrix.nnz else (0.0, 0.0)
 
 
 def require_countable(entries: int) -> None:

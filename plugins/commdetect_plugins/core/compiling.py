@@ -29,6 +29,33 @@ prefetch: Any = intrinsic(_prefetch)
 """``prefetch(array, index)`` starts loading ``array[index]``. Any index is safe."""
 
 
+def _element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    held = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.gep(held.data, [arguments[1]])
+
+
+def _atomic_add(typing_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _element(context, builder, signature, arguments)
+        return builder.atomic_rmw("add", address, context.get_constant(array.dtype, 1), "seq_cst")
+
+    return array.dtype(array, types.intp), generate
+
+
+def _atomic_read(typing_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _element(context, builder, signature, arguments)
+        return builder.load_atomic(address, "seq_cst", array.dtype.bitwidth // 8)
+
+    return array.dtype(array, types.intp), generate
+
+
+atomic_add: Any = intrinsic(_atomic_add)
+"""``atomic_add(counters, index)`` adds 1, and returns the count before: to each thread another."""
+atomic_read: Any = intrinsic(_atomic_read)
+"""Returns a count. The caller then sees all that was written before another thread added to it."""
+
+
 def step(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Mark a kernel's step that allocates nothing: it is inlined, with no reference counts.
 

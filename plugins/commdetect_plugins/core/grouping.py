@@ -5,6 +5,12 @@ import numpy as np
 from .arrays import Edges, Floats, Ints
 from .compiling import kernel, prefetch, step
 
+CACHED_NODES = 1_000_000
+"""With more nodes, their labels outgrow the processor's cache, and prefetching them pays."""
+
+# Starting on a node's row takes about as long as reading this many entries.
+_ENTRIES_A_NODE = 8
+
 
 @step
 def _count(labels: Ints) -> int:
@@ -42,8 +48,39 @@ def members_of(labels: Ints, count: int) -> tuple[Ints, Ints]:
     return members, starts[:-1]
 
 
+@kernel
+def nodes_in(labels: Ints, chosen: tuple[int, int], stretches: Ints, width: int) -> Ints:
+    """Return the nodes of a range of communities, in the order of the stretches."""
+    nodes, count = np.empty(len(labels) + 1, np.int32), np.uint32(0)
+    for first in stretches:
+        for node in range(np.uint32(first), np.uint32(min(first + width, len(labels)))):
+            nodes[count] = node
+            count = np.uint32(count + ((chosen[0] <= labels[node]) & (labels[node] < chosen[1])))
+    return nodes[:count]
+
+
+@kernel
+def ranges_of(starts: Ints, labels: Ints, count: int, n_ranges: int) -> tuple[Ints, Ints]:
+    """Cut the labels into ranges of about equal work. Return the cuts and the entries before."""
+    entries, nodes = np.zeros(count, np.int32), np.zeros(count, np.int32)
+    for node in range(len(labels)):
+        entries[np.uint32(labels[node])] += starts[node + 1] - starts[node]
+        nodes[np.uint32(labels[node])] += 1
+    cuts, before = np.zeros(n_ranges + 1, np.int32), np.zeros(n_ranges + 1, np.int32)
+    total, label, work, seen = starts[len(labels)] + _ENTRIES_A_NODE * len(labels), 0, 0, 0
+    for turn in range(1, n_ranges + 1):
+        while label < count and (
+            turn == n_ranges or (work + entries[label] // 2) * n_ranges < total * turn
+        ):
+            work += entries[label] + _ENTRIES_A_NODE * nodes[label]
+            seen += entries[label]
+            label += 1
+        cuts[turn], before[turn] = label, seen
+    return cuts, before
+
+
 @step
-def _fetch_rows(edges: Edges, nodes: Ints, turn: int, labels: Ints) -> None:
+def fetch_rows(edges: Edges, nodes: Ints, turn: int, labels: Ints) -> None:
     """Prefetch, for nodes ever nearer to their turn: the row's start, its edges, their labels."""
     starts, neighbours, weights = edges
     if turn + 12 < len(nodes):
@@ -52,9 +89,10 @@ def _fetch_rows(edges: Edges, nodes: Ints, turn: int, labels: Ints) -> None:
         prefetch(neighbours, near)
         prefetch(neighbours, near + 16)
         prefetch(weights, near * (len(weights) > 1))
-        following = np.uint32(nodes[turn + 2])
-        for at in range(np.uint32(starts[following]), np.uint32(starts[following + 1])):
-            prefetch(labels, neighbours[at])
+        if len(labels) > CACHED_NODES:
+            following = np.uint32(nodes[turn + 2])
+            for at in range(np.uint32(starts[following]), np.uint32(starts[following + 1])):
+                prefetch(labels, neighbours[at])
 
 
 @kernel
@@ -72,7 +110,7 @@ def contract(
     for community in range(chosen[0], chosen[1]):
         seen = filled
         for turn in range(firsts[community], firsts[community + 1]):
-            _fetch_rows(edges, members, turn, labels)
+            fetch_rows(edges, members, turn, labels)
             node = np.uint32(members[turn])
             for at in range(np.uint32(starts[node]), np.uint32(starts[node + 1])):
                 other = np.uint32(labels[np.uint32(neighbours[at])])
@@ -124,26 +162,38 @@ def inner_edges(edges: Edges, labels: Ints, room: Edges) -> int:
 
 @kernel
 def connected_pieces(edges: Edges, labels: Ints) -> Ints:
-    """Return labels for the pieces of each community that its positive edges hold together."""
+    """Return labels for the pieces of each community that its positive edges hold together.
+
+    This is union-find, in which a piece's root is its lowest node.
+    """
     starts, neighbours, weights = edges
-    pieces, queue = np.full(len(labels), -1, np.int32), np.empty(len(labels), np.int32)
-    count, turn, queued, stride = 0, 0, 0, len(weights) > 1
-    for root in range(len(labels)):
-        if pieces[root] >= 0:
-            continue
-        pieces[root], queue[queued] = count, root
-        queued += 1
-        while turn < queued:
-            _fetch_rows(edges, queue[:queued], turn, pieces)
-            node = np.uint32(queue[turn])
-            for at in range(np.uint32(starts[node]), np.uint32(starts[node + 1])):
-                other = np.uint32(neighbours[at])
-                if pieces[other] < 0 and labels[other] == labels[root] and weights[at * stride] > 0:
-                    pieces[other], queue[queued] = count, other
-                    queued += 1
-            turn += 1
-        count += 1
-    return pieces
+    parents, stride = np.empty(len(labels), np.int32), np.uint32(len(weights) > 1)
+    for node in range(len(labels)):
+        parents[node] = node
+    for node in range(len(labels)):
+        root, home = _root(parents, node), labels[node]
+        for at in range(np.uint32(starts[node]), np.uint32(starts[node + 1])):
+            other = np.uint32(neighbours[at])
+            # One test in place of three, since it seldom holds and each of them often does.
+            if (other < node) & (labels[other] == home) & (parents[other] != root):
+                if weights[at * stride] > 0:
+                    own = _root(parents, np.int64(other))
+                    root, higher = (own, root) if own < root else (root, own)
+                    parents[np.uint32(higher)] = parents[other] = parents[node] = root
+    count = 0
+    for node in range(len(labels)):
+        is_root = parents[node] == node
+        parents[node] = count if is_root else parents[np.uint32(parents[node])]
+        count += is_root
+    return parents
+
+
+@step
+def _root(parents: Ints, node: int) -> int:
+    while parents[np.uint32(node)] != node:
+        above = parents[np.uint32(parents[np.uint32(node)])]
+        parents[np.uint32(node)], node = above, above
+    return node
 
 
 @kernel

@@ -3,15 +3,27 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
 from numpy.random import Generator
 
-from .arrays import Flags, Floats, Ints
-from .grouping import compact
-from .moving import Masses, Moves, Rules, make_moves, refine, sweep, totals_of, wake
-from .quotient import QuotientGraph
+from .arrays import Ints
+from .grouping import compact, nodes_in
+from .moving import (
+    NO_LIMIT,
+    WIDEST,
+    Rules,
+    State,
+    new_moves,
+    new_scratch,
+    refine,
+    sweep,
+    sweep_in_rounds,
+    totals_of,
+    wake,
+)
+from .quotient import ENTRIES_A_THREAD, QuotientGraph
 from .rounds import ShardedSweeps
 from .sharded import ShardedQuotient
 
@@ -22,11 +34,14 @@ LOWEST_RESOLUTION = 1 / 16
 ROUGH = 0.05
 """A tolerance for searches that a later one improves on."""
 
-# A sweep over this many entries goes in rounds, whose moves are chosen side by side.
-_ENTRIES_A_ROUND, _FEWEST_ROUNDS, _MOST_ROUNDS = 100_000, 3, 16
+# A sweep that threads can share has a round for so many entries, within these bounds.
+_ENTRIES_A_ROUND = 20_000
+_FEWEST_ROUNDS = 16
+_MOST_ROUNDS = 256
+# A round has so many blocks for each thread, so that none waits long for the last one.
+_BLOCKS_A_THREAD = 8
 # Some gains, such as those along a path whose weights rise, travel only one node a sweep.
 _MOST_SWEEPS = 40
-_NO_LIMIT = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -39,7 +54,7 @@ class Search:
     """Nodes stop moving once a sweep moves no more than this share of them."""
     keep_count: bool = False
     """No community is founded or emptied. They may then come apart."""
-    largest: int = _NO_LIMIT
+    largest: int = NO_LIMIT
     """No move makes a community larger than this."""
     theta: float = 0.0
     """The randomness of Leiden's refinement, in units of weight. With 0 it is greedy."""
@@ -48,12 +63,12 @@ class Search:
         """Return the labels after moving single nodes, from ``start`` or from each on its own."""
         labels = graph.singletons() if start is None else start.copy()
         totals = totals_of(graph.masses, labels, graph.size)
-        rules = graph.price(self.resolution), self.largest, self.keep_count
+        rules = graph.price(self.resolution), self.largest, self.keep_count, graph.is_signed
         waiting, (stretches, width) = np.ones(graph.size, dtype=bool), self._stretches(graph)
         sweeps = (
             ShardedSweeps(graph, rules, width, (labels, totals, waiting), self.rng)
             if isinstance(graph, ShardedQuotient)
-            else _Sweeps(graph, rules, stretches, width, labels, totals, waiting)
+            else _Sweeps(graph, rules, stretches, width, (labels, totals, waiting))
         )
         for _ in range(_MOST_SWEEPS):
             moved = sweeps.run()
@@ -75,7 +90,7 @@ class Search:
 
     def leiden(self, graph: QuotientGraph, start: Ints | None = None) -> Ints:
         """Return connected communities, after one iteration of Leiden."""
-        return reduce(lambda found, step: found.take(step), self.leiden_steps(graph, start)[::-1])
+        return flattened(self.leiden_steps(graph, start))
 
     def leiden_steps(self, graph: QuotientGraph, start: Ints | None = None) -> list[Ints]:
         """Return labels for the nodes, then for those groups, and so on up to the communities."""
@@ -98,19 +113,21 @@ class Search:
         price = graph.price(self.resolution)
         if isinstance(graph, ShardedQuotient):
             state = parts, totals, np.ones(graph.size, dtype=bool)
-            return ShardedSweeps(graph, (price, _NO_LIMIT, False), 1, state, self.rng).refine(
+            return ShardedSweeps(graph, (price, NO_LIMIT, False, False), 1, state, self.rng).refine(
                 labels
             )
-        inputs = graph.edges, graph.masses, price, noise, stretches, width, labels
-        graph.context.map(
-            lambda share: refine(*inputs, share[:2], parts, totals, np.zeros(graph.size)),
-            graph.shares_of(labels, int(labels.max()) + 1),
-        )
+        inputs = graph.edges, graph.masses, price, noise
+
+        def split(share: tuple[int, int, int]) -> None:
+            nodes = nodes_in(labels, share[:2], stretches, width)
+            refine(*inputs, nodes, labels, parts, totals, new_scratch(graph.size))
+
+        graph.context.map(split, graph.shares_of(labels, int(labels.max()) + 1))
         return parts
 
     def _stretches(self, graph: QuotientGraph) -> tuple[Ints, int]:
         """Shuffle stretches of nodes: on a large graph, a full shuffle would defeat the cache."""
-        width = min(1 + graph.size // 4096, 256)
+        width = min(1 + graph.size // 4096, WIDEST)
         stretches = np.arange(0, graph.size, width, dtype=np.int32)
         self.rng.shuffle(stretches)
         return stretches, width
@@ -124,42 +141,43 @@ class _Sweeps:
     rules: Rules
     stretches: Ints
     width: int
-    labels: Ints
-    totals: Masses
-    waiting: Flags
+    state: State
 
     def __post_init__(self) -> None:
-        self.links = [np.zeros(self.graph.size) for _ in range(self.graph.threads)]
+        self.scratch = [new_scratch(self.graph.size) for _ in range(self.graph.threads)]
+        self.moves = new_moves(self.graph.size)
 
     def run(self) -> Ints:
         """Give each waiting node a turn, and return those that moved."""
-        graph = self.graph
-        entries = graph.entries * int(np.count_nonzero(self.waiting)) // graph.size
-        rounds = min(entries // _ENTRIES_A_ROUND, _MOST_ROUNDS)
-        if rounds < _FEWEST_ROUNDS:
-            return self._sweep(True, (self.stretches, self.links[0]))[0]
+        graph, moved = self.graph, self.moves[0]
+        inputs = graph.edges, graph.masses, self.rules, self.stretches, self.width, self.state
+        entries = graph.entries * int(np.count_nonzero(self.state[2])) // graph.size
+        if entries < 2 * ENTRIES_A_THREAD:
+            return moved[: sweep(*inputs, self.scratch[0], self.moves, True)]
         graph.context.progress("Moving nodes", 0, None)
-        state, moved = (graph.masses, self.rules, self.labels, self.totals, self.waiting), []
-        for stretches in _split(self.stretches, rounds):
-            shares = zip(_split(stretches, graph.threads), self.links, strict=True)
-            chosen = graph.context.map(partial(self._sweep, False), shares)
-            moved += [make_moves(moves, *state) for moves in chosen]
-        return np.concatenate(moved)
+        rounds = min(max(entries // _ENTRIES_A_ROUND, _FEWEST_ROUNDS), _MOST_ROUNDS)
+        count = _BLOCKS_A_THREAD * graph.threads if graph.threads > 1 else 1
+        blocks = new_moves(count, (len(self.stretches) // (rounds * count) + 1) * self.width)
+        tallies = np.zeros(rounds, np.int32), np.zeros(count, np.int32), np.zeros(3, np.int32)
+        graph.context.map(
+            lambda own: sweep_in_rounds(*inputs, own, blocks, tallies, moved), self.scratch
+        )
+        return moved[: tallies[2][2]]
 
     def wake(self, moved: Ints) -> None:
-        graph = self.graph
+        graph, (labels, _, waiting) = self.graph, self.state
         if 3 * len(moved) > graph.size:
-            self.waiting[:] = True
+            waiting[:] = True
+        elif graph.threads == 1 or 50 * len(moved) < graph.size:
+            wake(graph.edges, moved, labels, waiting)
         else:
-            graph.context.map(
-                lambda nodes: wake(graph.edges, nodes, self.labels, self.waiting),
-                _split(moved, 1 + (graph.threads - 1) * (50 * len(moved) > graph.size)),
-            )
+            shares = _split(moved, graph.threads)
+            graph.context.map(lambda nodes: wake(graph.edges, nodes, labels, waiting), shares)
 
-    def _sweep(self, at_once: bool, share: tuple[Ints, Floats]) -> Moves:
-        (stretches, link), graph = share, self.graph
-        state = self.labels, self.totals, self.waiting, link
-        return sweep(graph.edges, graph.masses, self.rules, stretches, self.width, *state, at_once)
+
+def flattened(steps: list[Ints]) -> Ints:
+    """Return each node's label after all the steps, each of which labels the last one's groups."""
+    return reduce(lambda found, step: found.take(step), steps[::-1])
 
 
 def _split(items: Ints, count: int) -> list[Ints]:

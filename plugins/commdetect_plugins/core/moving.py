@@ -8,22 +8,43 @@ arcs out less that of the arcs in, which gives directed and bipartite modularity
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Edges, Flags, Floats, Ints
-from .compiling import kernel, prefetch, step
+from .compiling import atomic_add, atomic_read, kernel, prefetch, step
+from .grouping import CACHED_NODES, fetch_rows
 
 Masses = tuple[Floats, Floats, Ints]
 """The mass, the skew (empty if there is none) and the size of each node, or of each community."""
-Rules = tuple[float, int, bool]
-"""The price, the largest size of a community, and whether to keep the number of communities."""
+Rules = tuple[float, int, bool, bool]
+"""The price, the size limit, whether to keep the communities' number, and if weights are signed."""
+State = tuple[Ints, Masses, Flags]
+"""Each node's community, the communities' masses, and which nodes are waiting for a turn."""
 Moves = tuple[Ints, Ints, Floats]
 """Nodes, their new communities, and by how much their ties to those exceed the present ones."""
+Scratch = tuple[NDArray[np.float32], NDArray[np.uint32]]
+"""One thread's room for a node's tie to each community, kept at 0, and for a list of those."""
+
+NO_LIMIT = 2**31 - 1
+"""The largest size of a community, if the user sets none."""
+WIDEST = 256
+"""The most nodes in a stretch: consecutive nodes that take their turns together."""
 
 _NEW = -1
 # A move must gain this share of the weights involved, or rounding could repeat it for ever.
 _LEAST_GAIN = 1e-6
+# A thread leaves a sweep to the others once it has checked this often, in vain, for the next round.
+_PATIENCE = 5_000_000
 # 2⁶⁴ over the golden ratio: multiplying by it mixes the bits well.
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15
+
+
+def new_scratch(n_nodes: int) -> Scratch:
+    return np.zeros(n_nodes, np.float32), np.empty(n_nodes + WIDEST + 2, np.uint32)
+
+
+def new_moves(*shape: int) -> Moves:
+    return np.empty(shape, np.int32), np.empty(shape, np.int32), np.empty(shape)
 
 
 @kernel
@@ -72,76 +93,98 @@ def _move(masses: Masses, node: int, target: int, labels: Ints, totals: Masses) 
     labels[node] = target
 
 
-@kernel
+@kernel(_nrt=False)
 def sweep(
     edges: Edges,
     masses: Masses,
     rules: Rules,
     stretches: Ints,
     width: int,
-    labels: Ints,
-    totals: Masses,
-    waiting: Flags,
-    link: Floats,
+    state: State,
+    scratch: Scratch,
+    moves: Moves,
     at_once: bool,
-) -> Moves:
-    """Find the best move of each waiting node in the stretches of ``width`` consecutive nodes.
+) -> int:
+    """Write the best move of each waiting node in the stretches to ``moves``, and count them.
 
-    Moves are made ``at_once``, or else only returned: a node then sees the moves of its own
-    stretch and no others, so that threads can share the stretches. ``link`` is zeroed scratch.
+    The moves are made ``at_once``, or else not at all. A node then sees the moves of its own
+    stretch and no others, so that threads can share the stretches.
     """
     starts, neighbours, weights = edges
-    price, largest, keep_count = rules
-    room, stride, last = len(stretches) * width, len(weights) > 1, len(neighbours) - 1
-    movers, targets, advantages = np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room)
-    touched, draft = np.empty(len(labels) + 1, np.uint32), np.empty(width + 1, np.uint32)
-    moves, drafted = 0, np.uint32(0 if at_once else width)
+    price, largest, keep_count, is_signed = rules
+    labels, totals, waiting = state
+    link, listed = scratch
+    movers, targets, advantages = moves
+    n, stride, draft = len(labels), np.uint32(len(weights) > 1), listed[len(labels) + 1 :]
+    is_plain = not (is_signed or keep_count or len(masses[1]) or largest < NO_LIMIT)
+    count, drafted = np.uint32(0), np.uint32(0 if at_once else width)
     best: Any
-    for turn in range(len(stretches)):
-        first, stop = stretches[turn], min(stretches[turn] + width, len(labels))
-        for index in range(first, min(first + drafted, stop)):
-            draft[index - first] = labels[index]
+    for first in stretches:
+        stop = first + width if first + width < n else n
+        for index in range(first, first if at_once else stop):
+            draft[np.uint32(index - first)] = labels[np.uint32(index)]
         for index in range(first, stop):
             node = np.uint32(index)
             if not waiting[node]:
                 continue
             waiting[node] = False
             home = np.uint32(labels[node])
-            is_alone = totals[2][home] == masses[2][node]
-            if keep_count and is_alone:
+            if keep_count and totals[2][home] == masses[2][node]:
                 continue
-            count = np.uint32(0)
-            for at in range(np.uint32(starts[node]), np.uint32(starts[node + 1])):
-                prefetch(labels, neighbours[np.uint32(min(at + 24, last))])
-                other = np.uint32(neighbours[at])
-                place = min(np.uint32(other - first), drafted)
-                community = _either(place < drafted, draft[place], np.uint32(labels[other]))
-                touched[count] = community
-                count = np.uint32(count + (link[community] == 0))
-                link[community] += weights[np.uint32(at * stride)]
+            begin, end = np.uint32(starts[node]), np.uint32(starts[node + np.uint32(1)])
+            if n > CACHED_NODES:
+                _prefetch_labels(neighbours, begin, end, labels)
+            if at_once:
+                for at in range(begin, end):
+                    listed[at - begin] = community = np.uint32(labels[np.uint32(neighbours[at])])
+                    link[community] += weights[at * stride]
+            else:
+                for at in range(begin, end):
+                    other = np.uint32(neighbours[at])
+                    place = np.uint32(other - first)
+                    listed[at - begin] = community = (
+                        draft[place] if place < drafted else np.uint32(labels[other])
+                    )
+                    link[community] += weights[at * stride]
 
             at_home, by_chance = link[home], price * _expected_at_home(masses, node, totals, home)
-            best, best_link = np.int64(home), at_home
+            best, own_price = home, price * masses[0][node]
             best_gain = at_home - by_chance + _LEAST_GAIN * (abs(at_home) + abs(by_chance))
             link[home] = 0
-            for slot in range(count):
-                community = touched[slot]
+            # A community is listed once for each edge. After the first time, its tie is 0.
+            for slot in range(end - begin):
+                community = listed[slot]
                 tie, link[community] = link[community], 0
-                # Signed weights can cancel, and list a community twice. It is empty by then.
-                if tie > best_gain and tie != 0:
+                gain = tie - own_price * totals[0][community]
+                if not is_plain:
+                    if tie == 0 or totals[2][community] > largest - masses[2][node]:
+                        continue
                     gain = tie - price * expected(masses, node, totals, community)
-                    if gain > best_gain and totals[2][community] + masses[2][node] <= largest:
-                        best, best_link, best_gain = community, tie, gain
-            if best_gain < 0 and not (is_alone or keep_count):
-                best, best_link = _NEW, 0.0
-            if best != home:
-                movers[moves], targets[moves], advantages[moves] = node, best, best_link - at_home
-                moves += 1
+                best = _either(gain > best_gain, community, best)
+                best_gain = _either(gain > best_gain, gain, best_gain)
+
+            target, best_tie = (
+                np.int64(best),
+                best_gain + price * expected(masses, node, totals, best),
+            )
+            if best_gain < 0 and not keep_count and totals[2][home] > masses[2][node]:
+                target, best_tie = _NEW, 0.0
+            if target != home:
+                movers[count], targets[count], advantages[count] = node, target, best_tie - at_home
+                count = np.uint32(count + 1)
                 if at_once:
-                    _move(masses, node, best, labels, totals)
-                elif best != _NEW:
-                    draft[node - first] = best
-    return movers[:moves], targets[:moves], advantages[:moves]
+                    _move(masses, node, target, labels, totals)
+                elif target != _NEW:
+                    draft[np.uint32(node - first)] = target
+    return count
+
+
+@step
+def _prefetch_labels(neighbours: Ints, begin: int, end: int, labels: Ints) -> None:
+    """Start loading the labels at the entries a little further on than these."""
+    if end + 24 < len(neighbours):
+        for at in range(np.uint32(begin + 24), np.uint32(end + 24)):
+            prefetch(labels, neighbours[at])
 
 
 @step
@@ -150,91 +193,146 @@ def _either(condition: bool, first: Any, second: Any) -> Any:
     return first if condition else second
 
 
-@kernel
-def make_moves(
-    moves: Moves, masses: Masses, rules: Rules, labels: Ints, totals: Masses, waiting: Flags
-) -> Ints:
-    """Make the moves that still gain, and return their nodes. The others wait for another turn."""
+@kernel(_nrt=False)
+def make_moves(moves: Moves, masses: Masses, rules: Rules, state: State, moved: Ints) -> int:
+    """Make the moves that still gain, write their nodes to ``moved``, and count them.
+
+    The other nodes wait for another turn.
+    """
     movers, targets, advantages = moves
-    price, largest, keep_count = rules
-    made = 0
+    price, largest, keep_count, _ = rules
+    labels, totals, waiting = state
+    count = 0
     for turn in range(len(movers)):
-        node, target = movers[turn], targets[turn]
-        gain = advantages[turn] + price * _expected_at_home(masses, node, totals, labels[node])
-        allowed = totals[2][labels[node]] > masses[2][node] or not (keep_count or target == _NEW)
+        node, target = np.uint32(movers[turn]), np.int64(targets[turn])
+        home = np.uint32(labels[node])
+        gain = advantages[turn] + price * _expected_at_home(masses, node, totals, home)
+        allowed = not (keep_count or target == _NEW) or totals[2][home] > masses[2][node]
         if target != _NEW:
-            gain -= price * expected(masses, node, totals, target)
-            allowed &= 0 < totals[2][target] <= largest - masses[2][node]
+            gain -= price * expected(masses, node, totals, np.uint32(target))
+            allowed &= 0 < totals[2][np.uint32(target)] <= largest - masses[2][node]
         if allowed and gain > 0:
             _move(masses, node, target, labels, totals)
-            movers[made] = node
-            made += 1
+            moved[np.uint32(count)] = node
+            count += 1
         else:
             waiting[node] = True
-    return movers[:made]
+    return count
 
 
-@kernel
+@kernel(_nrt=False)
+def sweep_in_rounds(
+    edges: Edges,
+    masses: Masses,
+    rules: Rules,
+    stretches: Ints,
+    width: int,
+    state: State,
+    scratch: Scratch,
+    blocks: Moves,
+    tallies: tuple[Ints, Ints, Ints],
+    moved: Ints,
+) -> None:
+    """Take part in a sweep. Any number of threads may call this, each with its own ``scratch``.
+
+    In a round, the threads claim blocks of stretches, and write the moves of each to its row of
+    ``blocks``. Whichever finishes the last block makes all the moves, and opens the next round.
+    So no thread depends on another's arrival, and the outcome is the same with any number.
+
+    ``tallies`` start at 0. They count the blocks claimed in each round, the moves of each block,
+    and in all: the rounds finished, the blocks finished and the nodes written to ``moved``.
+    """
+    movers, targets, advantages = blocks
+    claimed, lengths, finished = tallies
+    n_rounds, n_blocks, left_round, waited = len(claimed), len(lengths), -1, 0
+    while waited < _PATIENCE:
+        this_round = atomic_read(finished, 0)
+        if this_round == n_rounds:
+            return
+        if this_round == left_round:
+            waited += 1
+            continue
+        block = atomic_add(claimed, this_round)
+        if block >= n_blocks:
+            left_round, waited = this_round, 0
+        else:
+            turn, n_turns = this_round * n_blocks + block, n_rounds * n_blocks
+            own = stretches[
+                len(stretches) * turn // n_turns : len(stretches) * (turn + 1) // n_turns
+            ]
+            moves = movers[block], targets[block], advantages[block]
+            lengths[block] = sweep(
+                edges, masses, rules, own, width, state, scratch, moves, turn < 0
+            )
+            if atomic_add(finished, 1) + 1 == (this_round + 1) * n_blocks:
+                for row in range(n_blocks):
+                    moves = movers[row][: lengths[row]], targets[row], advantages[row]
+                    finished[2] += make_moves(moves, masses, rules, state, moved[finished[2] :])
+                atomic_add(finished, 0)
+
+
+@kernel(_nrt=False)
 def wake(edges: Edges, moved: Ints, labels: Ints, waiting: Flags) -> None:
     """Give another turn to the neighbours whose communities the moves have made less attractive."""
     starts, neighbours, weights = edges
-    stride = len(weights) > 1
+    stride = np.uint32(len(weights) > 1)
     for node in moved:
-        for at in range(np.uint32(starts[node]), np.uint32(starts[node + 1])):
+        home = labels[np.uint32(node)]
+        for at in range(np.uint32(starts[np.uint32(node)]), np.uint32(starts[np.uint32(node + 1)])):
             other = np.uint32(neighbours[at])
-            if labels[other] != labels[node] or weights[np.uint32(at * stride)] < 0:
+            is_affected = (labels[other] != home) | (weights[at * stride] < 0)
+            if is_affected & (not waiting[other]):
                 waiting[other] = True
 
 
-@kernel
+@kernel(_nrt=False)
 def refine(
     edges: Edges,
     masses: Masses,
     price: float,
     noise: tuple[float, int],
-    stretches: Ints,
-    width: int,
+    nodes: Ints,
     labels: Ints,
-    chosen: tuple[int, int],
     parts: Ints,
     totals: Masses,
-    link: Floats,
+    scratch: Scratch,
 ) -> None:
-    """Split the ``chosen`` range of communities into connected parts, as Leiden does.
+    """Split communities into connected parts, as Leiden does. ``nodes`` lists their members.
 
     Each node starts as a part of its own and, while it is alone, joins the part that gains most.
     With ``noise``, a temperature and a seed, it draws among the parts that gain, in proportion to
     ``exp(gain / temperature)``. Communities do not affect one another, so threads can share them.
     """
     starts, neighbours, weights = edges
-    stride, last = len(weights) > 1, len(neighbours) - 1
-    touched = np.empty(len(labels) + 1, np.uint32)
-    for first in stretches:
-        for index in range(first, min(first + width, len(labels))):
-            node = np.uint32(index)
-            home = labels[node]
-            if not chosen[0] <= home < chosen[1] or totals[2][node] != masses[2][node]:
-                continue
-            count = np.uint32(0)
-            for at in range(np.uint32(starts[node]), np.uint32(starts[node + 1])):
-                prefetch(labels, neighbours[np.uint32(min(at + 24, last))])
-                other = np.uint32(neighbours[at])
-                is_inside = labels[other] == home
-                part = np.uint32(parts[np.uint32(_either(is_inside, other, node))])
-                touched[count] = part
-                count = np.uint32(count + (is_inside & (link[part] == 0)))
-                link[part] += weights[np.uint32(at * stride)]
-            best, best_gain, link[node] = node, 0.0, 0
-            for slot in range(count):
-                part = touched[slot]
-                gain, link[part] = link[part] - price * expected(masses, node, totals, part), 0
-                if noise[0] > 0 and gain > 0 and part != node:
+    link, listed = scratch
+    stride, is_plain = np.uint32(len(weights) > 1), not (noise[0] > 0 or len(masses[1]))
+    for turn in range(len(nodes)):
+        node = np.uint32(nodes[turn])
+        fetch_rows(edges, nodes, turn, labels)
+        if totals[2][node] != masses[2][node]:
+            continue
+        home, count = labels[node], np.uint32(0)
+        for at in range(np.uint32(starts[node]), np.uint32(starts[node + np.uint32(1)])):
+            listed[count] = at
+            count = np.uint32(count + (labels[np.uint32(neighbours[at])] == home))
+        for slot in range(count):
+            at = listed[slot]
+            listed[slot] = part = np.uint32(parts[np.uint32(neighbours[at])])
+            link[part] += weights[at * stride]
+        best, best_gain, own_price = node, 0.0, price * masses[0][node]
+        for slot in range(count):
+            part = listed[slot]
+            tie, link[part] = link[part], 0
+            gain = tie - own_price * totals[0][part]
+            if not is_plain:
+                gain = tie - price * expected(masses, node, totals, part) if tie > 0 else 0.0
+                if noise[0] > 0 and gain > 0:
                     gain += noise[0] * _gumbel(noise[1], node, part)
-                if gain > best_gain:
-                    best, best_gain = part, gain
-            if best != node:
-                parts[node] = best
-                transfer(masses, node, totals, node, best)
+            best = _either(gain > best_gain, part, best)
+            best_gain = _either(gain > best_gain, gain, best_gain)
+        if best != node:
+            parts[node] = best
+            transfer(masses, node, totals, node, best)
 
 
 @step

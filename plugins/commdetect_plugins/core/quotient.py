@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,7 +12,7 @@ from scipy.sparse import csr_array
 from commdetect import Context, Graph
 
 from .arrays import Edges, Flags, Floats, Ints, edges_of, sums
-from .grouping import connected_pieces, contract, inner_edges, members_of, weight_at_home
+from .grouping import connected_pieces, contract, inner_edges, members_of, ranges_of, weight_at_home
 from .modularity import modularity
 from .moving import Masses, totals_of
 
@@ -172,9 +171,8 @@ class QuotientGraph:
         """Give each thread a range of communities. Return its ends, and the entries before it."""
         if self.threads == 1:
             return [(0, count, 0)]
-        before = np.append(0, sums(labels, np.diff(self.edges[0]), count).cumsum())
-        cuts = np.searchsorted(before, np.arange(self.threads) * self.entries / self.threads)
-        return [(a, b, int(before[a])) for a, b in pairwise([*cuts.tolist(), count])]
+        cuts, before = (x.tolist() for x in ranges_of(self.edges[0], labels, count, self.threads))
+        return list(zip(cuts, cuts[1:], before, strict=False))
 
     def within(self, labels: Ints) -> QuotientGraph:
         """Return the graph of the edges inside communities. A negative label is no community."""

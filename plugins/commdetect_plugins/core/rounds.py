@@ -16,9 +16,21 @@ from numpy.random import Generator
 
 from commdetect import Shard, ShardedGraph
 
-from .arrays import Edges, Flags, Floats, Ints
+from .arrays import Edges, Flags, Ints
 from .compiling import kernel
-from .moving import Masses, Moves, Rules, expected, make_moves, sweep, totals_of, transfer, wake
+from .moving import (
+    Masses,
+    Moves,
+    Rules,
+    expected,
+    make_moves,
+    new_moves,
+    new_scratch,
+    sweep,
+    totals_of,
+    transfer,
+    wake,
+)
 from .sharded import ShardedQuotient
 
 # Nodes do not see the moves of their own round. The fewer move, the fewer rounds that takes.
@@ -44,9 +56,11 @@ class ShardedSweeps:
 
     def run(self) -> Ints:
         """Give each waiting node a turn, and return those that moved."""
-        state = self.graph.masses, self.rules, self.labels, self.totals, self.waiting
-        rounds = self._rounds(self.graph.shards, "Moving nodes")
-        return np.concatenate([self._announced(make_moves(moves, *state)) for moves in rounds])
+        state, moved = (self.labels, self.totals, self.waiting), []
+        for moves in self._rounds(self.graph.shards, "Moving nodes"):
+            count = make_moves(moves, self.graph.masses, self.rules, state, moves[0])
+            moved.append(self._announced(moves[0][:count]))
+        return np.concatenate(moved)
 
     def refine(self, labels: Ints) -> Ints:
         """From each node on its own, return connected parts of the communities in ``labels``."""
@@ -119,10 +133,10 @@ class _Scratch(threading.local):
     """Zeros for each thread's sweeps. A copy starts afresh, as a sweep may be under way."""
 
     def __init__(self, size: int) -> None:
-        self.link: Floats = np.zeros(size)
+        self.size, self.arrays = size, new_scratch(size)
 
     def __reduce__(self) -> Any:
-        return _Scratch, (len(self.link),)
+        return _Scratch, (self.size,)
 
 
 class _Copy(NamedTuple):
@@ -167,8 +181,10 @@ def _chosen(
     waiting = np.zeros(size, dtype=bool)
     waiting[nodes] = _unpacked(due, len(shard.loops))
     stretches = np.arange(nodes.start - nodes.start % width, nodes.stop, width, dtype=np.int32)
-    state = copy.labels, copy.totals, waiting, copy.scratch.link
-    return sweep(_in_whole_graph(shard, size), masses, rules, stretches, width, *state, False)
+    edges, state = _in_whole_graph(shard, size), (copy.labels, copy.totals, waiting)
+    movers, targets, advantages = moves = new_moves(len(shard.loops))
+    count = sweep(edges, masses, rules, stretches, width, state, copy.scratch.arrays, moves, False)
+    return movers[:count], targets[:count], advantages[:count]
 
 
 def _woken(shard: Shard, copy: _Copy, has_moved: bytes) -> np.ndarray:

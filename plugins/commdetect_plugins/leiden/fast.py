@@ -11,7 +11,7 @@ import numpy as np
 from commdetect import Context, Factors, Graph, Partitions, Shard, ShardedGraph
 
 from ..core.arrays import Floats, Ints
-from ..core.leiden import ROUGH, Search
+from ..core.leiden import ROUGH, Search, flattened
 from ..core.quotient import QuotientGraph
 from ..core.sharded import ShardedQuotient
 from ..core.steering import steered_levels
@@ -66,8 +66,10 @@ def _passes(options: FastLeiden, network: QuotientGraph, resolution: float) -> l
             tolerance /= 2
         search = Search(resolution, context.rng, tolerance, theta=options.theta)
         steps = search.leiden_steps(network, passes[-1] if passes else None)
-        # The last step merges nothing.
-        passes = list(accumulate(steps[:-1] or steps, lambda labels, step: step.take(labels)))
+        if options.passes:  # The last step merges nothing.
+            passes = list(accumulate(steps[:-1] or steps, lambda labels, step: step.take(labels)))
+        else:
+            passes = [flattened(steps)]
     return passes
 
 

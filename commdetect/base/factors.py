@@ -77,7 +77,7 @@ class Factors:
     """In a start: what the initializer did to the weights, for a factorizer that follows suit."""
     state: Any = None
     """What the component needs later. A fitted model's, made of the same types as ``details``, is
-    saved as ``result.state`` and comes back in a start, but only to the same factorizer."""
+    saved as ``result.state`` and comes back in a start, but only to the same component."""
 
     other_layers: Callable[[], tuple[Sequence[Layer], Sequence[Layer]]] | None = None
     """If set, ``layers`` has only the recommended one. This returns the finer and the coarser

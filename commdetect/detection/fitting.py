@@ -150,5 +150,8 @@ def _fit(plan: Plan, data: Graph | Views, start: Factors | None, context: Contex
             factors = plan.factorizer.factorize(input_for(fitter, data), start, context)
         else:
             assert isinstance(fitter, Method)
-            factors = fitter.run(input_for(fitter, data), context)
+            own = input_for(fitter, data)
+            factors = (
+                fitter.run(own, context) if start is None else fitter.update(own, start, context)
+            )
     return checked_factors(fitter, factors, data.n_nodes, context.ranks)

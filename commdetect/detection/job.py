@@ -120,7 +120,7 @@ class Job:
         Communities keep their numbers, ids and names either way.
         """
         plan, data = self.plan, self.data
-        if plan.initializer is None:
+        if plan.initializer is None and not getattr(plan.method, "takes_start", False):
             raise OptionError(
                 f"{plan.name} cannot continue from an earlier result. Leave start out."
             )

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
+from ..base.errors import StaleStart
+
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
 
@@ -173,6 +175,8 @@ class Method(Algorithm):
 
     kind = "method"
     takes_ranks = False
+    takes_start: ClassVar[bool] = False
+    """Can continue from an earlier result, with :meth:`update`."""
 
     @abstractmethod
     def run(self, data: Any, context: Context) -> Factors:
@@ -185,6 +189,25 @@ class Method(Algorithm):
         context
             The user's ranks, and the run's randomness, threads and progress bar.
         """
+
+    def update(self, data: Any, start: Factors, context: Context) -> Factors:
+        """Return what :meth:`run` would, by bringing an earlier result up to date.
+
+        The host calls this for ``start=`` if ``takes_start`` is set, and keeps the communities'
+        ids and names. If it raises :class:`StaleStart`, as it does by default, the host calls
+        :meth:`run` instead.
+
+        Parameters
+        ----------
+        data
+            As for :meth:`run`.
+        start
+            The earlier layers, in which a new node has an empty row. ``start.changed`` has the
+            weight that changed at each node.
+        context
+            The user's ranks, and the run's randomness, threads and progress bar.
+        """
+        raise StaleStart
 
 
 class Distributable(Algorithm):

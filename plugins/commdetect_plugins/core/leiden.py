@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 from numpy.random import Generator
 
-from .arrays import Ints
+from .arrays import Flags, Ints
 from .grouping import compact, nodes_in
 from .moving import (
     NO_LIMIT,
@@ -42,6 +43,8 @@ _MOST_ROUNDS = 256
 _BLOCKS_A_THREAD = 8
 # Some gains, such as those along a path whose weights rise, travel only one node a sweep.
 _MOST_SWEEPS = 40
+# On the way down, a contracted graph is swept again if it has less than this share of the entries.
+_CHEAP_LEVEL = 0.2
 
 
 @dataclass(frozen=True)
@@ -59,16 +62,22 @@ class Search:
     theta: float = 0.0
     """The randomness of Leiden's refinement, in units of weight. With 0 it is greedy."""
 
-    def moved(self, graph: QuotientGraph, start: Ints | None = None) -> Ints:
-        """Return the labels after moving single nodes, from ``start`` or from each on its own."""
+    def moved(
+        self, graph: QuotientGraph, start: Ints | None = None, waiting: Flags | None = None
+    ) -> Ints:
+        """Return the labels after moving single nodes, from ``start`` or from each on its own.
+
+        The first sweep visits the nodes that are ``waiting``: by default, all.
+        """
         labels = graph.singletons() if start is None else start.copy()
-        totals = totals_of(graph.masses, labels, graph.size)
+        waiting = np.ones(graph.size, dtype=bool) if waiting is None else waiting.copy()
+        state = labels, totals_of(graph.masses, labels, graph.size), waiting
         rules = graph.price(self.resolution), self.largest, self.keep_count, graph.is_signed
-        waiting, (stretches, width) = np.ones(graph.size, dtype=bool), self._stretches(graph)
+        stretches, width = self._stretches(graph)
         sweeps = (
-            ShardedSweeps(graph, rules, width, (labels, totals, waiting), self.rng)
+            ShardedSweeps(graph, rules, width, state, self.rng)
             if isinstance(graph, ShardedQuotient)
-            else _Sweeps(graph, rules, stretches, width, (labels, totals, waiting))
+            else _Sweeps(graph, rules, stretches, width, state)
         )
         for _ in range(_MOST_SWEEPS):
             moved = sweeps.run()
@@ -90,21 +99,52 @@ class Search:
 
     def leiden(self, graph: QuotientGraph, start: Ints | None = None) -> Ints:
         """Return connected communities, after one iteration of Leiden."""
-        return flattened(self.leiden_steps(graph, start))
+        steps = [parts for _, parts in self._passes(graph, start)]
+        return reduce(lambda found, step: found.take(step), steps[::-1])
 
-    def leiden_steps(self, graph: QuotientGraph, start: Ints | None = None) -> list[Ints]:
-        """Return labels for the nodes, then for those groups, and so on up to the communities."""
-        labels, steps = start, list[Ints]()
+    def multilevel(self, graph: QuotientGraph) -> Ints:
+        """Return connected communities of a large graph, sooner than ``leiden`` and as good.
+
+        Leiden's passes get one sweep each, after a first that only merges. The nodes move again on
+        the way back down, where they know the final communities (Rotta and Noack 2011).
+        """
+        hasty = replace(self, tolerance=1.0)
+        groups = hasty.moved(graph)
+        levels: list[tuple[QuotientGraph | None, Ints]] = [(graph, groups)]
+        for level, parts in hasty._passes(graph.contracted(groups)):
+            is_cheap = level.entries < _CHEAP_LEVEL * graph.entries
+            levels.append((level if is_cheap else None, parts))
+        labels = levels.pop()[1]
+        for revisited, parts in reversed(levels):
+            labels = labels.take(parts)
+            labels = labels if revisited is None else self.moved(revisited, labels)
+        pieces = graph.pieces(labels)
+        return labels if pieces.max() == labels.max() else self.merged(graph, pieces)
+
+    def merged(self, graph: QuotientGraph, groups: Ints) -> Ints:
+        """Return Leiden's communities of whole ``groups``, which are connected if those are."""
+        return self.leiden(graph.contracted(groups)).take(groups)
+
+    def parts_of(self, graph: QuotientGraph, labels: Ints) -> list[Ints]:
+        """Return ever larger connected parts of the communities, as Leiden's passes form them."""
+        found, coarsest = list[Ints](), labels.max() + 1
+        while coarsest < (count := compact(parts := self._refined(graph, labels))) < graph.size:
+            found.append(parts.take(found[-1]) if found else parts)
+            graph, labels = graph.contracted(parts), _of_parts(labels, parts, count)
+        return found
+
+    def _passes(
+        self, graph: QuotientGraph, labels: Ints | None = None
+    ) -> Iterator[tuple[QuotientGraph, Ints]]:
+        """Yield each pass's graph, and its parts: the nodes of the next, or the communities."""
         while True:
             labels = self.moved(graph, labels)
-            parts = self._refined(graph, labels)
-            count = compact(parts)
+            count = compact(parts := self._refined(graph, labels))
             if count == graph.size:
-                return [*steps, labels if self.keep_count else parts]
-            carried = np.empty(count, dtype=np.int32)
-            carried[parts] = labels
-            steps.append(parts)
-            graph, labels = graph.contracted(parts), carried
+                yield graph, labels if self.keep_count else parts
+                return
+            yield graph, parts
+            graph, labels = graph.contracted(parts), _of_parts(labels, parts, count)
 
     def _refined(self, graph: QuotientGraph, labels: Ints) -> Ints:
         parts, (stretches, width) = graph.singletons(), self._stretches(graph)
@@ -175,9 +215,11 @@ class _Sweeps:
             graph.context.map(lambda nodes: wake(graph.edges, nodes, labels, waiting), shares)
 
 
-def flattened(steps: list[Ints]) -> Ints:
-    """Return each node's label after all the steps, each of which labels the last one's groups."""
-    return reduce(lambda found, step: found.take(step), steps[::-1])
+def _of_parts(labels: Ints, parts: Ints, count: int) -> Ints:
+    """Return the label of each part, which all of its nodes share."""
+    carried = np.empty(count, dtype=np.int32)
+    carried[parts] = labels
+    return carried
 
 
 def _split(items: Ints, count: int) -> list[Ints]:

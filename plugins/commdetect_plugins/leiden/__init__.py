@@ -24,6 +24,7 @@ class FastLeiden(Method, Distributable):
     takes_sides = True
     takes_arcs = True
     takes_constraints = True
+    takes_start = True
     local_options = ("theta",)
 
     resolution: float = Field(default=1.0, gt=0)
@@ -35,12 +36,17 @@ class FastLeiden(Method, Distributable):
     theta: float = Field(default=0.0, ge=0)
     """The randomness of the refinement, in mean edge weights. With 0 it is greedy."""
     passes: bool = False
-    """Keep the groups after each pass as finer levels. Unused with limits or known labels."""
+    """Add the parts that Leiden's passes form as finer levels. Unused with size limits or known."""
 
     def run(self, data: Graph, context: Context) -> Factors:
         from .fast import leiden
 
         return leiden(self, data, context)
+
+    def update(self, data: Graph, start: Factors, context: Context) -> Factors:
+        from .fast import updated_leiden
+
+        return updated_leiden(self, data, start, context)
 
     def run_sharded(self, graph: ShardedGraph, context: Context) -> Partitions:
         from .fast import sharded_leiden

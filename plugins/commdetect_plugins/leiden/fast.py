@@ -3,15 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import accumulate
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from commdetect import Context, Factors, Graph, Partitions, Shard, ShardedGraph
+from commdetect import (
+    Context,
+    Factors,
+    Graph,
+    Partitions,
+    Shard,
+    ShardedGraph,
+    StaleStart,
+    strongest,
+)
 
-from ..core.arrays import Floats, Ints
-from ..core.leiden import ROUGH, Search, flattened
+from ..core.arrays import Floats, Ints, sums
+from ..core.grouping import compact
+from ..core.leiden import ROUGH, Search
 from ..core.quotient import QuotientGraph
 from ..core.sharded import ShardedQuotient
 from ..core.steering import steered_levels
@@ -21,25 +31,45 @@ if TYPE_CHECKING:
 
 Network = TypeVar("Network", bound=QuotientGraph)
 
-# The first iteration on a large graph only has to come close: its last few moves cost the most.
-_FIRST_TOLERANCE, _LATER_TOLERANCE, _MANY_ENTRIES = 4 * ROUGH, ROUGH / 10, 100_000
+# The tolerance of a search that is to settle.
+_PATIENT = ROUGH / 10
+# That of the first iteration on a large graph, whose last few moves would cost the most.
+_HASTY = 3 * ROUGH
+_MANY_ENTRIES = 100_000
+# An update visits the nodes at which this share of the weight has changed.
+_STIRRED = 0.01
+# It dissolves the communities at which this share has, as they may have split.
+_DISTURBED = 0.1
+# Small changes add up unnoticed. Once they reach this share of the graph, Leiden iterates on all.
+_MOST_DRIFT = 0.05
 
 
 def leiden(options: FastLeiden, graph: Graph, context: Context) -> Factors:
-    if options.objective == "cpm":
-        network = QuotientGraph.of(graph, context)
-        network = replace(network, mass=np.ones(network.size), skew=np.zeros(0), total=1.0)
-    else:
-        network = _with_loops(QuotientGraph.of(graph, context), graph.loops)
+    network = _network(options, graph, context)
+    search = Search(_untied(options.resolution, graph), context.rng, _PATIENT, theta=options.theta)
+    return _factors(options, graph, network, search, _searched(search, network, options), 0.0)
 
-    passes = _passes(options, network, _untied(options.resolution, graph))
+
+def updated_leiden(options: FastLeiden, graph: Graph, start: Factors, context: Context) -> Factors:
     if context.constraints:
-        levels = steered_levels(QuotientGraph.of(graph, context), passes[-1], context)
-        factors = Factors.from_labels(*levels, best=0)
-    else:
-        factors = _last_of(passes if options.passes else passes[-1:])
-    is_modularity = options.objective == "modularity"
-    return replace(factors, resolution=options.resolution if is_modularity else None)
+        raise StaleStart
+    network = _network(options, graph, context)
+    search = Search(_untied(options.resolution, graph), context.rng, _PATIENT, theta=options.theta)
+    labels = strongest(csr_array(start.layers[start.best_index(None)].strengths))
+    changed = np.zeros(network.size) if start.changed is None else start.changed
+    strength = network.mass if options.objective == "modularity" else abs(graph.adjacency).sum(1)
+
+    is_disturbed = sums(labels + 1, changed) > _DISTURBED * sums(labels + 1, strength)
+    is_loose = (labels < 0) | is_disturbed[labels + 1]
+    compact(labels := np.where(is_loose, len(is_disturbed) + network.singletons(), labels))
+    is_own = start.state is not None and start.state["objective"] == options.objective
+    drift = start.state["drift"] + changed.sum() / (strength.sum() or 1.0) if is_own else np.inf
+    if drift > _MOST_DRIFT:
+        labels, drift = _searched(search, network, options, labels), 0.0
+    elif is_loose.any() or changed.any():
+        labels = search.moved(network, labels, is_loose | (changed > _STIRRED * strength))
+        labels = search.merged(network, network.pieces(labels))
+    return _factors(options, graph, network, search, labels, float(drift))
 
 
 def sharded_leiden(options: FastLeiden, graph: ShardedGraph, context: Context) -> Partitions:
@@ -50,32 +80,56 @@ def sharded_leiden(options: FastLeiden, graph: ShardedGraph, context: Context) -
         network = replace(
             network, mass=np.ones(network.size), total=network.entries / network.total
         )
-    passes = _passes(options, network, options.resolution)
-    levels = passes if options.passes else passes[-1:]
-    return Partitions(levels, len(levels) - 1, options.resolution if is_modularity else None)
+    search = Search(options.resolution, context.rng, _PATIENT)
+    labels = _searched(search, network, options)
+    finer = search.parts_of(network, labels) if options.passes else []
+    return Partitions([*finer, labels], len(finer), options.resolution if is_modularity else None)
 
 
-def _passes(options: FastLeiden, network: QuotientGraph, resolution: float) -> list[Ints]:
-    """Return the labels after each pass of the last iteration."""
-    context, passes = network.context, list[Ints]()
+def _network(options: FastLeiden, graph: Graph, context: Context) -> QuotientGraph:
+    network = QuotientGraph.of(graph, context)
+    if options.objective == "cpm":
+        return replace(network, mass=np.ones(network.size), skew=np.zeros(0), total=1.0)
+    return _with_loops(network, graph.loops)
+
+
+def _searched(
+    search: Search, network: QuotientGraph, options: FastLeiden, labels: Ints | None = None
+) -> Ints:
+    """Run the iterations, from ``labels`` if there are any."""
     for done in range(options.n_iterations):
-        context.progress("Leiden", done, options.n_iterations)
-        is_rough = not done and network.entries > _MANY_ENTRIES
-        tolerance = _FIRST_TOLERANCE if is_rough else _LATER_TOLERANCE
-        if isinstance(network, ShardedQuotient):  # Its wide rounds leave more to the last sweeps.
-            tolerance /= 2
-        search = Search(resolution, context.rng, tolerance, theta=options.theta)
-        steps = search.leiden_steps(network, passes[-1] if passes else None)
-        if options.passes:  # The last step merges nothing.
-            passes = list(accumulate(steps[:-1] or steps, lambda labels, step: step.take(labels)))
+        network.context.progress("Leiden", done, options.n_iterations)
+        if labels is None and network.entries > _MANY_ENTRIES:
+            labels = replace(search, tolerance=_HASTY).multilevel(network)
         else:
-            passes = [flattened(steps)]
-    return passes
+            labels = search.leiden(network, labels)
+    assert labels is not None
+    return labels
+
+
+def _factors(
+    options: FastLeiden,
+    graph: Graph,
+    network: QuotientGraph,
+    search: Search,
+    labels: Ints,
+    drift: float,
+) -> Factors:
+    """``drift`` is the share of the weight that has changed since all nodes were searched."""
+    context = network.context
+    if context.constraints:
+        levels = steered_levels(QuotientGraph.of(graph, context), labels, context)
+        factors = Factors.from_labels(*levels, best=0)
+    else:
+        factors = _last_of([*(search.parts_of(network, labels) if options.passes else []), labels])
+    resolution = options.resolution if options.objective == "modularity" else None
+    state = {"objective": options.objective, "drift": drift}
+    return replace(factors, resolution=resolution, state=state)
 
 
 def louvain(options: FastLouvain, graph: Graph, context: Context) -> Factors:
     network = _with_loops(QuotientGraph.of(graph, context), graph.loops)
-    search = Search(_untied(options.resolution, graph), context.rng, _LATER_TOLERANCE)
+    search = Search(_untied(options.resolution, graph), context.rng, _PATIENT)
     passes = search.louvain(network)
     before = network.modularity(network.singletons(), options.resolution)
     for count, labels in enumerate(passes[:-1], 1):

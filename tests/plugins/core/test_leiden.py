@@ -77,14 +77,14 @@ def test_shared_pairs_are_counted_in_each_community(rng):
 def test_a_node_makes_the_best_of_all_moves(network, rng, resolution, is_directed, at_once):
     if is_directed:
         network = replace(network, skew=network.mass * rng.uniform(-1, 1, 48))
-    start, rules = rng.integers(6, size=48, dtype=np.int32), (network.price(resolution), 48, False)
+    start = rng.integers(6, size=48, dtype=np.int32)
+    rules = network.price(resolution), moving.NO_LIMIT, False, network.is_signed
     for node in range(48):
         labels, order = start.copy(), np.array([node], dtype=np.int32)
         state = labels, moving.totals_of(network.masses, labels, 48), np.ones(48, dtype=bool)
-        inputs = network.edges, network.masses, rules, order, 1
-        moves = moving.sweep(*inputs, *state, np.zeros(48), at_once)
-        if not at_once:
-            moving.make_moves(moves, network.masses, rules, *state)
+        inputs, moves = (network.edges, network.masses, rules, order, 1, state), moving.new_moves(1)
+        if moving.sweep(*inputs, moving.new_scratch(48), moves, at_once) and not at_once:
+            moving.make_moves(moves, network.masses, rules, state, order)
         options = [np.where(np.arange(48) == node, label, start) for label in range(7)]
         best = max(quality(network, option, resolution) for option in options)
         assert quality(network, labels, resolution) == pytest.approx(best)
@@ -151,7 +151,7 @@ def test_the_refinement_draws_a_part_in_proportion_to_exp_gain_over_theta(theta)
     paths = QuotientGraph.of(commdetect.as_graph(path)).repeated(4000)
     parts, middles = paths.singletons(), np.arange(0, paths.size, 3, dtype=np.int32)
     totals = paths.mass.copy(), paths.skew.copy(), paths.sizes.copy()
-    inputs = paths.edges, paths.masses, 0.0, (float(theta), 7), middles, 1, 0 * parts, (0, 1)
-    moving.refine(*inputs, parts, totals, np.zeros(paths.size))
+    inputs = paths.edges, paths.masses, 0.0, (float(theta), 7), middles, 0 * parts
+    moving.refine(*inputs, parts, totals, moving.new_scratch(paths.size))
     expected = 1 / (1 + np.exp(-1 / theta)) if theta else 1
     assert np.mean(parts[middles] == middles + 2) == pytest.approx(expected, abs=0.02)

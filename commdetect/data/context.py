@@ -87,6 +87,8 @@ class Context:
             The outputs, in order.
         """
         items = list(items)
+        if len(items) < 2 or self.n_jobs == 1:
+            return [function(item) for item in items]
         outputs: list[Any] = [None] * len(items)
         left = deque(enumerate(items))
 

@@ -34,6 +34,10 @@ LOWEST_RESOLUTION = 1 / 16
 """Below this, only communities that almost no edge joins remain apart."""
 ROUGH = 0.05
 """A tolerance for searches that a later one improves on."""
+HASTY = 0.15
+"""A tolerance for large graphs, whose last few moves would cost the most."""
+MANY_ENTRIES = 100_000
+"""A graph with more is large in that sense."""
 
 # A sweep that threads can share has a round for so many entries, within these bounds.
 _ENTRIES_A_ROUND = 20_000
@@ -102,13 +106,15 @@ class Search:
         steps = [parts for _, parts in self._passes(graph, start)]
         return reduce(lambda found, step: found.take(step), steps[::-1])
 
-    def multilevel(self, graph: QuotientGraph) -> Ints:
-        """Return connected communities of a large graph, sooner than ``leiden`` and as good.
+    def fresh(self, graph: QuotientGraph) -> Ints:
+        """Return connected communities, found from scratch in the way that suits the graph's size.
 
-        Leiden's passes get one sweep each, after a first that only merges. The nodes move again on
-        the way back down, where they know the final communities (Rotta and Noack 2011).
+        On a large graph, Leiden's passes get one sweep each, after a first that only merges. Nodes
+        move again on the way back down, where they see the final communities (Rotta and Noack 2011).
         """
-        hasty = replace(self, tolerance=1.0)
+        if graph.entries <= MANY_ENTRIES:
+            return self.leiden(graph)
+        hasty, downwards = replace(self, tolerance=1.0), replace(self, tolerance=HASTY)
         groups = hasty.moved(graph)
         levels: list[tuple[QuotientGraph | None, Ints]] = [(graph, groups)]
         for level, parts in hasty._passes(graph.contracted(groups)):
@@ -117,7 +123,7 @@ class Search:
         labels = levels.pop()[1]
         for revisited, parts in reversed(levels):
             labels = labels.take(parts)
-            labels = labels if revisited is None else self.moved(revisited, labels)
+            labels = labels if revisited is None else downwards.moved(revisited, labels)
         pieces = graph.pieces(labels)
         return labels if pieces.max() == labels.max() else self.merged(graph, pieces)
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from .arrays import Ints, sums
-from .leiden import ROUGH, STEP, Search
+from .leiden import HASTY, MANY_ENTRIES, ROUGH, STEP, Search
 from .quotient import QuotientGraph
 
 
@@ -19,7 +19,8 @@ def own_parts(inner: QuotientGraph, homes: Ints, rng: Generator) -> Ints:
     scale = np.maximum(sums(homes, inner.mass), 1e-300)[homes] ** -0.5
     own = replace(inner, mass=inner.mass * scale, total=1.0).leaning(inner.lean)
     # Where every partition ties, as in a complete two-mode graph, 0.01% less keeps it whole.
-    return Search(1 - 1e-4, rng, ROUGH / 5).louvain(own)[-1]
+    tolerance = HASTY if inner.entries > MANY_ENTRIES else ROUGH / 5
+    return Search(1 - 1e-4, rng, tolerance).louvain(own)[-1]
 
 
 def mergers(groups: QuotientGraph, rng: Generator) -> Iterator[tuple[float, Ints]]:

@@ -33,9 +33,6 @@ Network = TypeVar("Network", bound=QuotientGraph)
 
 # The tolerance of a search that is to settle.
 _PATIENT = ROUGH / 10
-# That of the first iteration on a large graph, whose last few moves would cost the most.
-_HASTY = 3 * ROUGH
-_MANY_ENTRIES = 100_000
 # An update visits the nodes at which this share of the weight has changed.
 _STIRRED = 0.01
 # It dissolves the communities at which this share has, as they may have split.
@@ -99,10 +96,7 @@ def _searched(
     """Run the iterations, from ``labels`` if there are any."""
     for done in range(options.n_iterations):
         network.context.progress("Leiden", done, options.n_iterations)
-        if labels is None and network.entries > _MANY_ENTRIES:
-            labels = replace(search, tolerance=_HASTY).multilevel(network)
-        else:
-            labels = search.leiden(network, labels)
+        labels = search.fresh(network) if labels is None else search.leiden(network, labels)
     assert labels is not None
     return labels
 

@@ -25,8 +25,8 @@ _FEW_EDGES = 32
 _BEYOND_DOUBT = 1.5
 # With so many entries, copies differ by only a few percent.
 _STEADY_ENTRIES = 2000
-# This many times the modularity of one such copy needs no further copies.
-BEYOND_ONE_COPY = 1.25
+# Beating one such copy's modularity Q by this share of Q (1 − Q) needs no further copies.
+_BEYOND_ONE_COPY = 0.35
 # So many edges are enough to estimate chance by.
 _SAMPLED_EDGES = 10_000
 
@@ -58,8 +58,13 @@ def is_beyond_doubt(graph: QuotientGraph, modularity: float, resolution: float) 
         return False
     rng = np.random.default_rng(1)
     copy = Shuffler(graph).copies(1, rng)
-    by_chance = copy.modularity(Search(resolution, rng).leiden(copy), resolution)
-    return modularity > BEYOND_ONE_COPY * by_chance
+    by_chance = copy.modularity(Search(resolution, rng).fresh(copy), resolution)
+    return modularity > beyond_one_copy(by_chance)
+
+
+def beyond_one_copy(by_chance: float) -> float:
+    """Return the modularity that is surely more than chance, given that of one shuffled copy."""
+    return by_chance * (1 + MARGIN + _BEYOND_ONE_COPY * (1 - by_chance))
 
 
 def _shuffled_modularities(graph: QuotientGraph, ladder: list[float]) -> Floats:

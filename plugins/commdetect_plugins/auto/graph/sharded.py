@@ -17,7 +17,7 @@ from ...core.sharded import ShardedQuotient
 from ...core.weighting import has_heavy_edges, tempered
 from ..weights import NOTES
 from .bottlenecks import cut_at_bottlenecks
-from .chance import BEYOND_ONE_COPY, MARGIN
+from .chance import MARGIN, beyond_one_copy
 from .consensus import consensus, without_arbitrary_cuts
 from .levels import divided, levels_around
 from .scale import scores_of_network
@@ -79,8 +79,9 @@ def _beats_chance(scales: Scales) -> bool:
 
     neutral = scales.fits[neutral_index(graph, scales.fits)]
     by_chance = copy.modularity(Search(neutral.resolution, rng).leiden(copy), neutral.resolution)
-    margin = 1 + MARGIN if scales.has_evidence else BEYOND_ONE_COPY
-    return bool(neutral.modularity.mean() > margin * max(by_chance, 0) + 1e-9)
+    by_chance = max(by_chance, 0)
+    bar = (1 + MARGIN) * by_chance if scales.has_evidence else beyond_one_copy(by_chance)
+    return bool(neutral.modularity.mean() > bar + 1e-9)
 
 
 # What follows runs on the workers.

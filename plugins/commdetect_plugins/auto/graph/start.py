@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from commdetect import Context, Factors, Graph, Verdict, Weighting, effective_count
+from commdetect import Context, Factors, Graph, Verdict, Weighting, effective_count, serial_blas
 
 from ...core.arrays import Floats, Ints
 from ...core.evidence import fitted_resolution
@@ -84,6 +84,7 @@ class Scales:
         return replace(self, verdict=verdict, scores=self.scores * passed)
 
 
+@serial_blas()
 def initialize(
     graph: Graph, context: Context, resolution: float | None, weighting: Weighting | None = None
 ) -> Factors:

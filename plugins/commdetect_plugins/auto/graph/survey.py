@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -88,7 +88,8 @@ def neutral_resolution(graph: QuotientGraph) -> float:
 
 
 def neutral_index(graph: QuotientGraph, fits: Sequence[ResolutionFit]) -> int:
-    return int(np.argmin([abs(each.resolution - neutral_resolution(graph)) for each in fits]))
+    neutral = neutral_resolution(graph)
+    return int(np.argmin([abs(each.resolution - neutral) for each in fits]))
 
 
 def resolutions(graph: QuotientGraph) -> list[float]:
@@ -124,12 +125,14 @@ def survey(
 ) -> list[ResolutionFit]:
     """Search each graph in the batches. A batch has graphs of ``n_nodes`` side by side."""
 
+    context, in_turn = batches[0].context, batches[0].entries >= _ENTRIES_IN_TURN
+    own = context if in_turn else replace(context, n_jobs=-(-context.n_jobs // len(batches)))
+
     def descend(task: tuple[QuotientGraph, Generator]) -> list[tuple[Ints, Fit]]:
-        return list(_descent(task[0], n_nodes, ladder, task[1]))
+        return list(_descent(replace(task[0], context=own), n_nodes, ladder, task[1]))
 
     tasks = zip(batches, rng.spawn(len(batches)), strict=True)
-    side_by_side = batches[0].context.map if batches[0].entries < _ENTRIES_IN_TURN else map
-    descents, found = list(side_by_side(descend, tasks)), []
+    descents, found = list((map if in_turn else context.map)(descend, tasks)), []
     for resolution in ladder[: max(map(len, descents))]:
         # A search that ended early stays as it is. Labels are freed as they are copied.
         labels, fits = zip(*(own.pop(0) if own[1:] else own[0] for own in descents), strict=True)

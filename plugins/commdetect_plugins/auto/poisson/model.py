@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import pairwise
 from typing import TypedDict
 
 import numpy as np
@@ -14,7 +15,7 @@ from commdetect import Layer, Matrix, Weighting, shares
 
 from ...core.arrays import Flags, Floats, Ints, sums
 from ...core.moving import wake
-from ...core.quotient import QuotientGraph
+from ...core.quotient import ENTRIES_A_THREAD, QuotientGraph
 from .kernels import (
     MEMBERSHIP,
     SEVERAL,
@@ -28,9 +29,12 @@ from .kernels import (
     volumes,
 )
 
-# More nodes than this are swept in rounds of fixed blocks, which threads share. A node then sees
-# the new rows of earlier rounds only, so the answer is the same with any number of threads.
-_NODES_A_BLOCK, _MOST_ROUNDS = 2048, 8
+# A sweep of many entries goes in rounds of fixed blocks, which threads share. A node then sees the
+# new rows of earlier rounds only, so the answer is the same with any number of threads.
+_ROUNDS = 8
+# Each round has a block for so many entries of the sweep, and four at least.
+_ENTRIES_A_BLOCK = 100_000
+_FEWEST_BLOCKS = 4
 # Before any evidence, k memberships have a chance in proportion to 1 / k². This counts as one node.
 # A thinner tail would never let a hub join all of its cliques.
 _SIZES_AT_FIRST = np.arange(1, WIDTH + 1) ** -2.0 / (np.arange(1, WIDTH + 1) ** -2.0).sum()
@@ -178,18 +182,21 @@ class Sweeper:
         self.network, self.model = network, model
         self.home = model.primary if pinned else np.zeros(network.size, dtype=np.int32)
         self.parent = np.arange(model.rank, dtype=np.int32) * np.int32(pinned)
-        degree = int(np.diff(network.edges[0]).max())
+        self.degrees = np.diff(network.edges[0])
+        degree = int(self.degrees.max())
         self.scratch = deque(Scratch.of(model.rank, degree) for _ in range(network.context.n_jobs))
 
     def sweep(self, nodes: Ints, unit: float) -> Floats:
         """Return the sums that the kernel does, and the nodes with each number of memberships."""
         rows, prior = self.model.rows, self.model.prior(self.network.mass, unit, self.parent)
-        blocks = [nodes[at : at + _NODES_A_BLOCK] for at in range(0, len(nodes), _NODES_A_BLOCK)]
-        if len(blocks) < _MOST_ROUNDS:
+        before = self.degrees[nodes].cumsum()
+        if not len(nodes) or before[-1] < 2 * ENTRIES_A_THREAD:
             return self._sweep(prior, True, nodes)[1]
-        total = np.zeros(3 + WIDTH)
-        for turn in range(_MOST_ROUNDS):
-            own = blocks[turn::_MOST_ROUNDS]
+        count = _ROUNDS * max(before[-1] // _ENTRIES_A_BLOCK // 2 * 2, _FEWEST_BLOCKS)
+        cuts = np.searchsorted(before, np.arange(count + 1) * before[-1] // count, side="right")
+        blocks, total = [nodes[a:b] for a, b in pairwise([0, *cuts[1:]])], np.zeros(3 + WIDTH)
+        for turn in range(_ROUNDS):
+            own = blocks[turn::_ROUNDS]
             found = self.network.context.map(partial(self._sweep, prior, False), own)
             for block, (drafts, summed) in zip(own, found, strict=True):
                 adopt(rows, block, self.network.mass, prior.volume, drafts)

@@ -87,18 +87,19 @@ class Scratch(NamedTuple):
     """
 
     slot_of: Ints  # By community: its slot among the node's candidates, or -1.
-    candidate: Any  # By slot, like the next six.
-    sole_edge: Ints
+    candidate: Any  # By slot, like the next five.
     affinity: Floats
     pull: Floats
     chance: Floats
     share: Floats
     log_p: Floats  # By size, then slot.
+    listed: Any  # Two lists of positions in the node's row.
     weight: Floats  # By edge, like the next.
     explained: Floats
     entry_edge: Any
     entry_slot: Any
     entry_rate: Floats
+    logs: Floats  # By entry or by edge.
     chosen: Any  # By size, like the next three.
     helps: NDArray[np.bool_]
     by_size: Floats
@@ -107,21 +108,22 @@ class Scratch(NamedTuple):
 
     @classmethod
     def of(cls, rank: int, degree: int) -> "Scratch":
-        entries = degree * WIDTH
+        entries = (degree + 1) * WIDTH
         return cls(
             slot_of=np.full(rank, -1, dtype=np.int32),
             candidate=np.empty(rank, dtype=np.uint32),
-            sole_edge=np.empty(rank, dtype=np.int32),
             affinity=np.empty(rank),
             pull=np.empty(rank),
             chance=np.empty(rank),
             share=np.empty(rank),
             log_p=np.empty((WIDTH, rank)),
-            weight=np.empty(degree),
+            listed=np.empty((2, degree + 1), dtype=np.uint32),
+            weight=np.zeros(degree),
             explained=np.empty(degree),
             entry_edge=np.empty(entries, dtype=np.uint32),
             entry_slot=np.empty(entries, dtype=np.uint32),
             entry_rate=np.empty(entries),
+            logs=np.ones(entries),
             chosen=np.empty(WIDTH, dtype=np.uint32),
             helps=np.empty(WIDTH, dtype=bool),
             by_size=np.empty(WIDTH),
@@ -197,40 +199,46 @@ def _adopt(rows: Rows, node: int, mass: float, volume: Floats, drafts: Rows, tur
 @_step
 def _slot(community: int, slots: int, work: Scratch) -> tuple[int, int]:
     """Return a community's place among the candidates, and how many there are now."""
-    if work.slot_of[community] >= 0:
-        return work.slot_of[community], slots
-    work.slot_of[community], work.candidate[slots], work.sole_edge[slots] = slots, community, -1
-    return slots, slots + 1
+    known = work.slot_of[community]
+    slot = np.uint32(slots if known < 0 else known)
+    work.slot_of[community], work.candidate[slot] = slot, community
+    return slot, slots + (known < 0)
 
 
 @_step
 def _gather(
     edges: Edges, node: int, mass: float, unit: float, rows: Rows, prior: Prior, work: Scratch
 ) -> tuple[int, int, int]:
-    """List the edges, the entries and the candidates, and return how many there are of each."""
+    """List the edges, the entries and the candidates, and return how many there are of each.
+
+    Its loops always write, and count what is to stay: a branch would often be mispredicted.
+    """
     starts, neighbours, weights = edges
-    held, stride, degree, entries, slots = rows.held, len(weights) > 1, 0, 0, 0
+    held, stride, per_unit = rows.held, np.uint32(len(weights) > 1), 1 / unit
+    n_sole = n_mixed = slots = 0
     for at in range(np.uint32(starts[node]), np.uint32(starts[node + 1])):
-        other, weight = np.uint32(neighbours[at]), weights[np.uint32(at * stride)] / unit
-        if rows.sole[other] >= 0:
-            slot, slots = _slot(np.uint32(rows.sole[other]), slots, work)
-            if work.sole_edge[np.uint32(slot)] >= 0:
-                work.weight[np.uint32(work.sole_edge[np.uint32(slot)])] += weight
-                continue
-            work.sole_edge[slot] = degree
-            work.entry_edge[entries], work.entry_slot[entries] = degree, slot
-            work.entry_rate[entries] = 1
-            entries += 1
-        else:
-            for place in range(WIDTH):
-                if held[other, place].community < 0:
-                    break
-                slot, slots = _slot(np.uint32(held[other, place].community), slots, work)
-                work.entry_edge[entries], work.entry_slot[entries] = degree, slot
-                work.entry_rate[entries] = held[other, place].share
-                entries += 1
-        work.explained[degree], work.weight[degree] = 0, weight
-        degree += 1
+        is_sole = rows.sole[np.uint32(neighbours[at])] >= 0
+        work.listed[0, np.uint32(n_sole)] = work.listed[1, np.uint32(n_mixed)] = at
+        n_sole, n_mixed = n_sole + is_sole, n_mixed + (not is_sole)
+
+    for turn in range(n_sole):
+        at, before = work.listed[0, turn], slots
+        slot, slots = _slot(np.uint32(rows.sole[np.uint32(neighbours[at])]), slots, work)
+        work.weight[slot] = work.weight[slot] * (slots == before) + weights[at * stride] * per_unit
+    for x in range(slots):
+        work.entry_edge[x], work.entry_slot[x], work.entry_rate[x] = x, x, 1
+
+    entries, degree = np.uint32(slots), slots + n_mixed
+    for turn in range(n_mixed):
+        at, edge = work.listed[1, turn], np.uint32(slots + turn)
+        other, work.weight[edge] = np.uint32(neighbours[at]), weights[at * stride] * per_unit
+        for place in range(WIDTH):
+            one = held[other, place]
+            work.entry_edge[entries], work.entry_slot[entries] = edge, one.community
+            work.entry_rate[entries] = one.share
+            entries = np.uint32(entries + (one.community >= 0))
+    for e in range(np.uint32(slots), entries):
+        work.entry_slot[e], slots = _slot(work.entry_slot[e], slots, work)
 
     # Each candidate's mass is taken as if the node were wholly in it.
     for x in range(slots):
@@ -246,9 +254,11 @@ def _gather(
         work.slot_of[work.candidate[x]], work.pull[x] = -1, 0
     for e in range(entries):
         work.entry_rate[e] *= work.affinity[work.entry_slot[e]]
-        gain = work.weight[work.entry_edge[e]] * _log(1 + work.entry_rate[e])
-        work.pull[work.entry_slot[e]] += gain
-    return degree, entries, slots
+        work.logs[e] = 1 + work.entry_rate[e]
+    _take_logs(work.logs, np.int64(entries))
+    for e in range(entries):
+        work.pull[work.entry_slot[e]] += work.weight[work.entry_edge[e]] * work.logs[e]
+    return degree, np.int64(entries), slots
 
 
 @_step
@@ -262,31 +272,37 @@ def _grow_sets(
         best_fit = max(best_fit, work.pull[x])
     for size in range(WIDTH):
         work.helps[size] = False
+    for edge in range(degree):
+        work.explained[edge] = 0
     for size in range(1, WIDTH + 1):
         row, base = work.log_p[size - 1], chosen_prior
         if size > 1:
             for edge in range(degree):
-                base += work.weight[edge] * _log(1 + work.explained[edge] * (1 / size))
+                work.logs[edge] = 1 + work.explained[edge] * (1 / size)
+            _take_logs(work.logs, degree)
+            for edge in range(degree):
+                base += work.weight[edge] * work.logs[edge]
         hopeful = 0
         for x in range(slots):
             row[x] = base + prior.log_popularity[work.candidate[x]]
             # No candidate adds more to a set than it would alone.
-            allowed = work.pull[x] > 0 and row[x] + work.pull[x] > previous - _NEGLIGIBLE
+            allowed = (work.pull[x] > 0) & (row[x] + work.pull[x] > previous - _NEGLIGIBLE)
             if size == 1:
                 allowed &= prior.parent[work.candidate[x]] == home
                 row[x] += work.pull[x]
-            for earlier in range(size - 1):
-                allowed &= work.chosen[earlier] != x
             row[x] = row[x] if allowed else _NEVER
             hopeful += allowed
+        for earlier in range(size - 1):
+            hopeful -= row[work.chosen[earlier]] > _NEVER
+            row[work.chosen[earlier]] = _NEVER
         if not hopeful:
             return size - 1, top, unexplained
         if size > 1:
             for e in range(entries):
-                edge, x = work.entry_edge[e], work.entry_slot[e]
-                if row[x] > _NEVER:
-                    before = size + work.explained[edge]
-                    row[x] += work.weight[edge] * _log(1 + work.entry_rate[e] / before)
+                work.logs[e] = 1 + work.entry_rate[e] / (size + work.explained[work.entry_edge[e]])
+            _take_logs(work.logs, entries)
+            for e in range(entries):
+                row[work.entry_slot[e]] += work.weight[work.entry_edge[e]] * work.logs[e]
 
         best = 0
         for x in range(slots):
@@ -383,6 +399,13 @@ def _write(
     rows.sole[row] = SEVERAL
     if rows.held[row, 1].community < 0:
         rows.sole[row], rows.held[row, 0].share = rows.held[row, 0].community, 1
+
+
+@_step
+def _take_logs(values: Floats, count: int) -> None:
+    """Replace the first values by their logs, eight at a time. Up to seven more are overwritten."""
+    for at in range((count + 7) & ~7):
+        values[at] = _log(values[at])
 
 
 @_step

@@ -25,7 +25,7 @@ PLANTED = {
         "absence": 0.1,
     },
 }
-LEAST_PAIRS = 100
+MIN_PAIRS = 100
 
 
 def mean_ami(timeline, truths):
@@ -57,7 +57,7 @@ def planted(options, memory):
 def contacts(folder, memory):
     edges = pd.read_csv(folder / "edges.txt.gz", sep=" ", names=["source", "target", "time"])
     hours = edges.groupby(edges["time"] // 3600)
-    edges = hours.filter(lambda hour: len(hour.groupby(["source", "target"])) >= LEAST_PAIRS)
+    edges = hours.filter(lambda hour: len(hour.groupby(["source", "target"])) >= MIN_PAIRS)
     timeline = commdetect.track(edges, window="1h", memory=memory)
     truth = commdetect.read_truth(
         folder / "communities.txt", set(edges["source"]) | set(edges["target"])

@@ -1,4 +1,4 @@
-"""Writes a file whole or not at all."""
+"""Atomic writes: a file is replaced completely or left as it was."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ def _draft(path: FilePath) -> Iterator[tuple[Path, Path]]:
         if target.exists() and not os.access(target, os.W_OK):
             raise FileError(f"Cannot write {path}: it is read-only. Choose another name.")
         draft = target.with_name(f".{secrets.token_hex(4)}.part{target.suffix}")
-        # If the process is killed, the draft of a private file must not stay behind for all.
+        # Restrict a draft that replaces a file: it may be private, and a kill leaves it behind.
         draft.touch(0o600 if target.exists() else 0o666, exist_ok=False)
         try:
             yield draft, target

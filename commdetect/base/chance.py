@@ -1,4 +1,4 @@
-"""Corrects the agreement between communities and their replicas for chance."""
+"""Corrects the agreement between communities and their resampled replicates for chance."""
 
 from __future__ import annotations
 
@@ -20,7 +20,8 @@ def jaccard_by_chance(first: Shares, second: Shares) -> Shares:
 def beyond_chance(observed: Shares, chance: Shares, chance_if_repeated: Shares) -> Shares:
     """Return ``(observed − chance) / (1 − chance)``, from 0 to 1.
 
-    A replica that lumps all nodes together raises ``chance`` to 1, and would drop out of that ratio
-    when it should count as a failure. So the denominator is at least that of an exact repeat.
+    A replicate with all nodes in one community has ``chance`` 1, which makes the ratio 0/0 although
+    it should count as a failure. So the denominator uses ``chance_if_repeated``, the chance
+    agreement of the communities with an exact copy of themselves, if that is lower.
     """
     return np.clip(ratio(observed - chance, 1 - np.minimum(chance, chance_if_repeated)), 0, 1)

@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 
 class Deferring:
-    """Lets some fields wait. They need no default that the class itself would answer with."""
+    """A mixin that computes some fields on first access.
+
+    Such a field must have no class-level default, which would be found before ``__getattr__``.
+    """
 
     def _defer(self, names: tuple[str, ...], compute: Callable[[], Mapping[str, Any]]) -> None:
-        """Forget these fields until one is read. ``compute`` then gives all of their values."""
+        """Unset these fields. The first read of any of them calls ``compute`` for all values."""
         for name in names:
             del self.__dict__[name]
         self.__dict__["_deferred"] = names, compute
@@ -24,7 +27,7 @@ class Deferring:
         self._complete()
         return self.__dict__
 
-    if not TYPE_CHECKING:  # Or any misspelt attribute would pass.
+    if not TYPE_CHECKING:  # Otherwise mypy would accept any misspelt attribute.
 
         def __getattr__(self, name: str) -> Any:
             if name in self.__dict__.get("_deferred", [()])[0]:

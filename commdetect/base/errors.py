@@ -13,7 +13,10 @@ class GraphError(CommdetectError, ValueError):
 
 
 class ContentError(GraphError):
-    """A fault in a file or table. Whoever opened it adds its name to the message."""
+    """An error in the contents of a file or table.
+
+    The caller adds the file's name to the message.
+    """
 
     def __init__(self, problem: str, line: int | None = None) -> None:
         super().__init__(problem)
@@ -29,11 +32,11 @@ class FileError(CommdetectError):
 
 
 class PluginError(CommdetectError):
-    """A component raised, or broke its contract."""
+    """A component raised an exception, or returned something that its base class does not allow."""
 
 
 class StaleStart(CommdetectError):
-    """A factorizer raises this when an earlier result no longer suits the data.
+    """Raised by a factorizer when the result given as ``start`` no longer suits the data.
 
     The host then runs the initializer, and calls the factorizer again with its start.
     """

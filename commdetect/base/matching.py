@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 def greedy_matching(
     left: NDArray[np.integer], right: NDArray[np.integer], n_left: int
 ) -> NDArray[np.int32]:
-    """Take the pairs ``(left[i], right[i])`` in order, unless an end is taken already.
+    """Match the pairs ``(left[i], right[i])`` in order, skipping those with a matched end.
 
     Returns the partner of each of the ``n_left`` members on the left, or -1.
 

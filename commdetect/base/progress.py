@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from threading import Timer
 
 Report = Callable[[str, float, float | None], None]
-"""Takes what is being done, the steps finished, and the most steps there can be, if known."""
+"""A callback that takes the task's name, the steps finished, and the total steps if known."""
 
 _QUIET_SECONDS = 1.0
 
@@ -31,7 +31,7 @@ def progress_bar(enabled: bool | None = None) -> Iterator[Report]:
     shown = bar.add_task("Working", total=None)
 
     def report(task: str, done: float, total: float | None) -> None:
-        # Progress.update cannot take a total back, and a full bar would stop its clock.
+        # Progress.update cannot reset the total to None, and a full bar would stop its clock.
         bar.tasks[0].total = None if total is None or done >= total else total
         bar.update(shown, description=task, completed=done)
 

@@ -1,4 +1,4 @@
-"""Digests of the source code that goes into a kernel."""
+"""Digests of the source code that a numba kernel depends on, which are the keys of its cache."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from inspect import isfunction, ismodule
 from pathlib import Path
 from typing import Any
 
-# numba compiles its own versions of their functions, and its cache knows numba's version.
+# Not hashed: numba compiles its own versions of these functions, and caches by its own version.
 _BUILT_IN = {"numba", "numpy", *sys.stdlib_module_names}
 
 
@@ -43,7 +43,7 @@ def digest_of_reach(function: Callable[..., Any], settings: str) -> str:
 
 
 def _callees(function: Callable[..., Any]) -> Iterator[Callable[..., Any]]:
-    """Yield the functions that it names, directly or as attributes of modules."""
+    """Yield the functions that ``function`` refers to, directly or as attributes of modules."""
     names, namespaces = function.__code__.co_names, [function.__globals__]
     for namespace in namespaces:  # The list grows as modules are met.
         for value in map(namespace.get, names):

@@ -19,7 +19,7 @@ def short(label: object, limit: int = 28) -> str:
 
 
 def short_labels(labels: Iterable[object], limit: int = 28) -> list[str]:
-    """Shorten labels so that they can still be told apart: a common beginning goes first.
+    """Shorten labels so that they stay distinguishable, by dropping a common prefix first.
 
     >>> short_labels([f"https://example.org/people/{x}/profile" for x in ("ana", "bo")], 16)
     ['…ana/profile', '…bo/profile']
@@ -37,7 +37,8 @@ def short_labels(labels: Iterable[object], limit: int = 28) -> list[str]:
             if start > 1:
                 shortened[at] = f"{head}…{short(texts[at][start:], limit - len(head) - 1)}"
             alike[shortened[at]].append(at)
-        # Those that still look alike keep a head, which tells them from the other labels.
+        # Labels that still collide are shortened again, keeping a prefix that identifies their
+        # group.
         pending += [(x[: limit // 3], ats) for x, ats in alike.items() if 1 < len(ats) < len(group)]
     return shortened
 

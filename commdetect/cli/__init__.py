@@ -35,7 +35,7 @@ from . import (
 from .common import say, typed_command
 from .parsing import add_command
 
-_OBJECTS_A_COLLECTION = 100_000
+_GC_THRESHOLD = 100_000
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 add_command(app, detect.detect)
@@ -78,7 +78,7 @@ def _commdetect(
 def main(args: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
     if args is None:
-        _spare_the_collector()
+        _reduce_garbage_collection()
     args = list(sys.argv[1:] if args is None else args) or ["--help"]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -114,9 +114,9 @@ def main(args: Sequence[str] | None = None) -> int:
     return status or 0
 
 
-def _spare_the_collector() -> None:
-    """Searching the libraries for cycles, as they load and at exit, is a third of a short run."""
-    gc.set_threshold(_OBJECTS_A_COLLECTION)
+def _reduce_garbage_collection() -> None:
+    """Run the garbage collector less. At import and exit it takes a third of a short run."""
+    gc.set_threshold(_GC_THRESHOLD)
     atexit.register(gc.freeze)
 
 

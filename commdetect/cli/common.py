@@ -48,26 +48,33 @@ GraphArgument = Annotated[
     ),
 ]
 LevelOption = Annotated[
-    int | None, typer.Option(metavar="N", help="0 is the finest. By default the recommended one.")
+    int | None,
+    typer.Option(
+        metavar="N", help="The level to use; 0 is the finest. By default the recommended one."
+    ),
 ]
 ConfidenceOption = Annotated[
     bool,
     panel_option(
-        "Writing", "", "Say how far to trust each part. It takes one or two detections a level."
+        "Writing",
+        "",
+        "Add confidence and stability. Each level costs as much as one or two detections.",
     ),
 ]
 SavedArgument = Annotated[str, typer.Argument(help="A file from --save or result.save.")]
 JobsOption = Annotated[
-    int | None, typer.Option("--jobs", "--n-jobs", metavar="N", help="By default all cores.")
+    int | None,
+    typer.Option("--jobs", "--n-jobs", metavar="N", help="How many cores to use; by default all."),
 ]
 
 
 @dataclass(frozen=True)
 class TableFile:
-    """The options of :func:`read_table`, for what a file leaves open."""
+    """The options of :func:`read_table`, for what cannot be inferred from the file."""
 
     delimiter: Annotated[
-        str | None, panel_option("Reading", "CHAR", "Between cells; or tab, or space.")
+        str | None,
+        panel_option("Reading", "CHAR", "The cell separator: a character, tab or space."),
     ] = None
     decimal: Annotated[str | None, panel_option("Reading", "CHAR", "The decimal mark: . or ,")] = (
         None
@@ -76,7 +83,8 @@ class TableFile:
         bool | None, panel_option("Reading", "", "Whether the first row names the columns.")
     ] = None
     encoding: Annotated[
-        str | None, panel_option("Reading", "NAME", "If not UTF-8: cp1252, say.")
+        str | None,
+        panel_option("Reading", "NAME", "The text encoding if not UTF-8, such as cp1252."),
     ] = None
     sheet: Annotated[str | None, panel_option("Reading", "NAME", "The sheet of a workbook.")] = None
     comments: Annotated[
@@ -106,17 +114,22 @@ class GraphFile(TableFile):
         ),
     ] = None
     source: Annotated[
-        str | None, panel_option("Reading", "NAME", "The column with each edge's first end.")
+        str | None, panel_option("Reading", "NAME", "The column with each edge's source node.")
     ] = None
     target: Annotated[
-        str | None, panel_option("Reading", "NAME", "The column with each edge's second end.")
+        str | None, panel_option("Reading", "NAME", "The column with each edge's target node.")
     ] = None
     bipartite: Annotated[
-        bool | None, panel_option("Reading", "", "Whether the two ends are two kinds of node.")
+        bool | None,
+        panel_option("Reading", "", "Whether sources and targets are different kinds of node."),
     ] = None
     columns: Annotated[
         str | None,
-        panel_option("Reading", "ROLES", "Each column's role: layer,source,target,weight,-"),
+        panel_option(
+            "Reading",
+            "ROLES",
+            "Each column's role in order, with - to skip one: source,target,-,weight",
+        ),
     ] = None
     weight: Annotated[
         str | None,
@@ -144,18 +157,29 @@ class RunOptions:
 
     method: Annotated[
         str | None,
-        panel_option("Method", "NAME", "Or an import path. By default auto.", "--method", "-m"),
+        panel_option(
+            "Method",
+            "NAME",
+            "A method's name, or a function's import path. By default auto.",
+            "--method",
+            "-m",
+        ),
     ] = None
     ranks: Annotated[
-        str | None, panel_option("Method", "N,N", "Communities at each level: 12, or 4,2.")
+        str | None,
+        panel_option(
+            "Method", "N,N", "The number of communities, or one for each level: 12, or 4,2."
+        ),
     ] = None
-    initializer: Annotated[str | None, panel_option("Method", "NAME", "Replace this stage.")] = None
-    factorizer: Annotated[str | None, panel_option("Method", "NAME", "Replace this stage.")] = None
-    assigner: Annotated[str | None, panel_option("Method", "NAME", "Replace this stage.")] = None
+    initializer: Annotated[str | None, panel_option("Method", "NAME", "How to start the fit.")] = (
+        None
+    )
+    factorizer: Annotated[str | None, panel_option("Method", "NAME", "The model to fit.")] = None
+    assigner: Annotated[str | None, panel_option("Method", "NAME", "How to pick members.")] = None
     directed: Annotated[
-        bool | None, panel_option("Method", "", "Use the directions; an edge list's rows are arcs.")
+        bool | None, panel_option("Method", "", "Use each edge's direction, source to target.")
     ] = None
-    seed: Annotated[int, panel_option("Method", "N", "Equal seeds give equal results.")] = 0
+    seed: Annotated[int, panel_option("Method", "N", "The random seed.")] = 0
     n_jobs: JobsOption = None
 
     def given(self) -> dict[str, Any]:
@@ -303,7 +327,7 @@ def write_csv(table: DataFrame, path: str) -> None:
 
 @contextmanager
 def second_file(sheet_option: str | None = None) -> Iterator[None]:
-    """Mend an error's advice for a file beside the graph, to which --sheet does not apply."""
+    """Correct an error's advice about --sheet, which applies only to the graph's file."""
     try:
         yield
     except FileError as error:
@@ -322,7 +346,7 @@ def load_result(path: str) -> Result:
 
 
 def is_file(source: str) -> bool:
-    """Say whether a graph argument is a file, a pipe or Parquet in parts, and so no data set."""
+    """Whether a graph argument is a file, a pipe or Parquet parts, rather than a data set."""
     from ..files.folders import is_pattern, parquet_parts
     from ..plugin.datasets import is_dataset_folder
 
@@ -361,7 +385,10 @@ def load_sample(
 
 
 def _take_dataset_options(name: str, options: dict[str, Any]) -> dict[str, Any]:
-    """An option that an algorithm declares too is the data set's only as ``--dataset--p``."""
+    """Remove the data set's own options from ``options``, and return them.
+
+    One that an algorithm declares too, such as ``p``, must be written as ``--dataset--p``.
+    """
     from ..plugin.contracts import Algorithm
     from ..plugin.registry import option_fields, registry, resolve
 

@@ -43,22 +43,24 @@ class Study:
             *("--methods", "--method", "-m"),
         ),
     ] = None
-    seeds: Annotated[str | None, _option("N", "How many, by default 3; or which: 7,8,9")] = None
+    seeds: Annotated[str | None, _option("N", "A number of seeds (3), or a list: 7,8,9")] = None
     metrics: Annotated[
         list[str] | None,
-        _option("NAME,NAME", "The first is the main one.", "--metrics", "--metric"),
+        _option(
+            "NAME,NAME", "The metrics. Tests and figures use the first.", "--metrics", "--metric"
+        ),
     ] = None
     ranks: Annotated[
-        str | None, _option("K", "Tell the methods k: a number, or truth for each data set's own.")
+        str | None, _option("K", "The number of communities, or truth for each data set's own.")
     ] = None
-    timeout: Annotated[float | None, _option("SECONDS", "The limit for one run.")] = None
+    timeout: Annotated[float | None, _option("SECONDS", "The time limit for one run.")] = None
     out: Annotated[
         str | None,
         _option("FOLDER", "Keeps finished runs, tables and figures.", "--out", "-o"),
     ] = None
     keep: Annotated[bool | None, _option("", "Save each run's result in the --out folder.")] = None
     shuffle: Annotated[
-        bool | None, _option("", "Whether each seed reorders and renames the nodes. It does.")
+        bool | None, _option("", "Reorder and rename the nodes for each seed (default).")
     ] = None
     against: Annotated[
         str | None, _option("METHOD", "Test the others against this one; by default the first.")
@@ -83,7 +85,7 @@ class TruthFile:
     """The known communities of the graph files."""
 
     truth: Annotated[str | None, _option("FILE", "The known communities of a graph file.")] = None
-    truth_format: Annotated[str | None, _option("NAME", "Its lines: groups, or members.")] = None
+    truth_format: Annotated[str | None, _option("NAME", "Its layout: groups or members.")] = None
     truth_column: Annotated[str | None, _option("NAME", "Its column or node attribute.")] = None
 
 
@@ -96,16 +98,16 @@ def compare(
     truth: TruthFile,
     reading: GraphFile,
     directed: Annotated[
-        bool | None, _option("", "Use the directions; an edge list's rows are arcs.", "--directed")
+        bool | None, _option("", "Use each edge's direction, source to target.", "--directed")
     ] = None,
     export: Annotated[
         list[str] | None, _option("FILE", "Every run as .csv, or the summary as .md or .tex.")
     ] = None,
     report: Annotated[str | None, _option("FILE", "A self-contained HTML page.")] = None,
 ) -> None:
-    """Run methods on data sets, and see where each stands.
+    """Run methods on data sets, and compare their scores, ranks and times.
 
-    A name takes options in brackets, and a list of values is a grid:
+    A name takes options in brackets, and a list of values runs each of them:
 
     commdetect compare karate "lfr(mixing=[0.3,0.6])" -m leiden -m "dssnmf(beta=[0.05,0.5])"
 

@@ -49,7 +49,9 @@ def detect(
     ] = None,
     given: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="Another tool's communities, in place of a method's."),
+        typer.Option(
+            metavar="FILE", help="Read the communities from this file, and run no method."
+        ),
     ] = None,
     known: Annotated[
         str | None,
@@ -103,7 +105,7 @@ def detect(
         raise OptionError("--attributes-sheet needs a workbook. Add --attributes FILE.")
     settings = run.given() | reading.for_detect(graph) | options
     if given is None:
-        if is_file(graph):  # The reader has settled the weights, whatever the start did.
+        if is_file(graph):  # The reader has applied --weight, so do not inherit the start's.
             settings.setdefault("weight", "weight")
         if known is not None:
             settings["known"] = _read_known(known, as_data(data, None))
@@ -135,7 +137,7 @@ def _deliver(result: Result, outputs: Outputs, level: int | None, source: str) -
 
 
 def _refuse_on_cluster(others: dict[str, Any], reading: GraphFile, outputs: Outputs) -> None:
-    """Raise, before the run, for what needs the edges on this machine or a file of text."""
+    """Refuse the options that need the edges on this machine, or that are for text files."""
     from ..results.result import INPUT_OPTIONS
 
     refused = [name for name, value in others.items() if value]
@@ -195,6 +197,6 @@ def _read_known(path: str, data: Graph | Views) -> dict[Hashable, Hashable]:
             if labels.setdefault(node, label) != label:
                 raise OptionError(
                     f"{path} labels {node!r} both {labels[node]!r} and {label!r}. "
-                    "--known takes one label a node."
+                    "--known takes one label for each node."
                 )
     return labels

@@ -17,6 +17,7 @@ from .common import (
     panel_option,
     printable,
     say,
+    write_csv,
 )
 from .network import NetworkOptions, read_ratings
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 def difference(
     ratings: Annotated[
-        list[str], typer.Argument(help="Two tables with a row a person, or one with --group.")
+        list[str], typer.Argument(help="Two tables of people by items, or one with --group.")
     ],
     settings: NetworkOptions,
     run: RunOptions,
@@ -36,7 +37,7 @@ def difference(
         str | None, typer.Option(metavar="NAME", help="The column that tells the two groups apart.")
     ] = None,
     permutations: Annotated[
-        int, typer.Option(metavar="N", help="How often to deal the people anew.")
+        int, typer.Option(metavar="N", help="How many random regroupings to test.")
     ] = 1000,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Permute on this Dask cluster.")
@@ -50,7 +51,6 @@ def difference(
     ] = None,
 ) -> None:
     """Test whether the networks of two groups' ratings differ, and where."""
-    from ..files.tables import write_table
 
     if len(ratings) != (2 if group is None else 1):
         raise OptionError("Name a table for each of two groups, or one table and --group NAME.")
@@ -69,8 +69,7 @@ def difference(
     )
     for path, table in (edges, found.edges), (nodes, found.nodes):
         if path is not None:
-            write_table(table, path)
-            say(f"Wrote {path}")
+            write_csv(table, path)
     lines = [f"Group a is {groups[0][0]}, and group b is {groups[1][0]}.", *repr(found).split("\n")]
     print(*map(printable, lines), sep="\n")
 

@@ -49,7 +49,9 @@ class TruthFile:
     ] = None
     truth_format: Annotated[
         str | None,
-        panel_option("Truth", "NAME", "groups (a community a line) or members (a node a line)."),
+        panel_option(
+            "Truth", "NAME", "What each line is: groups (a community) or members (a node)."
+        ),
     ] = None
     truth_column: Annotated[
         str | None,
@@ -58,11 +60,13 @@ class TruthFile:
     truth_header: Annotated[
         bool | None, panel_option("Truth", "", "Whether its first row names the columns.")
     ] = None
-    truth_delimiter: Annotated[str | None, panel_option("Truth", "CHAR", "Between cells.")] = None
-    truth_sheet: Annotated[str | None, panel_option("Truth", "NAME", "Of a workbook.")] = None
+    truth_delimiter: Annotated[str | None, panel_option("Truth", "CHAR", "Its separator.")] = None
+    truth_sheet: Annotated[str | None, panel_option("Truth", "NAME", "Its workbook's sheet.")] = (
+        None
+    )
 
     def load(self, data: Graph | Views, reading: GraphFile) -> Any:
-        """Return the truth, in the graph's labels where only their type differs."""
+        """Return the truth, matching its nodes to the graph's by their text."""
         given = {k.removeprefix("truth_"): v for k, v in vars(self).items() if v is not None}
         source = given.pop("truth", None)
         if source is None:
@@ -97,7 +101,9 @@ def evaluate(
     options: ComponentOptions,
     metrics: Annotated[
         list[str] | None,
-        typer.Option("--metrics", "--metric", metavar="A,B", help="By default all that apply."),
+        typer.Option(
+            "--metrics", "--metric", metavar="A,B", help="The metrics; by default all that apply."
+        ),
     ] = None,
     level: LevelOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,

@@ -23,7 +23,7 @@ class FeatureOptions:
     """Where features come from, and the options of :class:`Features`."""
 
     points: Annotated[
-        bool | None, panel_option("Features", "", "The file is a table with a row a point.")
+        bool | None, panel_option("Features", "", "The file is a table of points, one in each row.")
     ] = None
     features: Annotated[
         str | None,
@@ -33,10 +33,10 @@ class FeatureOptions:
         str | None, panel_option("Features", "NAME", "The column that names the rows, or none.")
     ] = None
     skip_columns: Annotated[
-        str | None, panel_option("Features", "A,B", "Columns of the table that are no features.")
+        str | None, panel_option("Features", "A,B", "Columns of the table that are not features.")
     ] = None
     n_neighbors: Annotated[
-        int | None, panel_option("Features", "N", "How many nearest rows a row is joined to.")
+        int | None, panel_option("Features", "N", "How many nearest neighbours each row has.")
     ] = None
     distance: Annotated[
         str | None,
@@ -128,14 +128,14 @@ def _require_features(path: str, table: DataFrame, skipped: list[str]) -> None:
             refused.append(str(name))
     if refused:
         raise OptionError(
-            f"In {path}, the column {refused[0]!r} holds neither amounts nor a few categories, but "
+            f"In {path}, the column {refused[0]!r} holds neither numbers nor a few categories, but "
             f"values such as {table[refused[0]].dropna().iloc[0]!r}. Pass --skip-columns "
             f"{shlex.quote(','.join(skipped + refused))}, or --id-column if it names the rows."
         )
 
 
 def _numbers_rows(column: Column, is_needed: bool) -> bool:
-    """Distinct whole numbers in front, without a header, are ids if they have no gaps."""
+    """Whether an unnamed first column of distinct integers holds ids. Raise if it is ambiguous."""
     if column.name != "V1" or not all(map(str.isdecimal, column.cells)):
         return False
     numbers = set(map(int, column.cells))
@@ -149,7 +149,7 @@ def _numbers_rows(column: Column, is_needed: bool) -> bool:
 
 
 def _id_column(table: DataFrame, is_needed: bool) -> str | None:
-    """Return the column that is named as ids are, or else a first one of distinct texts."""
+    """Return the column with a name such as "id", or else a first column of distinct texts."""
     import pandas as pd
 
     from ..data.tabular import names

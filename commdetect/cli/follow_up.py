@@ -15,17 +15,16 @@ from .common import (
     LevelOption,
     Outputs,
     RunOptions,
+    SavedArgument,
     Steering,
     load_result,
     load_sample,
     printable,
 )
 
-ResultArgument = Annotated[str, typer.Argument(help="A file from --save or result.save.")]
-
 
 def split(
-    result: ResultArgument,
+    result: SavedArgument,
     community: Annotated[int, typer.Argument(help="The community's number.")],
     run: RunOptions,
     steering: Steering,
@@ -43,8 +42,8 @@ def split(
 
 
 def merge(
-    result: ResultArgument,
-    communities: Annotated[list[int], typer.Argument(help="The numbers of two or more.")],
+    result: SavedArgument,
+    communities: Annotated[list[int], typer.Argument(help="Two or more community numbers.")],
     outputs: Outputs,
     level: LevelOption = None,
 ) -> None:
@@ -58,12 +57,12 @@ def local(
     members: Annotated[list[str], typer.Argument(help="A node, or several that belong together.")],
     reading: GraphFile,
     options: ComponentOptions,
-    expander: Annotated[str, typer.Option(metavar="NAME", help="What finds it.")] = "growth",
+    expander: Annotated[str, typer.Option(metavar="NAME", help="The algorithm.")] = "growth",
     max_size: Annotated[
-        int | None, typer.Option(metavar="N", help="The most nodes in it; by default 2000.")
+        int | None, typer.Option(metavar="N", help="The maximum size; by default 2000.")
     ] = None,
 ) -> None:
-    """List the community around some nodes, a member a line. Try: commdetect local karate 5"""
+    """List the community around some nodes, one member a line. Try: commdetect local karate 5"""
     from ..data.alignment import as_data
 
     data = as_data(load_sample(graph, reading, options).graph, **reading.for_detect(graph))

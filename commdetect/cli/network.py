@@ -24,6 +24,7 @@ from .common import (
     panel_option,
     printable,
     say,
+    write_csv,
 )
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ class NetworkOptions:
     ] = True
     n: Annotated[
         int | None,
-        panel_option("Network", "N", "The people behind a correlation matrix.", "--n", "-n"),
+        panel_option("Network", "N", "The sample size of a correlation matrix.", "--n", "-n"),
     ] = None
     missing: Annotated[str, panel_option("Network", "NAME", "listwise or pairwise.")] = "listwise"
     missing_codes: Annotated[
@@ -71,11 +72,13 @@ class NetworkOptions:
     ] = None
     reverse_keyed: Annotated[
         str | None,
-        panel_option("Network", "NAMES", "These items, or none. By default they are found."),
+        panel_option(
+            "Network", "NAMES", "The reverse-keyed items, or none. By default they are detected."
+        ),
     ] = None
 
     def needs_numbers(self, column: str) -> bool:
-        """Say whether a word in this column would be a slip."""
+        """Whether this column is an item, so that text in it is an error."""
         chosen = self.items is None or column in _names(self.items, [column])
         return chosen and self.scale is None and column not in _names(self.exclude or "", [column])
 
@@ -96,7 +99,7 @@ def network(
     ratings: Annotated[
         str,
         typer.Argument(
-            help="A table with a row a person and a column an item, a correlation matrix (with "
+            help="A table with people as rows and items as columns, a correlation matrix (with "
             "--n), - for standard input, or the data set questionnaire."
         ),
     ],
@@ -141,14 +144,12 @@ def network(
     else:
         result = commdetect.detect(estimated.network, **run.given(), **options)
 
-    from ..files.tables import write_table
     from ..ratings.tables import edge_weights, node_table
 
     items = node_table(estimated.network, result, level, stability)
     for path, table in (edges, edge_weights(estimated.network, stability)), (nodes, items):
         if path is not None:
-            write_table(table, path)
-            say(f"Wrote {path}")
+            write_csv(table, path)
     outputs.deliver(result, level, stability, source=ratings)
     findings = list(_findings(items, stability))
     if outputs.streamed:

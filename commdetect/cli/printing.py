@@ -17,8 +17,10 @@ if TYPE_CHECKING:
 
 # Control characters, line separators, and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-# A graph of more nodes than this is shown by its largest communities' strongest members.
-_MOST_NODES, _MOST_COMMUNITIES, _MOST_MEMBERS = 300, 20, 15
+# Above this many nodes, only the leading members of the largest communities are printed.
+_MOST_NODES = 300
+_MOST_COMMUNITIES = 20
+_MOST_MEMBERS = 15
 _MOST_SUMMARIZED = 50
 
 

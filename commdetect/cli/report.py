@@ -24,11 +24,15 @@ def report(
     out: Annotated[
         Path | None,
         typer.Option(
-            "--out", "-o", "--report", metavar="FILE", help="By default RESULT's name with .html."
+            "--out",
+            "-o",
+            "--report",
+            metavar="FILE",
+            help="The page; by default RESULT's name with .html.",
         ),
     ] = None,
     title: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="The data's name. By default RESULT's.")
+        str | None, typer.Option(metavar="TEXT", help="The page's title; by default RESULT's name.")
     ] = None,
     level: LevelOption = None,
     confidence: ConfidenceOption = True,

@@ -40,13 +40,17 @@ def summary(
     level: LevelOption = None,
     attributes: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="A table of node attributes, with a row a node."),
+        typer.Option(
+            metavar="FILE", help="A table of node attributes, with one row for each node."
+        ),
     ] = None,
     names: Annotated[
         str | None,
         typer.Option(metavar="FILE", help="A table with the columns community and name."),
     ] = None,
-    top: Annotated[int, typer.Option(metavar="N", help="Leaders and attributes to list.")] = 5,
+    top: Annotated[
+        int, typer.Option(metavar="N", help="How many leaders and attributes to list.")
+    ] = 5,
     significance: Annotated[
         bool, typer.Option("--significance", help="Add each community's stability and p-value.")
     ] = False,
@@ -64,7 +68,7 @@ def summary(
         str | None, panel_option("Writing", "FILE", "The result with these names and attributes.")
     ] = None,
 ) -> None:
-    """Say what each community of a saved result is.
+    """Describe each community of a saved result: its size, density, leaders and attributes.
 
     To rename communities, write the table with --out, edit it, and pass it as --names.
     """
@@ -104,7 +108,7 @@ def read_attributes(path: str, data: Graph | Views, **reading: Any) -> NodeTable
 
 
 def with_attributes(result: Result, table: NodeTable) -> Result:
-    """Return the result with these node attributes too, and with what there is to say of them."""
+    """Return the result with these node attributes added, and any notes about them."""
     data = table.describe(result.data)
     return replace(result, data=data, notes=(*result.notes, *data.notes[len(result.data.notes) :]))
 

@@ -57,18 +57,20 @@ def track(
         panel_option("Time", "FORMAT", "day-first, month-first, or codes such as %d.%m.%Y."),
     ] = None,
     time_unit: Annotated[
-        str | None, panel_option("Time", "UNIT", "Of numeric times: ns, us, ms, s, min, h, D or W.")
+        str | None,
+        panel_option("Time", "UNIT", "The unit of numeric times: ns, us, ms, s, min, h, D or W."),
     ] = None,
     memory: Annotated[
-        float, panel_option("Time", "X", "How much a window counts beside the next; 0 for none.")
+        float,
+        panel_option("Time", "X", "A window's weight relative to the next; 0 for no smoothing."),
     ] = 0.8,
     smoother: Annotated[
-        str, panel_option("Time", "NAME", "What a window borrows from the others.")
+        str, panel_option("Time", "NAME", "How each window is combined with the others.")
     ] = "fading",
     out: Annotated[
         str | None,
         panel_option(
-            "Writing", "FILE", "A CSV of every node's ids; - for standard output.", "--out", "-o"
+            "Writing", "FILE", "A CSV of the memberships; - for standard output.", "--out", "-o"
         ),
     ] = None,
     events_out: EventsOption = None,
@@ -114,11 +116,11 @@ def track(
 
 def changes(
     earlier: Annotated[str, typer.Argument(help="A saved result.")],
-    later: Annotated[str, typer.Argument(help="A later one.")],
+    later: Annotated[str, typer.Argument(help="A later saved result.")],
     level: LevelOption = None,
     events_out: EventsOption = None,
 ) -> None:
-    """Say what became of the communities of one saved result in another."""
+    """List the merges, splits, births and deaths between two saved results."""
     check_outputs(csv_files(events_out), [earlier, later])
     events = load_result(later).changes(load_result(earlier), level)
     if events_out is not None:

@@ -33,7 +33,7 @@ def levels(
     ] = None,
     out: TableOption = None,
 ) -> None:
-    """Set the levels of a saved result side by side, to choose one.
+    """Compare the levels of a saved result, to help you choose one.
 
     With the known groups of even a few nodes, it shows how well each level agrees with them.
     """
@@ -60,7 +60,7 @@ def levels(
 
 
 def nodes(result: SavedArgument, level: LevelOption = None, out: TableOption = None) -> None:
-    """Say how surely each node of a saved result is placed, and what part it plays."""
+    """List each node's confidence, role and outlier score in a saved result."""
     check_outputs(csv_files(out), [result])
     table = load_result(result).node_summary(level).reset_index()
     if out is not None:

@@ -1,4 +1,4 @@
-"""The front door of a comparison."""
+"""The entry point of a comparison, :func:`compare`."""
 
 from __future__ import annotations
 
@@ -46,21 +46,21 @@ def compare(
         A list, or a dict by label, of: names, components, functions from a networkx graph to its
         communities, and other libraries' estimators. By default auto, leiden and louvain. A method
         or a named data set takes options as ``"dssnmf(beta=0.5)"`` or
-        ``("dssnmf", {"beta": 0.5})``; a list is a grid.
+        ``("dssnmf", {"beta": 0.5})``; a list of values runs each of them, as in a grid search.
     seeds
         How many seeds, by default 3, or the seeds themselves.
     metrics
         Names, evaluators or functions, or a dict of them by label. By default ami, onmi and f1
         where there is a truth, and modularity.
     ranks
-        The number of communities to tell each method that can be told, or "truth" for each data
-        set's own. By default no method is told.
+        The number of communities, passed to each method that accepts it, or "truth" for each data
+        set's true number. By default the methods choose it.
     weight
         The edge attribute that holds weights, by default "weight". None ignores the weights.
     timeout
-        The most seconds for one run, without imports and compilation.
+        The time limit of one run in seconds, not counting imports and compilation.
     out
-        A folder that keeps finished runs, so that the same call does only what is missing.
+        A folder that caches finished runs, so that repeating the call runs only the missing ones.
     keep
         Whether to add the column ``result``, with each run's :class:`Result`.
     shuffle

@@ -73,7 +73,7 @@ def load_cases(datasets: Any, weight: str | None) -> list[Case]:
 
 
 def _in_pandas(entry: Any) -> Any:
-    """Convert other libraries' frames first, since a frame's header tells a view from a truth."""
+    """Convert other libraries' frames to pandas, so that a header can tell a view from a truth."""
     if isinstance(entry, tuple) and any(map(is_foreign_frame, entry)):
         return tuple(map(_in_pandas, entry))
     return as_pandas(entry) if is_foreign_frame(entry) else entry
@@ -92,7 +92,7 @@ def _is_view(value: Any) -> bool:
 
 
 def _unfolded(choice: Choice) -> Iterator[Choice]:
-    """Turn a name that is no data set's into a path, and a folder into the data sets in it."""
+    """Treat an unknown name as a path, and expand a folder into the data sets in it."""
     subject = choice.subject
     if not isinstance(subject, str | PathLike) or (
         isinstance(subject, str) and is_dataset(subject) and not Path(subject).is_file()
@@ -142,7 +142,8 @@ def _load(choice: Choice, label: str, weight: str | None) -> Case:
         sample, files = Sample(_read(subject, options, weight)), [subject, *parquet_parts(subject)]
     elif isinstance(subject, str | Path | Component | type):
         sample = load_dataset(subject, **options)
-        weight = weight and DEFAULT_WEIGHT  # Another attribute's name is about the user's graphs.
+        # A custom attribute name applies only to the user's own graphs.
+        weight = weight and DEFAULT_WEIGHT
         if isinstance(subject, Path):
             files = [file for pattern in DATA_FILES for file in subject.glob(pattern)]
     elif isinstance(subject, Sample):

@@ -156,7 +156,7 @@ def to_latex(
 
 
 def _to_csv(frame: pd.DataFrame) -> str:
-    metrics_of(frame)  # Refuses any other table.
+    metrics_of(frame)  # Raises unless this is a table from compare.
     return csv_text(frame.drop(columns="result", errors="ignore"))
 
 
@@ -190,7 +190,7 @@ def _aligned(table: pd.DataFrame) -> list[tuple[str, ...]]:
 
 
 def _folded(table: pd.DataFrame) -> Iterator[str]:
-    """Yield the lines; columns too wide for the terminal follow below, beside the first again."""
+    """Yield the table's lines, wrapping columns that do not fit and repeating the first column."""
     width = shutil.get_terminal_size((sys.maxsize, 1)).columns
     first, *columns = zip(*_aligned(table), strict=True)
     while columns:

@@ -11,8 +11,8 @@ import pandas as pd
 from ..base.errors import OptionError, suggest
 from .statistics import (
     ALPHA,
-    LEAST_DATASETS,
-    LEAST_METHODS,
+    MIN_DATASETS,
+    MIN_METHODS,
     choose_metric,
     friedman,
     mean_scores,
@@ -255,7 +255,7 @@ def critical_difference(
     ax.set_xticks(range(1, count + 1, 1 + count // 16))
     ax.xaxis.tick_top()
     ax.spines[["left", "right", "bottom"]].set_visible(False)
-    said = f"No test: it needs {LEAST_DATASETS} data sets and {LEAST_METHODS} methods."
+    said = f"No test: it needs {MIN_DATASETS} data sets and {MIN_METHODS} methods."
     if test is not None:
         said = (
             f"Friedman p = {test.p_value:.2g}; critical difference {test.critical_difference:.2f}"

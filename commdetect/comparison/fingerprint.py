@@ -26,7 +26,7 @@ from ..execution.tasks import is_importable
 
 
 class Fingerprinter:
-    """Reads each package once, so make a new one when files may have changed."""
+    """Computes digests. It caches each package's, so make a new one if files may have changed."""
 
     def __init__(self) -> None:
         self._packages: dict[str, tuple[str, set[str]]] = {}
@@ -39,7 +39,7 @@ class Fingerprinter:
         return self._met
 
     def of(self, value: Any) -> str:
-        """Return the digest, or a random one for a value that cannot be looked into."""
+        """Return the digest, or a random one if the value cannot be inspected."""
         try:
             return _Digester(self, []).digest(value)
         except Exception as error:
@@ -65,7 +65,7 @@ class Fingerprinter:
         return metadata.packages_distributions()
 
     def _inspect(self, name: str) -> tuple[str, set[str]]:
-        """Return a digest of a package, and what it imports if it is not installed for good."""
+        """Return a package's digest, and for an editable one also the packages that it imports."""
         spec = None
         if name.isidentifier() and name not in (*sys.stdlib_module_names, "__main__"):
             with suppress(ValueError):
@@ -83,7 +83,7 @@ class Fingerprinter:
 
 
 class _Digester(pickle.Pickler):
-    """Pickles into a hash, replacing what pickle would name, refuse or order by chance."""
+    """Pickles into a hash, with stable digests for code, sets and strings."""
 
     def __init__(self, owner: Fingerprinter, inside: list[Any]) -> None:
         self._hash, self._owner, self._inside = hashlib.sha256(), owner, inside
@@ -94,7 +94,8 @@ class _Digester(pickle.Pickler):
         return self._hash.hexdigest()
 
     def persistent_id(self, value: Any) -> bytes | None:
-        if type(value) is str:  # Or equal texts would differ by whether they are one object.
+        # pickle memoizes by identity, so equal strings could hash differently.
+        if type(value) is str:
             return value.encode(errors="surrogatepass")
         if isinstance(value, set | frozenset):
             return repr(sorted(self._nested(member) for member in value)).encode()

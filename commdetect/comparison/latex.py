@@ -1,4 +1,4 @@
-"""Text that LaTeX prints as it is, and a comparison's table as papers print it."""
+"""Escapes text for LaTeX, and writes a comparison as a table for a paper."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import pandas as pd
 from ..base.errors import OptionError
 from .statistics import (
     ALPHA,
-    LEAST_PAIRS,
+    MIN_PAIRS,
     mean_scores,
     metrics_of,
     paired_tests,
@@ -23,7 +23,8 @@ from .tables import printable
 
 _SIGNS = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    **{sign: f"{{{sign}}}" for sign in "[]*"},  # They would continue the \\ before them.
+    # Unbraced, they would be read as arguments of a preceding \\.
+    **{sign: f"{{{sign}}}" for sign in "[]*"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$", "–": "--"},
 }
@@ -64,7 +65,7 @@ def paper_table(frame: pd.DataFrame, metric: str | None) -> str:
     table = pd.DataFrame(columns).reindex(methods)
     room = _PAGE_WIDTH - _TEST_WIDTH - max(len(str(method)) for method in methods)
     blocks = [table[labels].rename(columns=_heading) for labels in _side_by_side(columns, room)]
-    has_test = len(methods) > 1 and len(mean_scores(frame, metric)) >= LEAST_PAIRS
+    has_test = len(methods) > 1 and len(mean_scores(frame, metric)) >= MIN_PAIRS
     if has_test:
         blocks[-1][r"\shortstack{All data\\$p$}"] = _overall(frame, metric)
 

@@ -110,12 +110,12 @@ class Comparison:
     def _require_truth(self) -> None:
         if any(case.truth is not None for case in self.cases):
             return
-        needy = [name for name, evaluator in self.evaluators.items() if evaluator.needs_truth]
+        need_truth = [name for name, evaluator in self.evaluators.items() if evaluator.needs_truth]
         if self.ranks == "truth":
-            needy.append("ranks='truth'")
-        if needy:
+            need_truth.append("ranks='truth'")
+        if need_truth:
             raise OptionError(
-                f"{needy[0]} needs known communities, and no data set has any. Pass "
+                f"{need_truth[0]} needs known communities, and no data set has any. Pass "
                 "(graph, truth), or --truth FILE."
             )
 
@@ -130,7 +130,7 @@ class Comparison:
         ]
 
     def _calls(self, variant: Variant) -> list[tuple[Call, Record | None]]:
-        """Fit a method to each data set. Options that suit none are the user's slip, and raise."""
+        """Configure a method for each data set. Raise if its options suit none of them."""
         calls: list[tuple[Call, Record | None]] = []
         refusals = []
         for case in self.cases:
@@ -180,6 +180,6 @@ def _usual_metrics(cases: list[Case]) -> list[str]:
     truths = [case.truth for case in cases if case.truth is not None]
     if not truths:
         return ["modularity", "conductance"]
-    # The first is the main one, and ami leaves out every node that is in several communities.
+    # The first metric is the main one. For covers it is onmi, since ami ignores shared nodes.
     main = ["ami", "onmi"] if all(truth.is_partition for truth in truths) else ["onmi", "ami"]
     return [*main, "f1", "modularity"]

@@ -18,14 +18,14 @@ from ..results.truth import Truth
 
 
 def random_order(n_nodes: int, seed: int) -> NDArray[np.intp]:
-    """The order is the same for every method, and independent of the methods' own randomness."""
+    """Return a node order that is shared by all methods, and independent of their randomness."""
     return np.random.default_rng(seed).spawn(1)[0].permutation(n_nodes)
 
 
 def aliases(data: Graph | Views, seed: int) -> list[Hashable]:
-    """Return, in random order, whole numbers that are neither positions nor labels in the data.
+    """Return new node labels in random order: integers that are neither positions nor labels.
 
-    A method that relies on the user's labels then fails, where it would have mixed up nodes.
+    A method that relies on the user's labels then fails, instead of silently mixing up nodes.
     """
     features = [x for v in data.views for x in v.features or ()] if isinstance(data, Views) else []
     taken = {str(label).removesuffix(".0") for label in (*data.nodes, *features)}

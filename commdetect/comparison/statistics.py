@@ -16,8 +16,9 @@ PAIR = ["dataset", "method"]
 MEASURES = ("n_communities", "time_s", "peak_memory_mb")
 ALPHA = 0.05
 # With fewer, the chi-squared approximation of the Friedman statistic is poor.
-LEAST_DATASETS, LEAST_METHODS = 5, 3
-LEAST_PAIRS = 6
+MIN_DATASETS = 5
+MIN_METHODS = 3
+MIN_PAIRS = 6
 """With fewer, Wilcoxon's test cannot reach 5%."""
 
 
@@ -32,7 +33,9 @@ class Friedman(NamedTuple):
 
 
 def metrics_of(frame: pd.DataFrame) -> dict[str, bool]:
-    """Return the metrics that have values, main one first, and whether higher is better.
+    """Return a dict from each metric that has values to whether higher is better.
+
+    The first is the main metric, which the other functions use by default.
 
     Parameters
     ----------
@@ -70,7 +73,7 @@ def without_option(labels: pd.Series, option: str) -> pd.Series:
 
 
 def pooled(frame: pd.DataFrame) -> pd.DataFrame:
-    """Give the graphs that differ only in their generator's seed one label."""
+    """Give one label to the graphs that differ only in their generator's seed."""
     families = without_option(frame["dataset"], "seed")
     has_siblings = frame["dataset"].groupby(families).transform("nunique") > 1
     return frame.assign(dataset=frame["dataset"].mask(has_siblings, families))
@@ -111,10 +114,10 @@ def ranks_by_dataset(frame: pd.DataFrame, metric: str) -> pd.DataFrame:
 
 
 def _complete(scores: pd.DataFrame) -> pd.DataFrame:
-    """Return a block without gaps, since a failed run says nothing of a method's quality.
+    """Return a submatrix without missing scores, since a failed run says nothing about quality.
 
-    Methods go in the order of their failures, and so do the data sets on which one of the rest
-    failed. The block that keeps the most comparisons wins.
+    Each candidate drops the methods that failed most, and then the data sets on which a remaining
+    method failed. The candidate that keeps the most comparisons is returned.
     """
     surest_first = scores.count().sort_values(ascending=False, kind="stable").index
     blocks = [
@@ -130,7 +133,7 @@ def swept_options(frame: pd.DataFrame) -> list[str]:
     runs = pooled(frame)
 
     def is_swept(column: str) -> bool:
-        """Entries with labels of their own are no sweep, though their options differ."""
+        """Entries that the user labelled separately are not a sweep, even if an option differs."""
         owner, _, option = column.partition("__")
         return bool(runs.groupby(without_option(runs[owner], option))[column].nunique().max() > 1)
 
@@ -139,7 +142,7 @@ def swept_options(frame: pd.DataFrame) -> list[str]:
 
 
 def mean_ranks(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return methods × metrics: the rank among the methods, averaged over data sets, best first.
+    """Return each method's mean rank over the data sets, as methods × metrics, best first.
 
     Only data sets on which every ranked method has a score count. A method that failed too often
     to be ranked has NaN.
@@ -155,9 +158,11 @@ def mean_ranks(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def friedman(frame: pd.DataFrame, metric: str | None = None) -> Friedman | None:
-    """Test the ranks by one metric. Return None with under 5 data sets or 3 methods.
+    """Test whether the methods' mean ranks by one metric differ (Friedman's test).
 
-    Failed runs are no evidence: the test covers the methods and data sets of :func:`mean_ranks`.
+    It returns None if there are fewer than 5 data sets or 3 methods.
+
+    Failed runs are left out: the test covers the methods and data sets of :func:`mean_ranks`.
 
     Parameters
     ----------
@@ -170,7 +175,7 @@ def friedman(frame: pd.DataFrame, metric: str | None = None) -> Friedman | None:
         return None
     ranks = ranks_by_dataset(frame, metric).to_numpy()
     n, k = ranks.shape
-    if n < LEAST_DATASETS or k < LEAST_METHODS:
+    if n < MIN_DATASETS or k < MIN_METHODS:
         return None
     from scipy import stats
 
@@ -182,17 +187,20 @@ def friedman(frame: pd.DataFrame, metric: str | None = None) -> Friedman | None:
 def paired_tests(
     frame: pd.DataFrame, method: str | None = None, metric: str | None = None
 ) -> pd.DataFrame:
-    """Test one method against each other by Wilcoxon's signed ranks, with Holm's correction.
+    """Test one method against each of the others by Wilcoxon's signed-rank test.
+
+    The p-values have Holm's correction.
 
     A pair is two methods' mean scores on a data set where both have one. Each generated graph is
-    a data set, and a method's seeds add no pairs.
+    a data set, and a method's scores are averaged over its seeds.
 
     Parameters
     ----------
     frame
         The table that :func:`commdetect.compare` returned.
     method
-        Its label. By default the comparison's ``against``, which is the first method unless set.
+        The label of the method to test. By default the comparison's ``against``, which is the first
+        method unless set.
     metric
         The name of a score. By default the main one.
 

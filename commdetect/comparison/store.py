@@ -22,7 +22,7 @@ from .trial import run_trial
 
 
 class Store:
-    """Errors and crashes are not kept: their cause may lie in the machine, and be gone."""
+    """A cache of runs. Errors and crashes are not stored, since their cause may be temporary."""
 
     def __init__(self, folder: Path, timeout: float | None) -> None:
         self._folder, self._timeout = folder / "runs", timeout

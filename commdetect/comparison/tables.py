@@ -10,9 +10,9 @@ import pandas as pd
 from ..base.errors import first_few
 from .statistics import (
     ALPHA,
-    LEAST_DATASETS,
-    LEAST_METHODS,
-    LEAST_PAIRS,
+    MIN_DATASETS,
+    MIN_METHODS,
+    MIN_PAIRS,
     friedman,
     mean_ranks,
     mean_scores,
@@ -55,7 +55,7 @@ def summary_table(frame: pd.DataFrame) -> pd.DataFrame:
 def best_cells(frame: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     """Mark in the summary or rank table the best value of each metric, on each data set.
 
-    Values that read the same are marked alike, and nothing is marked that has no rival.
+    Values that are equal as printed are all marked. A value that is the only one is not.
     """
     marks = pd.DataFrame(False, table.index, table.columns)
     on_datasets = "data set" in table
@@ -83,7 +83,7 @@ def rank_table(frame: pd.DataFrame) -> pd.DataFrame:
 def wilcoxon_table(frame: pd.DataFrame) -> tuple[str, pd.DataFrame]:
     """Return a title and the paired tests by the main metric; empty with too few data sets."""
     metric = next(iter(metrics_of(frame)), None)
-    if metric is None or len(mean_scores(frame, metric)) < LEAST_PAIRS:
+    if metric is None or len(mean_scores(frame, metric)) < MIN_PAIRS:
         return "", pd.DataFrame()
     tests, reference = paired_tests(frame, metric=metric), reference_of(frame)
     table = {
@@ -111,7 +111,7 @@ def failure_table(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def remarks(frame: pd.DataFrame) -> list[str]:
-    """Return sentences on the Friedman test, on what the methods were told, and on their notes.
+    """Return remarks on the Friedman test, on which methods were given k, and on their notes.
 
     Parameters
     ----------
@@ -128,13 +128,15 @@ def _on_significance(frame: pd.DataFrame) -> Iterator[str]:
     for name, test in tests.items():
         verdict = "The methods cannot be told apart."
         if test.p_value < ALPHA:
-            verdict = f"Mean ranks over {test.critical_difference:.2f} apart differ (Nemenyi, 5%)."
+            verdict = (
+                f"Mean ranks more than {test.critical_difference:.2f} apart differ (Nemenyi, 5%)."
+            )
         yield (
             f"Friedman test of {name} on {test.n_datasets} data sets: chi-squared = "
             f"{test.statistic:.2f}, p = {test.p_value:.2g}. {verdict}"
         )
     if not tests:
-        yield f"A Friedman test needs {LEAST_DATASETS} data sets and {LEAST_METHODS} methods."
+        yield f"A Friedman test needs {MIN_DATASETS} data sets and {MIN_METHODS} methods."
     scores = {name: mean_scores(frame, name) for name in metrics_of(frame)}
     total = frame["dataset"].nunique()
     if partial := [f"{name} {len(table)}" for name, table in scores.items() if len(table) < total]:
@@ -149,7 +151,7 @@ def _on_significance(frame: pd.DataFrame) -> Iterator[str]:
         if left_out:
             gaps.setdefault(_listed(left_out), []).append(name)
     for left, names in gaps.items():
-        yield f"A missing score is no evidence, so ranks by {', '.join(names)} leave out {left}."
+        yield f"Some scores are missing, so ranks by {', '.join(names)} leave out {left}."
 
 
 def _on_information(frame: pd.DataFrame) -> Iterator[str]:

@@ -35,7 +35,8 @@ from .variants import Call, is_component
 _NEEDS_ORDER = "It failed on renamed nodes, so it got their own names and order."
 _NEEDS_NAMES = "It found nothing among renamed nodes, so it got their own names."
 _SHUFFLED = "compare reordered and renamed the nodes. Details and notes refer to them in that form."
-_WARM_UP_EDGES, _WARM_UP_ROWS = 60, 30
+_WARM_UP_EDGES = 60
+_WARM_UP_ROWS = 30
 _warmed_up: set[bytes] = set()
 """The methods that this worker has run, each with its options and its kind of input."""
 
@@ -91,7 +92,7 @@ def run_trial(pickled: bytes, trial: Trial) -> tuple[int, dict[str, float], list
 def _run_shuffled(call: Call, original: Graph | Views, seed: int) -> _Attempt:
     """Run on reordered and renamed nodes, unless the method turns out to rely on their names.
 
-    A function that looks the aliases up fails, or else finds all nodes alike.
+    A function that looks up the new names in its own data either fails or gives a trivial result.
     """
     order = random_order(original.n_nodes, seed)
     data = original.subset(order)
@@ -148,7 +149,7 @@ def _to_keep(attempt: _Attempt, call: Call) -> Result:
         known = OwnLabels((names[node], label) for node, label in known.items())
         result = replace(result, options={**result.options, "known": known})
     if order is not None:
-        # A factorizer's state may follow the order of the nodes, unless it sorts them.
+        # A factorizer's state may depend on the order of the nodes, unless it sorts them.
         is_portable = any(part.kind == "factorizer" and part.sorted_nodes for part in call.parts)
         state = result.state if is_portable else None
         result = replace(result, state=state, notes=(*result.notes, _SHUFFLED))

@@ -1,4 +1,4 @@
-"""The methods of a comparison, and what each is told about a data set."""
+"""The methods of a comparison, and how each is configured for a data set."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ class Variant:
     options: Mapping[str, Any]
 
     def call(self, case: Case, ranks: tuple[int, ...] | None) -> Call:
-        """Fit the method to a data set, or raise if its options do not."""
+        """Configure the method for a data set, or raise if its options do not suit it."""
         options = dict(self.options)
         asked = options.pop("ranks", None)
         own_ranks = parse_ranks(
@@ -85,7 +85,7 @@ class Variant:
             ranks = own_ranks or parse_ranks(adapter.own_ranks) or ranks
             call = Call(self.method, options, ranks if takes else None, takes, features, features)
         if own_ranks and not call.takes_ranks:
-            raise OptionError(f"{self.label} cannot be told ranks. Leave that option out.")
+            raise OptionError(f"{self.label} does not take ranks. Leave that option out.")
         return call
 
     def _component_call(

@@ -58,9 +58,9 @@ def as_graph(  # type: ignore[misc]
     Parameters
     ----------
     data
-        A graph; a DataFrame or list of tuples with an edge a row; a square scipy, numpy or pandas
-        matrix; a :class:`Bipartite` one; an AnnData; or PyTorch Geometric's ``Data``. A DataFrame
-        may be that of polars, Arrow, DuckDB or Dask too. It is never changed.
+        A graph; a DataFrame or list of tuples with one edge in each row; a square scipy, numpy or
+        pandas matrix; a :class:`Bipartite` one; an AnnData; or PyTorch Geometric's ``Data``. Tables
+        of polars, Arrow, DuckDB and Dask are accepted as DataFrames. It is never changed.
     edges
         In place of ``data``, an array shaped (m, 2), (m, 3) with weights last, or (2, m).
     weight
@@ -68,8 +68,9 @@ def as_graph(  # type: ignore[misc]
     source, target, layer, columns, directed, bipartite
         For a table of edges, as in :func:`read_graph`.
     nodes
-        A DataFrame of attributes, with the nodes in its index or in a column. A node that has no
-        edge joins the graph, unless that is a matrix or a :class:`Graph`, which list their own.
+        A DataFrame of attributes, with the nodes in its index or in a column. A node that is only
+        in this table is added as an isolated node, unless ``data`` is a matrix or a :class:`Graph`,
+        whose nodes are fixed.
     neighbors_key
         For an AnnData, the ``key_added`` of ``scanpy.pp.neighbors``, or a name in ``obsp``.
 
@@ -186,7 +187,7 @@ def align(
 def _on_common_sides(
     parts: dict[Hashable, Views], sources: Mapping[Hashable, Any], fitted: Views | None
 ) -> dict[Hashable, Views]:
-    """Beside two-mode data, give film 7 one label in every view, and user 7 another."""
+    """With two-mode data, label nodes alike in every view, keeping user 7 and film 7 distinct."""
     indexes = {name: NodeIndex.of(part) for name, part in parts.items()}
     earlier = [] if fitted is None else [NodeIndex.of(fitted)]
     sided = [index for index in (*earlier, *indexes.values()) if index.sides is not None]
@@ -208,7 +209,7 @@ def _on_common_sides(
 
 
 def _id_names(source: Any) -> list[Any]:
-    """Return what a view calls its ids: the name of its index, or those of its columns of edges."""
+    """Return the names that a view gives its ids: those of its index or its edge columns."""
     table = source.table if isinstance(source, Features) else source
     if not is_instance(table, "pandas", "DataFrame"):
         table = None
@@ -277,7 +278,10 @@ def split_layers(graph: Any, weight: str | None, layer: str) -> Views:
 def _weight_names(
     sources: Mapping[Hashable, Any], weight: str | None
 ) -> dict[Hashable, str | None]:
-    """Choose each view's weight attribute: only some of the graphs need have the user's."""
+    """Choose each view's weight attribute.
+
+    Graphs without it are unweighted, if any graph has it.
+    """
     names: dict[Hashable, str | None] = dict.fromkeys(sources, weight)
     if weight is None or weight == DEFAULT_WEIGHT:
         return names

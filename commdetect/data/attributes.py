@@ -1,4 +1,4 @@
-"""What else is known of the nodes, as the table that a graph carries."""
+"""Node attributes, as the table that a graph carries."""
 
 from __future__ import annotations
 
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 REVERSE_KEYED = "reverse_keyed"
 """A node with this attribute set to true has the signs of its edges flipped."""
 ESTIMATED_BY = "estimated_by"
-"""Nodes with this attribute set to ``ESTIMATOR`` are a questionnaire's. Unlike the attributes of
-a graph, those of its nodes survive every format of file."""
+"""A graph whose nodes have this attribute set to ``ESTIMATOR`` was estimated from a questionnaire.
+It is a node attribute because some file formats drop graph attributes."""
 ESTIMATOR = "partial_correlation_network"
 SIDE = "bipartite"
 
@@ -36,8 +36,8 @@ _SECOND_SIDE = {0: False, 1: True, "0": False, "1": True, "false": False, "true"
 def as_columns(records: Sequence[Mapping[Any, Any]], defaults: Mapping[Any, Any]) -> Columns:
     """Turn a dict for each node or edge into columns.
 
-    Of the attributes that under a tenth of the records have, only the commonest are kept: a
-    different one in each record would fill a square table.
+    Of the rare attributes (in under a tenth of the records), only the 100 most common are kept.
+    Otherwise, records that each have their own attribute would need quadratic memory.
     """
     counts = Counter(chain(chain.from_iterable(records), defaults))
     rare = [name for name, count in counts.most_common() if 10 * count < len(records)]
@@ -103,7 +103,7 @@ def declared_sides(columns: Columns, ends: NDArray[np.int32]) -> NDArray[np.bool
 
 
 def merged(own: DataFrame | None, given: DataFrame | None) -> DataFrame | None:
-    """Return the columns of both tables. Of two with one name, the ``given`` one stays."""
+    """Return the columns of both tables. If a name is in both, ``given`` wins."""
     if given is None or not given.shape[1]:
         return own
     return given if own is None else own.drop(columns=given.columns, errors="ignore").join(given)

@@ -16,7 +16,7 @@ class Bipartite:
 
     The rows are one side, such as users, and the columns the other, such as items. A DataFrame's
     labels name the nodes. Otherwise n rows are nodes 0 to n − 1, and the columns follow from n.
-    A missing entry, as in a pivot table, is no edge.
+    A missing entry, as in a pivot table, means that there is no edge.
 
     Examples
     --------
@@ -34,7 +34,7 @@ class Bipartite:
 
 
 def _with_row_labels(table: Any) -> Any:
-    """A library without an index has the labels of a pivot table's rows in its first column."""
+    """Make the first column the index if it holds row labels, as in libraries without an index."""
     if table.ndim != 2 or table.empty or table.index.name is not None:
         return table
     first, *others = map(str, table.columns)
@@ -45,7 +45,10 @@ def _with_row_labels(table: Any) -> Any:
 
 
 def both_sides(first: list[Any], second: list[Any], word: str) -> list[Hashable]:
-    """Return the labels of two sides. If they share any, ``word`` goes before the second's."""
+    """Return the labels of both sides.
+
+    If any are shared, prefix the second side's with ``word``.
+    """
     if not set(first).isdisjoint(second):
         return both_sides(first, [f"{word} {label}" for label in second], word)
     return [*first, *second]

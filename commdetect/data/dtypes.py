@@ -28,9 +28,10 @@ def numpy_backed(column: pd.Series) -> pd.Series:
 
 
 def plain_column(column: pd.Series) -> pd.Series:
-    """Return a column as numpy backs it, with an empty text or a spreadsheet's error as missing.
+    """Return a numpy-backed column, with empty texts and spreadsheet errors as missing.
 
-    One ``#DIV/0!`` makes pandas read a column of numbers as text, so those are numbers again.
+    One ``#DIV/0!`` makes pandas read a column of numbers as text, so such a column is converted
+    back.
     """
     column = numpy_backed(column)
     if isinstance(column.dtype, pd.CategoricalDtype):
@@ -71,7 +72,7 @@ def with_types(texts: pd.DataFrame, numbers: dict[str, Any], has_dates: bool) ->
             typed[name] = column.str.lower().map({"true": True, "false": False})
         elif has_dates and cells.str.fullmatch(r"\d{4}-\d\d-\d\d [\d:.]{8,}").all():
             typed[name] = pd.to_datetime(column, format="ISO8601", errors="coerce")
-        elif _numbers(cells).notna().all():  # The reader takes inf for a word.
+        elif _numbers(cells).notna().all():  # The reader treats "inf" as text.
             typed[name] = _numbers(column)
         else:
             typed[name] = column.infer_objects()

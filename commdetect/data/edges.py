@@ -1,4 +1,4 @@
-"""The one path from a table of edges, whatever its source, to a graph or its layers."""
+"""Builds a graph or its layers from a table of edges. Every reader and converter uses this."""
 
 from __future__ import annotations
 
@@ -28,7 +28,8 @@ from .tabular.labels import as_text, near_twins
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_MOST_TYPED = 10_000  # More labels come from a program, and differ in case on purpose.
+# Beyond this, labels are not typed by hand, so differences in case are taken as intended.
+_MOST_TYPED = 10_000
 
 
 @dataclass(eq=False)
@@ -50,17 +51,17 @@ class EdgeTable:
     of_nodes: Columns = field(default_factory=dict)
     """The nodes' attributes, which may declare sides and reverse-keyed nodes too."""
     notes: list[str] = field(default_factory=list)
-    """What the result should record."""
+    """Notes that the result should record."""
     estimated_with: dict[str, Any] | None = None
     remarks: list[str] = field(default_factory=list)
-    """How a file was understood."""
+    """Notes on how a file was parsed."""
     end_names: tuple[str, str] | None = None
-    """What a header calls the columns of the two ends."""
+    """The header's names for the source and target columns."""
     given: DataFrame | None = None
     """Further attributes from the user's own table, whose columns keep their types."""
 
     def settle(self, directed: bool | None, bipartite: bool | None) -> None:
-        """Apply what the user says of direction, and of the two ends being two kinds of node."""
+        """Apply the user's ``directed`` and ``bipartite`` options."""
         if directed is not None:
             self.directed = directed
         if bipartite and self.sides is None:
@@ -74,7 +75,7 @@ class EdgeTable:
     def add_attributes(
         self, nodes: list[Hashable], sides: NDArray[np.bool_] | None, table: DataFrame
     ) -> None:
-        """Take attributes for ``nodes``: the table's own, followed by any without edges."""
+        """Add attributes for ``nodes``: this table's nodes, followed by any isolated ones."""
         n_added = len(nodes) - len(self.nodes)
         own = {name: values + [None] * n_added for name, values in self.of_nodes.items()}
         declaring = [x for x in (SIDE, "type", REVERSE_KEYED, ESTIMATED_BY) if x in table]
@@ -84,7 +85,7 @@ class EdgeTable:
         self.given = table.drop(columns=declaring)
 
     def graphs(self) -> Graph | dict[str, Graph]:
-        """Return a table's graph, or one for each layer. A weight of NaN stands for none."""
+        """Return the graph, or one for each layer. An edge whose weight is NaN gets weight 1."""
         of_nodes = near_twins(self.nodes, "nodes", loosely=len(self.nodes) <= _MOST_TYPED)
         self.notes += filter(None, (of_nodes, near_twins(self.layers, "layers", loosely=True)))
         if self.weights is not None and (unset := np.isnan(self.weights)).any():
@@ -108,7 +109,7 @@ class EdgeTable:
         return self._graph(slice(None), np.ones(len(self.nodes), dtype=bool))
 
     def layer_graphs(self) -> Iterator[tuple[Hashable, Graph, NDArray[np.bool_]]]:
-        """Yield each layer's name, its graph on all the nodes, and which of those it has."""
+        """Yield each layer's name, its graph on all the nodes, and a mask of its own nodes."""
         assert self.layer_of is not None
         by_layer = np.argsort(self.layer_of, kind="stable")
         stops = np.cumsum(np.bincount(self.layer_of, minlength=len(self.layers)))

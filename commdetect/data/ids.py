@@ -1,4 +1,8 @@
-"""Finds the node that a user's id means, also where user 7 and film 7 are two nodes."""
+"""Resolves the ids that a user gives to the nodes of a graph.
+
+The two sides of a two-mode graph may share ids, as user 7 and film 7 do. The labels of the second
+side then get a prefix, called a mark: the nodes are 7 and "target 7".
+"""
 
 from __future__ import annotations
 
@@ -17,16 +21,16 @@ from .tabular.labels import appearance, as_text
 
 SideNames = tuple[str, str]
 MARKS = ("source ", "row "), ("target ", "column ")
-"""What may stand before an id to say that it is of the first side, or of the second."""
+"""The prefixes that mark an id as belonging to the first side, and to the second."""
 
 
 class OwnLabels(dict[Hashable, Any]):
-    """A dict whose keys are known to be the graph's own labels, so that no side is in doubt."""
+    """A dict whose keys are already the graph's own labels, so they need no resolving."""
 
 
 class Found(NamedTuple):
     positions: NDArray[np.int32]
-    """Among the nodes, or -1 for an id that is none of them."""
+    """Each id's position among the nodes, or -1 if it is not a node."""
     sides: NDArray[np.bool_]
     """Marks the ids of the second side, whether or not the graph has them."""
 
@@ -41,7 +45,7 @@ class NodeIndex:
 
     @classmethod
     def of(cls, data: Any) -> NodeIndex:
-        """Index a Graph, Views, a Result, or bare labels."""
+        """Index a Graph, Views, a Result, or a list of labels."""
         data = getattr(data, "data", data) if hasattr(data, "levels") else data
         if isinstance(data, Iterable):
             nodes = list(data)
@@ -51,7 +55,8 @@ class NodeIndex:
             return cls(data.nodes)
         sides = np.any([part.sides for part in parts], axis=0)
         if hasattr(data, "views") and (mark := cls(data.nodes, sides).mark):
-            sides |= _have_mark(data.nodes, mark)  # A film that only a table of features has.
+            # Second-side nodes that are only in a table of features.
+            sides |= _have_mark(data.nodes, mark)
         return cls(data.nodes, sides, parts[0].side_names)
 
     @classmethod
@@ -66,7 +71,7 @@ class NodeIndex:
 
     @cached_property
     def mark(self) -> str | None:
-        """The word before every label of the second side, as ``both_sides`` puts it."""
+        """The prefix that ``both_sides`` put on every label of the second side, or None."""
         second = [] if self.sides is None else self.of_side(True)
         return next((x for x in MARKS[1] if second and _have_mark(second, x).all()), None)
 
@@ -96,14 +101,14 @@ class NodeIndex:
         return texts
 
     def locate(self, ids: Sequence[Any], side: bool | None = None, complete: bool = False) -> Found:
-        """Find each id, as it is or by its text. Raise if it is open which side they are on.
+        """Find each id, by value or by its text. Raise if it is ambiguous which side they are on.
 
         Parameters
         ----------
         ids
-            One with a mark, such as "target 7", says its own side.
+            The ids. One with a mark, such as "target 7", is on the side that the mark names.
         side
-            That of the other ids, if it is known.
+            The side of the unmarked ids, if it is known.
         complete
             Whether every id must be a node, which rules out a side that lacks some.
         """
@@ -116,7 +121,8 @@ class NodeIndex:
         says_first &= (first >= 0) | (second < 0)
         says_second &= (second >= 0) | (first < 0)
         if side is None and (second[says_second] >= 0).any():
-            side = False  # These are labels as a result has them.
+            # Marks are in use, as in a result's labels, so unmarked ids are on the first side.
+            side = False
         if side is None and ((first >= 0) & (second >= 0)).any():
             side = self._evident_side(ids, (first, second), complete)
         sides = second >= 0 if side is None else np.full(len(ids), side)
@@ -124,13 +130,16 @@ class NodeIndex:
         return Found(np.where(sides, second, first), sides)
 
     def labels(self, ids: list[Any], name: object = None, complete: bool = False) -> list[Hashable]:
-        """Return the ids in a column called ``name`` as two-mode data labels them."""
+        """Return the node labels of the ids in a column called ``name``."""
         if self.sides is None:
             return ids
         return self.labels_of(ids, self.locate(ids, self.side_called(name), complete))
 
     def labels_of(self, ids: list[Any], found: Found, beside: Iterable[Any] = ()) -> list[Hashable]:
-        """Return each id's node. Any other id gains a mark if a node, or one ``beside``, has it."""
+        """Return each id's node label.
+
+        An unknown id gets a mark if it would clash with a node or with a label in ``beside``.
+        """
         taken = {*self.nodes, *beside} if (found.positions < 0).any() else set()
         marks = MARKS[0][0], self.mark or MARKS[1][0]
         return [
@@ -162,7 +171,7 @@ class NodeIndex:
             )
 
     def own_labels(self, texts: list[Any], name: object) -> list[Hashable]:
-        """Return a file's ids as nodes, marked wherever a later reader could doubt their side."""
+        """Return a file's ids as node labels, with marks wherever their side could be ambiguous."""
         try:
             found = self.locate(texts, self.side_called(name))
         except GraphError as error:
@@ -182,7 +191,7 @@ class NodeIndex:
         return NodeIndex(ours + theirs, np.append(self.sides, new._sides), self.side_names)
 
     def _evident_side(self, ids: Sequence[Any], found: tuple[Any, Any], complete: bool) -> bool:
-        """Return the one side whose nodes the ids are, all of them unless ``complete``."""
+        """Return the side that has all these ids, and no others unless ``complete``; or raise."""
         fits = [
             at.min() >= 0 and (complete or len(np.unique(at)) == len(self.of_side(bool(side))))
             for side, at in enumerate(found)
@@ -192,13 +201,13 @@ class NodeIndex:
         twin = ids[((found[0] >= 0) & (found[1] >= 0)).argmax()]
         first, second = self.side_names or ("source", "target")
         raise GraphError(
-            f"Both sides of the graph have an id {twin!r}, and nothing says which is meant. Call "
-            f"the column or index of the ids {first!r} or {second!r}, or write each as "
-            f"'source {twin}' for the first side or 'target {twin}' for the second."
+            f"Both sides of the graph have an id {twin!r}, so it is ambiguous. Name the column or "
+            f"index of the ids {first!r} or {second!r}, or write each as 'source {twin}' for the "
+            f"first side or 'target {twin}' for the second."
         )
 
     def position(self, id: Hashable, side: bool) -> int:
-        """Return where the node with this id on this side stands, or -1."""
+        """Return the position of the node with this id on this side, or -1."""
         table = self._tables[side]
         if id in table:
             return table[id]
@@ -237,10 +246,10 @@ def bare(label: Hashable, side: bool = True) -> Any:
 
 
 def labelled_alike(parts: Sequence[NodeIndex], are_two_kinds: bool = False) -> list[list[Hashable]]:
-    """Call film 7 "target 7" in every graph, and not only in those that have a user 7.
+    """Return each graph's labels, with marks in all of the graphs if any of them needs marks.
 
     Equal labels on opposite sides of two graphs are two nodes only if the sides ``are_two_kinds``,
-    or have the same telling names in all.
+    or if all graphs give them the same specific names, such as user and film.
     """
     mark = next((part.mark for part in parts if part.mark), None)
     named = {part.side_names for part in parts if part.side_names}
@@ -265,7 +274,7 @@ def labelled_alike(parts: Sequence[NodeIndex], are_two_kinds: bool = False) -> l
 
 
 def _are_generic(side_names: SideNames) -> bool:
-    """Say whether names such as source and target, or 0 and 1, tell nothing of the kinds."""
+    """Whether the sides have names such as source and target, or 0 and 1, that describe nothing."""
     return names.names_ends(side_names) or all(map(str.isdigit, side_names))
 
 
@@ -283,7 +292,7 @@ def _have_mark(labels: Sequence[Any], marks: str | tuple[str, ...]) -> NDArray[n
 
 
 def _sides_by_marks(nodes: list[Hashable]) -> NDArray[np.bool_] | None:
-    """Bare labels show their sides only by a pair such as 7 and "target 7"."""
+    """Infer the sides from labels alone, which needs a pair such as 7 and "target 7"."""
     sides = _have_mark(nodes, MARKS[1])
     twins = set(map(bare, compress(nodes, sides)))
     return sides if twins and not twins.isdisjoint(map(as_text, compress(nodes, ~sides))) else None

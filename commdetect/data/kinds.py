@@ -1,4 +1,4 @@
-"""Tells the types of other libraries without importing them."""
+"""Recognizes the types of other libraries without importing them."""
 
 import sys
 

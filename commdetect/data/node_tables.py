@@ -38,11 +38,11 @@ class NodeTable:
 
     @classmethod
     def of(cls, table: Any, index: NodeIndex, what: str = "nodes=") -> NodeTable:
-        """Match the rows with the nodes. Messages call the table ``what``."""
+        """Match the rows with the nodes. ``what`` names the table in error messages."""
         table = as_pandas(table)
         if not isinstance(table, pd.DataFrame):
             raise GraphError(
-                f"{what} takes a DataFrame with a row a node, not {type(table).__name__}."
+                f"{what} takes a DataFrame with one row for each node, not {type(table).__name__}."
             )
         at = id_column(table, index, what)
         labels = table.index if at is None else pd.Index(table.iloc[:, at], tupleize_cols=False)
@@ -68,13 +68,13 @@ class NodeTable:
 
     def unmatched(self, fate: str = "left out") -> list[str]:
         """Return a sentence about the rows that match no node, if there are any."""
-        strangers = [repr(self.ids[at]) for at in np.flatnonzero(self.found.positions < 0)]
-        if not strangers:
+        unknown = [repr(self.ids[at]) for at in np.flatnonzero(self.found.positions < 0)]
+        if not unknown:
             return []
-        match, were = ("matches", "was") if len(strangers) == 1 else ("match", "were")
+        match, were = ("matches", "was") if len(unknown) == 1 else ("match", "were")
         return [
-            f"{len(strangers):,} of {counted(len(self.ids), 'row')} of the attributes {match} no "
-            f"node, and {were} {fate}: {first_few(strangers, 3)}."
+            f"{len(unknown):,} of {counted(len(self.ids), 'row')} of the attributes {match} no "
+            f"node, and {were} {fate}: {first_few(unknown, 3)}."
         ]
 
     def describe(self, data: Data) -> Data:
@@ -109,9 +109,10 @@ class NodeTable:
 def id_column(
     table: pd.DataFrame, index: NodeIndex, what: str, has_index: bool = True
 ) -> int | None:
-    """Return the position of the column with most of the nodes, or None for the table's index.
+    """Return the position of the column that matches most nodes, or None for the table's index.
 
-    Those that are made for labels come first, since a column of ages has numbered nodes too.
+    Columns with names such as "id" are tried first, since a column of ages can match numbered nodes
+    too.
     """
 
     def ids(at: int | None) -> Any:
@@ -143,12 +144,12 @@ def id_column(
 
 
 def _savable(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Leave out the columns of objects that no result can save, and say so."""
+    """Drop the columns of objects that cannot be saved with a result, and return a note on them."""
     is_kept = [
         column.dtype != object or _are_values(column.dropna()) for _, column in table.items()
     ]
     lost = [repr(name) for name, kept in zip(table, is_kept, strict=True) if not kept]
-    note = f"Attributes that are no text, numbers, dates or tags were left out: {', '.join(lost)}."
+    note = f"Attributes that are not text, numbers, dates or tags were left out: {', '.join(lost)}."
     return table.loc[:, is_kept], [note] if lost else []
 
 

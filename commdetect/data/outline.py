@@ -15,7 +15,7 @@ from .graph import Graph
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """What the workers counted for the summary of one level."""
+    """The statistics that the workers computed for the summary of one level."""
 
     strengths: NDArray[np.float32]
     """Each node's weight to its own community."""
@@ -25,7 +25,7 @@ class Tally:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Outline(Graph):
-    """A graph without its adjacency matrix. Reading that raises, so nothing takes it for empty."""
+    """A graph without its adjacency matrix. Reading it raises, so it is not mistaken for empty."""
 
     adjacency: csr_array = field(init=False)
     degrees: NDArray[np.int32]
@@ -40,7 +40,7 @@ class Outline(Graph):
     def isolated(self) -> NDArray[np.bool_]:
         return self.degrees == 0
 
-    if not TYPE_CHECKING:  # Or every misspelt attribute would pass.
+    if not TYPE_CHECKING:  # Otherwise mypy would accept any misspelt attribute.
 
         def __getattr__(self, name: str) -> Any:
             if name == "adjacency":

@@ -29,17 +29,17 @@ def check_abilities(plan: Plan, data: Graph | Views, ranks: tuple[int, ...] | No
     refusal = next(_refusals(plan, data, ranks), None)
     if refusal is None:
         return
-    part, names = refusal.part, list(_stand_ins(refusal.part, plan, data, ranks))
+    part, names = refusal.part, list(_alternatives(refusal.part, plan, data, ranks))
     others = f", or use one of: {', '.join(names)}" if names else ""
     raise refusal.error(f"The {part.kind} {part.name} {refusal.problem}. {refusal.remedy}{others}.")
 
 
-def _stand_ins(
+def _alternatives(
     part: Algorithm, plan: Plan, data: Graph | Views, ranks: tuple[int, ...] | None
 ) -> Iterator[str]:
-    """Yield the components that would refuse nothing in the place of ``part``.
+    """Yield the names of the components that could do this run in place of ``part``.
 
-    A preset's own abilities do not tell, since its stages depend on the data.
+    A preset is checked by building its plan, since its stages depend on the data.
     """
     role = next((x for x in ("initializer", "assigner") if getattr(plan, x) is part), "method")
     for name, component in components(role).items():

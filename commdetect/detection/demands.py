@@ -1,4 +1,4 @@
-"""The options that no one stage owns: direction, limits on size, and known labels."""
+"""The options that apply to any method: direction, limits on size, and known labels."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _UNLABELLED = {-1, "-1", "-1.0", *NO_LABELS}
 
 
 class Demands(Component):
-    """What the user asks of any method. One that cannot honour a demand refuses it."""
+    """The options that apply to any method. A method that cannot honour one refuses to run."""
 
     kind = "option of"
     name = "detect"
@@ -47,7 +47,7 @@ class Demands(Component):
         return {name: value for name, value in self if value}
 
     def constraints(self, nodes: list[Hashable]) -> Constraints:
-        """Return the limits, and the known labels as numbers, if they can all hold together."""
+        """Return the size limits and the known labels as numbers. Raise if they conflict."""
         if self.min_size and self.max_size and self.min_size > self.max_size:
             raise OptionError(f"min_size={self.min_size} is above max_size={self.max_size}.")
         known = None if self.known is None else _numbered(self.known, nodes)
@@ -56,7 +56,8 @@ class Demands(Component):
             if counts.max() > self.max_size:
                 raise OptionError(
                     f"{counts.max()} nodes are known to be {self._labels[counts.argmax()]!r}, "
-                    f"which max_size={self.max_size} cannot hold. Raise it, or know fewer."
+                    f"which max_size={self.max_size} cannot hold. Raise max_size, or label fewer "
+                    "nodes."
                 )
         return Constraints(self.min_size, self.max_size, known)
 
@@ -65,7 +66,8 @@ class Demands(Component):
     ) -> Level:
         """Return the level with each known label as the name of its community.
 
-        A name that is none of the ``earlier`` known labels was given by hand, and stays.
+        An existing name that is not among the ``earlier`` known labels was set by the user, and is
+        kept.
         """
         if known is None:
             return level
@@ -77,9 +79,10 @@ class Demands(Component):
         return replace(level, given_names={**level.given_names, **names, **by_hand})
 
     def capped(self, level: Level, rows: NDArray[np.int32]) -> Level:
-        """Return the level without the weakest shared members of communities above ``max_size``.
+        """Drop the weakest secondary members of the communities that exceed ``max_size``.
 
-        Ties go by the nodes' ``rows`` in the model, so that the order of the input has no say.
+        Ties are broken by the nodes' ``rows`` in the model, so the order of the input does not
+        matter.
         """
         if not self.max_size or np.bincount(level.cover.indices).max(initial=0) <= self.max_size:
             return level
@@ -146,9 +149,9 @@ def _numbered(known: Mapping[Hashable, Hashable], nodes: list[Hashable]) -> NDAr
     number = {label: at for at, label in enumerate(dict.fromkeys(known.values()))}
     numbers = np.array([number[known[node]] if node in known else -1 for node in nodes], np.int32)
     if np.count_nonzero(numbers >= 0) < len(known):
-        strangers = first_few(map(repr, known.keys() - set(nodes)), 3)
+        unknown = first_few(map(repr, known.keys() - set(nodes)), 3)
         raise OptionError(
-            f"known has nodes that the graph lacks: {strangers}. The graph's are like "
+            f"known has nodes that the graph lacks: {unknown}. The graph's are like "
             f"{nodes[:3]}. Use the same labels, of the same type, or leave those nodes out."
         )
     return numbers

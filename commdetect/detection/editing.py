@@ -23,27 +23,28 @@ from .pipeline import detect
 
 Ints = NDArray[np.integer]
 Move = Callable[[Ints, Ints], Ints]
-"""Takes the nodes and communities of memberships, and returns the community that each goes to."""
+"""Maps the node and community of each membership to the community that it moves to."""
 
-# Two lesser memberships that merge may outweigh the main one, and are cut to this share of it.
-_RUNNER_UP = 0.99
+# Two secondary memberships can sum to more than the main one when their communities merge. The sum
+# is then capped at this fraction of the main one.
+_SECONDARY_CAP = 0.99
 _MOST_NAMED = 8
 
 
 def split(result: Result, community: int, level: Level, options: Mapping[str, Any]) -> Result:
-    """Divide a community as :func:`detect` divides its members, and cut finer ones to match."""
+    """Split a community by running :func:`detect` on it. Finer levels are split to stay nested."""
     is_member = level.primary == level.number_of(community)
     parts = _parts(result, is_member, options)
     if parts.max() < 1:
         note = f"Community {community} was left whole, as nothing was found to divide it."
         can_be_forced = np.count_nonzero(parts == 0) > 1 and options["ranks"] is None
-        remedy = " To cut it all the same, pass ranks=2 (--ranks 2)." if can_be_forced else ""
+        remedy = " To split it anyway, pass ranks=2 (--ranks 2)." if can_be_forced else ""
         warnings.warn(note + remedy, stacklevel=3)
         return replace(result, notes=(*result.notes, note))
 
-    # Any other node may have a membership to pass on, which goes to the part that it leans to.
-    leanings = strongest(canonical(result.graph.attraction @ indicator(parts))).clip(min=0)
-    parts = np.where(is_member, parts.clip(min=0), leanings)
+    # Other nodes may have a membership in it. That goes to the part they have most weight to.
+    nearest_part = strongest(canonical(result.graph.attraction @ indicator(parts))).clip(min=0)
+    parts = np.where(is_member, parts.clip(min=0), nearest_part)
     depth, levels = result.levels.index(level), list(result.levels)
     levels[: depth + 1] = [_cut(each, is_member, parts) for each in levels[: depth + 1]]
     numbers = first_few(np.unique(levels[depth].primary[is_member]), _MOST_NAMED)
@@ -61,19 +62,19 @@ def merge(result: Result, communities: Iterable[int], level: Level) -> Result:
             f"merge needs two or more different communities, such as [0, 1], not {communities!r}."
         )
     sizes = np.bincount(level.primary, minlength=level.n_communities)
-    largest = heir = numbers[sizes[numbers].argmax()]
+    largest = ancestor = numbers[sizes[numbers].argmax()]
     is_member = np.isin(level.primary, numbers)
     depth, levels = result.levels.index(level), list(result.levels)
     levels[depth] = _joined(level, numbers, largest)
     for above in range(depth + 1, len(levels)):
-        heir = (result.levels[above - 1].parents or [])[heir]
-        levels[above] = _gathered(levels[above], is_member, heir)
+        ancestor = (result.levels[above - 1].parents or [])[ancestor]
+        levels[above] = _gathered(levels[above], is_member, ancestor)
     change = f"communities {first_few(numbers, _MOST_NAMED)} were merged"
     return _edited(result, levels, depth, change)
 
 
 def _parts(result: Result, is_member: NDArray[np.bool_], options: Mapping[str, Any]) -> Ints:
-    """Return each node's part, the largest first; -1 unless it is tied to another member."""
+    """Return each node's part, largest first; -1 unless it has an edge inside the community."""
     rows = np.flatnonzero(is_member)
     rows = rows[~result.data.subset(rows).isolated]
     ranks = options["ranks"]
@@ -90,7 +91,7 @@ def _parts(result: Result, is_member: NDArray[np.bool_], options: Mapping[str, A
 
 
 def _cut(level: Level, is_member: NDArray[np.bool_], parts: Ints) -> Level:
-    """Cut each community that has members in several parts. Its largest piece keeps its place."""
+    """Split each community that spans several parts. Its largest piece keeps its number."""
     count = level.n_communities
     sizes = indicator(level.primary[is_member], count).T @ indicator(parts[is_member])
     pieces = canonical(sizes).tocoo()
@@ -113,7 +114,7 @@ def _cut(level: Level, is_member: NDArray[np.bool_], parts: Ints) -> Level:
 
 
 def _joined(level: Level, numbers: Ints, largest: int) -> Level:
-    """The union has the lowest of the numbers, and the id of the largest community."""
+    """Merge these communities. The union gets their lowest number, and the largest one's id."""
     target, ids = np.arange(level.n_communities), np.array(level.ids)
     target[numbers], ids[numbers[0]] = numbers[0], ids[largest]
     names = dict(level.given_names)
@@ -150,14 +151,14 @@ def _moved(level: Level, move: Move, ids: Ints, names: Mapping[int, str]) -> Lev
 
     # New communities × the model's columns: the share of the members that came from each.
     members, to_columns = level.cover.tocoo(), indicator(level.columns, level.factor.shape[1])
-    arrivals = indicator(number[move(members.row, members.col)], len(order))
-    sources = shares(arrivals.T @ gather(to_columns, members.col))
+    destinations = indicator(number[move(members.row, members.col)], len(order))
+    sources = shares(destinations.T @ gather(to_columns, members.col))
     in_model = np.diff(sources.indptr) > 0
     factor = carried(level.factor @ to_columns.T)[:, order[in_model]]
     kept_ids, is_alone = set(ids[order].tolist()), np.bincount(primary)[primary] == 1
     return replace(
         level,
-        memberships=_led_by(number[primary], carried(level.memberships)[:, order]),
+        memberships=_capped_at_primary(number[primary], carried(level.memberships)[:, order]),
         cover=canonical(cover[:, order].astype(bool)),
         primary=number[primary],
         factor=canonical(factor) if issparse(level.factor) else factor.toarray(),
@@ -185,11 +186,11 @@ def _numbering(primary: Ints, cover: csr_array) -> Ints:
     return np.concatenate([places, order[n_main:]])
 
 
-def _led_by(primary: Ints, memberships: csr_array) -> csr_array:
-    """Return the memberships with none above that of the node's main community."""
+def _capped_at_primary(primary: Ints, memberships: csr_array) -> csr_array:
+    """Return the memberships, capped so that each node's main community is its strongest."""
     entries = memberships.tocoo()
     leads = memberships[np.arange(len(primary)), primary][entries.row]
-    entries.data = np.where(entries.data > leads, _RUNNER_UP * leads, entries.data)
+    entries.data = np.where(entries.data > leads, _SECONDARY_CAP * leads, entries.data)
     return shares(entries)
 
 

@@ -130,11 +130,11 @@ def _without_held_out(evaluator: Evaluator, data: Graph | Views) -> Graph | View
 
 
 def _refit(result: Result, level: Level, data: Graph | Views) -> Level | None:
-    """Repeat the run of a result, and return the level that stands for ``level``."""
+    """Repeat a result's run on other data, and return the level that corresponds to ``level``."""
     if result.method not in components("method"):
         warnings.warn(
-            "A score on held-out edges runs the method again, and this result has no registered "
-            "one. Pass the method, as a function if need be, to compare.",
+            "A score on held-out edges runs the method again, but this result's method is not "
+            "registered. Pass the method or its function to commdetect.compare instead.",
             stacklevel=5,
         )
         return None

@@ -46,8 +46,8 @@ def from_labels(
     labels
         Groups of nodes; a dict or Series from a node to its label or labels; a label for each
         node in order; an igraph or cdlib clustering; or a nodes × communities matrix. Whole
-        numbers from 0 up become the communities' ids, and other labels their names. A node that
-        is left out stands alone, and scores of covers do not count it as a community.
+        numbers from 0 up become the communities' ids, and other labels their names. A node without
+        a label gets a community of its own, which metrics for overlapping communities ignore.
 
     Returns
     -------
@@ -90,13 +90,14 @@ def _level_of(data: Graph | Views, known: Truth) -> Level:
     labels: list[Any] = known.labels or list(range(known.cover.shape[1]))
     numbered = all(map(_is_whole, labels))
     own = np.array(labels, dtype=np.int64) if numbered else np.arange(len(labels))
-    # Nodes that are left out stay alone: placing them would improve on the answer.
+    # Unlabelled nodes stay alone, since placing them would change the partition that was given.
     alone = np.diff(known.cover.indptr) == 0
     singletons = indicator(np.where(alone, np.cumsum(alone) - 1, -1))
     ids = np.concatenate([own, own.max(initial=-1) + 1 + np.arange(alone.sum())])
     strengths = hstack([known.factor if known.graded else known.cover, singletons], format="csr")
 
-    # Assembly would drop empty communities and number guests last. Doing so here keeps the ids.
+    # assemble() drops empty communities and puts last those that are no node's main one. Doing the
+    # same here first keeps the ids aligned.
     order = np.argsort(ids)
     strengths = canonical(strengths[:, order])
     main = main_communities(strengths, data)

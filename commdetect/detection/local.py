@@ -28,7 +28,9 @@ def local_community(
     weight: str | None = DEFAULT_WEIGHT,
     **options: Any,
 ) -> set[Hashable]:
-    """Find the community around some nodes, in time that depends on its size.
+    """Find the community around some nodes, without partitioning the whole graph.
+
+    The time that a query takes depends on the size of the community.
 
     Parameters
     ----------

@@ -89,7 +89,9 @@ def new_node_rows(given: Views, fitted: Views) -> Views:
 
 
 def _on_fitted_sides(graph: Graph, source: Any, fitted: Views) -> Graph:
-    """Give two-mode data the fitted labels. Its own depend on its size, and on which rows it has.
+    """Relabel new two-mode data with the fitted labels.
+
+    The labels that conversion gives them depend on their shape and rows, so they may differ.
 
     Unlabelled columns are the fitted ones in order, and unlabelled rows are all new.
     """
@@ -120,7 +122,7 @@ def _on_fitted_sides(graph: Graph, source: Any, fitted: Views) -> Graph:
 def _columns(old: View, new: View) -> np.ndarray:
     """Find each fitted feature by name, or by position in a table without names.
 
-    A value of a categorical column that no new row has gets -1.
+    The one-hot column of a category that no new row has gets -1.
     """
     wanted, found = old.features or [], new.features or []
     columns = positions(wanted, found)
@@ -178,7 +180,10 @@ def _is_neighbour_map(new: Any) -> bool:
 
 
 def _neighbour_graph(new: Mapping[Hashable, Any], index: NodeIndex, weight: str | None) -> Any:
-    """Where the sides share ids, a key is of the first unless marked, as a table's source is."""
+    """Build a graph from ``{node: neighbours}``.
+
+    If the two sides share ids, a key belongs to the first side unless it is written "target 7".
+    """
     import networkx
 
     known, graph = set(index.nodes), networkx.Graph()
@@ -210,7 +215,7 @@ def _neighbour_graph(new: Mapping[Hashable, Any], index: NodeIndex, weight: str 
 
 
 def _require_one_side(graph: Any, new: Iterable[Hashable], *sides: set[Hashable]) -> None:
-    """A film that the result lacks may have the number of a user."""
+    """Refuse neighbours on both sides, as when an unknown item has the same id as a known user."""
     for node in new:
         first, second = (side.intersection(graph[node]) for side in sides)
         if first and second:

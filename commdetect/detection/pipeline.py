@@ -1,4 +1,4 @@
-"""The main job: a graph in, levels of communities out."""
+"""The entry point, :func:`detect`."""
 
 from __future__ import annotations
 
@@ -43,13 +43,14 @@ def detect(
         A name from ``commdetect plugins``, a component, a function, or another library's
         estimator. By default "auto", or with ``start`` the method and options of that result.
     ranks
-        The number of communities, or a falling sequence with one number a level. By default they
-        are chosen from the data. Isolated nodes are further communities of their own.
+        The number of communities, or a decreasing sequence with one number for each level. By
+        default they are chosen from the data. Each isolated node is a community of its own, in
+        addition to these.
     weight
         The edge attribute or column that holds weights. None ignores the weights.
     layer
-        An edge attribute or column that splits the edges into views. By default only a table's
-        column of that name does. None ignores it.
+        An edge attribute or column that splits the edges into views. By default, a table's column
+        called "layer" is used, and no attribute of a graph is. None ignores layers.
     source, target, columns, bipartite
         For a table of edges, as in :func:`read_graph`.
     nodes
@@ -57,23 +58,24 @@ def detect(
     neighbors_key
         Which of an AnnData's graphs to use, as in scanpy.
     seed
-        Equal seeds give equal results. None draws one, which the result records.
+        The random seed. The same seed gives the same result. None draws a new seed, which the
+        result records.
     n_jobs
         The number of threads; by default all cores. It does not change the answer.
     start
         An earlier result to continue from. Communities keep their ids and names, and ``ranks``,
-        ``weight``, ``layer`` and the columns of the ends default to that result's.
+        ``weight``, ``layer`` and the source and target columns default to that result's.
     progress
         Whether long runs show a bar. By default they do on a terminal.
     scheduler
         A Dask scheduler's address, or a client, for a graph too large for one machine. ``graph``
         is then a Dask DataFrame of edges, or the path of Parquet files.
     **options
-        ``directed=True`` uses the direction of each edge. ``min_size`` and ``max_size`` bound the
-        communities, and ``known`` maps some nodes to labels, which keep them together or apart.
-        ``initializer``, ``factorizer`` and ``assigner`` replace a stage, and any method can be
-        the initializer. Any other option goes to the stage that declares it;
-        where two do, write ``initializer__max_iter``.
+        ``directed=True`` uses the direction of each edge. ``min_size`` and ``max_size`` limit the
+        sizes of the communities. ``known`` maps some nodes to labels: nodes with the same label
+        stay together, and nodes with different labels stay apart. ``initializer``, ``factorizer``
+        and ``assigner`` replace a stage, and any method can be the initializer. Any other option
+        goes to the stage that declares it; where two do, write ``initializer__max_iter``.
 
     Returns
     -------

@@ -31,9 +31,10 @@ if TYPE_CHECKING:
     from ..data.views import Views
 
 STAGES = ("factorizer", "assigner", "initializer")
-"""A bare option goes to the first that has it, after the method; ``assigner__ratio`` picks one."""
-_WHOLE = "method:"
-"""Selects as the initializer a method that has the name of one."""
+"""An option goes to the method if it declares it, and otherwise to the first of these stages that
+does. A prefix, as in ``assigner__ratio``, selects the stage."""
+_METHOD_PREFIX = "method:"
+"""The prefix that selects a method as the initializer, if an initializer has the same name."""
 
 
 @dataclass(frozen=True)
@@ -149,11 +150,11 @@ def _staged(
 
 
 def _resolve(role: str, choice: Any) -> tuple[Any, dict[str, Any]]:
-    """Any method can stand in for an initializer."""
+    """Resolve the component for a role. Any method can be used as an initializer."""
     if role == "initializer" and is_foreign(choice):
         choice = as_method(choice, {})[0]
     if role == "initializer" and isinstance(choice, str):
-        name = choice.removeprefix(_WHOLE)
+        name = choice.removeprefix(_METHOD_PREFIX)
         if name in components("method") and choice not in components(role):
             return resolve("method", name)
     given = choice if isinstance(choice, type) else type(choice)
@@ -163,7 +164,7 @@ def _resolve(role: str, choice: Any) -> tuple[Any, dict[str, Any]]:
 
 def _name_in(role: str, part: Algorithm) -> str:
     name = registry().name_of(type(part))
-    return _WHOLE + name if role != part.kind and name in components(role) else name
+    return _METHOD_PREFIX + name if role != part.kind and name in components(role) else name
 
 
 class _Router:

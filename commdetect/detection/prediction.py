@@ -33,18 +33,18 @@ class Prediction:
 
     nodes: list[Hashable]
     memberships: csr_array
-    """New nodes × communities. Rows sum to 1, or are empty where nothing ties a node to any."""
+    """New nodes × communities. A row sums to 1, or is empty if the node could not be placed."""
     factor: Matrix | None = None
     """The model's own rows for the new nodes, if the method projects them itself."""
 
     @property
     def labels(self) -> dict[Hashable, int | None]:
-        """Each new node's main community, or None where nothing ties it to any."""
+        """Each new node's main community, or None if it has no connection to any."""
         main = strongest(self.memberships).tolist()
         return {node: None if at < 0 else at for node, at in zip(self.nodes, main, strict=True)}
 
     def to_frame(self) -> DataFrame:
-        """Return the memberships with a row a node and a column a community."""
+        """Return the memberships, with a row for each node and a column for each community."""
         import pandas as pd
 
         index = pd.Index(self.nodes, name="node", tupleize_cols=False)
@@ -86,14 +86,14 @@ def _project(factorizer: Factorizer, result: Result, level: Level, new: Views) -
 
 
 def _votes(fitted: Views, level: Level, new: Views) -> csr_array:
-    """Sum the neighbours' memberships. A view counts as far as it carries each community."""
-    say = np.ones((len(fitted.views), level.n_communities))
-    if "views" in level.loadings and len(level.loadings["views"]) == len(say):
+    """Sum the neighbours' memberships, weighting each view by its loading on the community."""
+    view_weights = np.ones((len(fitted.views), level.n_communities))
+    if "views" in level.loadings and len(level.loadings["views"]) == len(view_weights):
         in_model = level.columns >= 0
         loadings = level.loadings["views"].to_numpy()[:, level.columns[in_model]] + 1e-9
-        say[:, in_model] = loadings / loadings.max(axis=0)
+        view_weights[:, in_model] = loadings / loadings.max(axis=0)
     votes = csr_array((new.n_nodes, level.n_communities))
-    for old, view, weights in zip(fitted.views, new.views, say, strict=True):
+    for old, view, weights in zip(fitted.views, new.views, view_weights, strict=True):
         if old.is_graph:
             sizes = np.abs(fitted.layer(old).adjacency.data)
             ties = view.matrix / (sizes.mean() if len(sizes) else 1)

@@ -26,7 +26,7 @@ def read_input(
     directed: bool | None = None,
     **ends: Any,
 ) -> tuple[Graph | Views, dict[str, Any]]:
-    """Return the data, and the options that read it. Those left out default to the start's.
+    """Return the converted data, and the options used. Unset ones default to those of ``start``.
 
     ``ends`` holds ``source``, ``target``, ``columns``, ``bipartite`` and ``neighbors_key``.
     """
@@ -51,17 +51,17 @@ def read_input(
 
 
 def end_options(options: Mapping[str, Any], data: Graph | Views) -> dict[str, Any]:
-    """Return a result's options, with what its sides imply for a later table of edges."""
+    """Return a result's options, plus those that read a later edge table as two-mode too."""
     index = NodeIndex.of(data)
     if not (index.mark or options.get("bipartite")):
         return dict(options)
-    # By name, a later table may have the two columns in either order.
+    # Record the columns by name, since a later table may have them in the other order.
     ends = dict(zip(("source", "target"), index.side_names or (), strict=False))
     return {"bipartite": True, **({} if "columns" in options else ends), **options}
 
 
 def carried_over(options: Mapping[str, Any], given: Collection[str]) -> dict[str, Any]:
-    """Return a result's options about the ends of edges, unless ``given`` names the ends anew."""
+    """Return a result's options for the source and target columns, unless ``given`` sets them."""
     are_named = any(name in given for name in ("source", "target", "columns"))
     roles = ("bipartite",) if are_named else ("source", "target", "columns", "bipartite")
     return {role: options[role] for role in roles if role in options}
@@ -70,7 +70,7 @@ def carried_over(options: Mapping[str, Any], given: Collection[str]) -> dict[str
 def inherited_ends(
     options: Mapping[str, Any], graph: Any, given: Collection[str] = ()
 ) -> dict[str, Any]:
-    """Return those of the options carried over that suit ``graph``."""
+    """Return the options from :func:`carried_over` that apply to this kind of ``graph``."""
     header = [*graph.index.names, *graph] if is_instance(graph, "pandas", "DataFrame") else []
     ends = carried_over(options, given)
     named = {str(ends[end]) for end in ("source", "target") if end in ends}

@@ -1,4 +1,4 @@
-"""Checks the ranks and the input before a run, and says what became of them."""
+"""Validates the ranks and the input before a run, and writes the notes about them."""
 
 from __future__ import annotations
 
@@ -30,7 +30,9 @@ def parse_ranks(ranks: Any) -> tuple[int, ...] | None:
     values = tuple(int(value) for value in values)
     if any(fine <= coarse for fine, coarse in pairwise(values)):
         remedy = tuple(sorted(set(values), reverse=True))
-        raise OptionError(f"ranks={ranks!r} must fall from fine to coarse. Pass ranks={remedy}.")
+        raise OptionError(
+            f"ranks={ranks!r} must decrease from fine to coarse. Pass ranks={remedy}."
+        )
     return values
 
 
@@ -56,7 +58,7 @@ def check_ranks(ranks: tuple[int, ...] | None, data: Graph | Views) -> None:
 def check_demands(plan: Plan, ranks: tuple[int, ...] | None) -> None:
     for option in plan.demands.given:
         if ranks and option != "directed":
-            raise OptionError(f"ranks and {option} may rule each other out. Pass only one of them.")
+            raise OptionError(f"ranks and {option} can conflict. Pass only one of them.")
 
 
 def unmet_ranks(
@@ -78,11 +80,14 @@ def unmet_ranks(
 
 
 def about_input(plan: Plan, data: Graph | Views) -> list[str]:
-    """Return what the user should know of the input, and how the method took its arcs and sides."""
+    """Return the notes about the input, and about how the method treated directions and sides."""
     graphs = [data] if isinstance(data, Graph) else data.views
     notes, fitter = list(data.notes), plan.fitters[0]
     if plan.demands.directed and any(graph.arcs is not None for graph in graphs):
         notes.append("The method used the direction of each edge.")
     if not fitter.takes_sides and any(graph.sides is not None for graph in graphs):
-        notes.append(f"{fitter.name} does not know of sides, and took this as an ordinary graph.")
+        notes.append(
+            f"{fitter.name} does not model two-mode graphs, so it treated this as an ordinary "
+            "graph."
+        )
     return notes

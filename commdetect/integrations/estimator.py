@@ -36,9 +36,10 @@ class CommunityClustering(ClusterMixin, BaseEstimator):
     n_neighbors, metric, scale
         As in :class:`Features`. With "precomputed", ``X`` holds distances to the fitted rows.
     resolution
-        A resolution of modularity to take, in place of choosing one. Unused with ``n_clusters``.
+        The resolution of modularity. By default it is chosen from the data. Unused with
+        ``n_clusters``.
     noise
-        Whether to label as -1 the rows that belong nowhere: those with an outlier score above ½.
+        Whether to give the label -1 to outliers: rows with an outlier score above 0.5.
     min_size
         The fewest rows in a cluster. With ``noise``, the rows of a smaller one are noise. Without,
         they join other clusters, as in :func:`detect`, and ``n_clusters`` must be None.
@@ -117,7 +118,7 @@ class CommunityClustering(ClusterMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[np.int64]:
-        """Return the cluster of each row of ``X`` by its nearest; -1 for noise or an empty row."""
+        """Predict each row's cluster from its nearest fitted rows; -1 for noise or an empty row."""
         return self._placed(X)[0]
 
     def predict_memberships(self, X: Any) -> NDArray[np.float64]:

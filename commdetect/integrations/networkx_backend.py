@@ -25,8 +25,9 @@ from ..results.result import Result
 Partition = list[set[Hashable]]
 
 # Stands in for a resolution of 0, which networkx allows and the methods do not.
-_LEAST_RESOLUTION = 1e-100
-# Where a merge neither gains nor loses, networkx does not make it. Rounding must not either.
+_MIN_RESOLUTION = 1e-100
+# networkx does not merge when the gain is exactly 0. Raising the resolution slightly keeps rounding
+# errors from doing so.
 _TIE_BREAK = 1 + 1e-6
 _PINNED_TO_NETWORKX = {
     "test_louvain.py": (
@@ -73,7 +74,7 @@ class Converted:
 
 
 def can_run(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool | str:
-    """Return True, or why the call is networkx's to answer or to refuse."""
+    """Return True, or the reason to leave this call to networkx."""
     try:
         given = signature(globals()[name]).bind(*args, **kwargs).arguments
     except TypeError as error:  # A later networkx may have more parameters.
@@ -159,7 +160,8 @@ def leiden_partitions(
 
 
 def on_start_tests(items: Iterable[Any]) -> None:
-    """Mark networkx's own tests that pin its answer, or its number of levels, for a seed."""
+    """Mark as xfail networkx's tests that expect its exact result or number of levels for a
+    seed."""
     import pytest
 
     for item in items:
@@ -170,7 +172,7 @@ def on_start_tests(items: Iterable[Any]) -> None:
 def _louvain(
     graph: Graph, resolution: float, threshold: float, seed: Random | None, n_jobs: int | None
 ) -> Result:
-    resolution *= _share_in_sight(graph)
+    resolution *= _visible_weight_share(graph)
     return _run("fast-louvain", graph, resolution, seed, n_jobs, threshold=float(threshold))
 
 
@@ -183,13 +185,13 @@ def _leiden(
     n_jobs: int | None,
     n_iterations: int,
 ) -> Result:
-    # networkx counts in the graph's own weights, and the method in their mean.
+    # networkx uses the raw weights, while the method gets them divided by their mean.
     unit = float(np.abs(graph.adjacency.data).mean()) if graph.n_edges else 1.0
     if metric == "cpm":
-        arcs_a_pair = 1 if graph.arcs is None else 2
-        resolution *= arcs_a_pair * _TIE_BREAK / unit
+        arcs_per_pair = 1 if graph.arcs is None else 2
+        resolution *= arcs_per_pair * _TIE_BREAK / unit
     else:
-        resolution *= _share_in_sight(graph)
+        resolution *= _visible_weight_share(graph)
     options = {"objective": metric, "theta": theta / unit, "n_iterations": n_iterations}
     return _run("fast-leiden", graph, resolution, seed, n_jobs, passes=True, **options)
 
@@ -205,7 +207,7 @@ def _run(
     return detect(
         graph,
         method,
-        resolution=resolution or _LEAST_RESOLUTION,
+        resolution=resolution or _MIN_RESOLUTION,
         directed=graph.arcs is not None,
         seed=None if seed is None else seed.randrange(2**31 - 1),
         n_jobs=n_jobs,
@@ -214,8 +216,12 @@ def _run(
     )
 
 
-def _share_in_sight(graph: Graph) -> float:
-    """Methods see no node that has only a self-loop, but networkx's null model counts it."""
+def _visible_weight_share(graph: Graph) -> float:
+    """Return the share of the total weight that the method sees, to correct the resolution.
+
+    The method never gets a node whose only edge is a self-loop, but networkx's null model counts
+    it.
+    """
     hidden = graph.loops[graph.isolated].clip(0).sum()
     if not hidden:
         return 1.0

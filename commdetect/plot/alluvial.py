@@ -19,7 +19,7 @@ from .order import Floats, Indices, community_places, largest_first, require_res
 _MAX_NAMED = 30
 _BAR_WIDTH = 0.05
 _GAPS = 0.16
-"""The most height that a column's gaps take, where that of its bars is 1."""
+"""The maximum total height of a column's gaps, relative to that of its bars."""
 
 
 @dataclass(frozen=True)

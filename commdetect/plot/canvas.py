@@ -34,14 +34,14 @@ def inches(ax: Axes) -> tuple[float, float]:
 
 
 def explain(ax: Axes, reason: str) -> Axes:
-    """Say why there is nothing to draw, so that a grid of figures never fails on one."""
+    """Write on the axes why there is nothing to draw, instead of raising an error."""
     ax.set_axis_off()
     ax.text(0.5, 0.5, reason, transform=ax.transAxes, ha="center", va="center", color=MUTED)
     return ax
 
 
 def remark(ax: Axes, sentences: Sequence[str]) -> None:
-    """Say below the picture what it leaves out. The title stays free for the user."""
+    """Add a note below the figure, leaving the title free for the user."""
     if sentences:
         ax.annotate(
             "\n".join(fill(short(sentence, 300), 70) for sentence in sentences),

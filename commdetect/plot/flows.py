@@ -23,9 +23,11 @@ _HALF_WIDTH = 0.06
 
 
 def timeline(timeline: Timeline, ax: Axes | None = None) -> Axes:
-    """Draw an alluvial diagram over time. A community keeps its colour, and is named as it appears.
+    """Draw an alluvial diagram of the communities over time.
 
-    Those beyond the 40 largest share a grey bar.
+    A community keeps its colour, and is labelled where it first appears.
+
+    Communities beyond the 40 largest share a grey bar.
 
     Parameters
     ----------
@@ -40,7 +42,9 @@ def timeline(timeline: Timeline, ax: Axes | None = None) -> Axes:
         The axes drawn on.
     """
     if not isinstance(timeline, Timeline):
-        raise OptionError(f"This shows a Timeline of track, not {type(timeline).__name__}.")
+        raise OptionError(
+            f"Expected a Timeline from commdetect.track, not {type(timeline).__name__}."
+        )
     results = timeline.results
     ax = axes(ax, float(np.clip(3 + 0.6 * len(results), 5, 13)))
     if not any(result.nodes for result in results):

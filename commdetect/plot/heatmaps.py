@@ -28,7 +28,9 @@ _DIVERGING = LinearSegmentedColormap.from_list("sign", [NEGATIVE, "#d9676c", "#e
 
 
 def memberships(result: Result, ax: Axes | None = None, *, level: int | None = None) -> Axes:
-    """Draw nodes × communities, shaded by membership. A bold name is in several communities.
+    """Draw a heat map of the memberships, as nodes × communities.
+
+    A node's name is bold if it is in several communities.
 
     A large result shows its 40 largest communities and their nodes, averaged into 300 rows.
 
@@ -70,9 +72,10 @@ def memberships(result: Result, ax: Axes | None = None, *, level: int | None = N
 
 
 def adjacency(result: Result, ax: Axes | None = None, *, level: int | None = None) -> Axes:
-    """Draw the adjacency matrix with each community a block. Negative weights are red.
+    """Draw the adjacency matrix, ordered so that each community is a block.
 
-    Above 300 nodes, each cell is the mean weight between two runs of nodes.
+    Negative weights are red. Above 300 nodes, each cell is the mean weight between two ranges of
+    consecutive nodes.
 
     Parameters
     ----------
@@ -123,7 +126,7 @@ def adjacency(result: Result, ax: Axes | None = None, *, level: int | None = Non
 
 
 def view_loadings(result: Result, ax: Axes | None = None, *, level: int | None = None) -> Axes:
-    """Draw views × communities: how strongly each view carries each community.
+    """Draw a heat map of views × communities: how strongly each view supports each community.
 
     Parameters
     ----------
@@ -211,7 +214,7 @@ def _name_columns(ax: Axes, result: Result, depth: int, communities: Indices, to
 
 
 def _write_values(ax: Axes, cells: Floats, top: float) -> None:
-    """Write the values that are not next to nothing into their cells, if there is room."""
+    """Write the values that are not negligible into their cells, if there is room."""
     if cells.shape[1] > min(_MAX_WRITTEN, 3 * inches(ax)[0]):
         return
     size = min(float(ax.get_yticklabels()[0].get_fontsize()), SMALL - 1)

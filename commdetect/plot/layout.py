@@ -71,7 +71,7 @@ def embed(distances: Floats, rng: np.random.Generator) -> Floats:
 def beside(landmarks: Floats, distances: Floats, rng: np.random.Generator) -> Floats:
     """Return a point for each row of ``distances`` to the fixed ``landmarks``.
 
-    Each lowers its own terms of the stress of :func:`embed`, from its nearest landmark.
+    Each point starts near its nearest landmark, and minimizes the stress of :func:`embed`.
     """
     scatter = rng.normal(size=(len(distances), 2)) * distances.min(axis=1)[:, None]
     points = landmarks[distances.argmin(axis=1)] + scatter / 2
@@ -85,7 +85,7 @@ def beside(landmarks: Floats, distances: Floats, rng: np.random.Generator) -> Fl
 
 
 def spread(points: Floats, radii: Floats, *, fill: float, gap: float) -> Floats:
-    """Scale points until their discs cover about ``fill`` of the picture, then part the discs.
+    """Scale points until their discs cover about ``fill`` of the picture, then remove overlaps.
 
     Two centres end at least ``gap`` times the sum of their radii apart.
     """
@@ -105,7 +105,7 @@ def spread(points: Floats, radii: Floats, *, fill: float, gap: float) -> Floats:
         yielding = (radii[second] ** 2 / (radii[first] ** 2 + radii[second] ** 2))[:, None]
         np.add.at(points, first, push * yielding)
         np.add.at(points, second, push * (yielding - 1))
-        points *= 1.004  # A jam that pushing cannot clear ends as the picture grows.
+        points *= 1.004  # Expanding slowly clears any jam that pushing cannot.
 
 
 def _near_pairs(points: Floats, radii: Floats) -> tuple[Indices, Indices]:

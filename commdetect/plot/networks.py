@@ -43,8 +43,8 @@ def network(
 ) -> Axes:
     """Draw the network, with each node a pie of its memberships and negative edges dashed.
 
-    Above 2,000 nodes, draw the community graph: a disc for each community, with its area in step
-    with its size, and lines for the summed weights between them.
+    Above 2,000 nodes, draw the community graph: a disc for each community, with an area
+    proportional to its size, and lines for the summed weights between them.
 
     Parameters
     ----------
@@ -61,7 +61,7 @@ def network(
     positions
         Your own ``{node: (x, y)}``, as networkx's layouts return it.
     seed
-        Equal seeds give equal layouts. All levels of a result have the same layout of nodes.
+        The random seed of the layout. All levels of a result have the same layout of nodes.
 
     Returns
     -------

@@ -71,7 +71,7 @@ def main_communities(result: Result, depth: int, limit: int) -> Indices:
 
 
 def node_order(result: Result, depth: int, *, nested: bool = True) -> Indices:
-    """Return the nodes by community, then by finer community if ``nested``, the surest first."""
+    """Return the nodes by community, by finer community if ``nested``, then by membership."""
     level, places = result.levels[depth], community_places(result)
     entries = level.memberships.tocoo()
     own = entries.col == level.primary[entries.row]

@@ -22,9 +22,10 @@ _STYLES = {
 
 
 def levels(result: Result, ax: Axes | None = None, *, truth: Any = None) -> Axes:
-    """Draw the scores of :meth:`Result.level_summary` against the scale, with the levels marked.
+    """Draw the scores of :meth:`Result.level_summary` against the number of communities.
 
-    If the method chose among scales, a grey area shows its score of each, as a share of the best.
+    Each level is marked. If the method tried several resolutions, a grey area shows its own score
+    for each, as a fraction of the best.
 
     Parameters
     ----------

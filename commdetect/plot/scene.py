@@ -89,7 +89,7 @@ def node_scene(result: Result, seed: int = 0) -> Scene:
     """Lay out the nodes, with a radius of 1. All levels shape the layout, and all share it."""
     rng, graph = np.random.default_rng(seed), result.graph
     placed = np.flatnonzero(~result.data.isolated)
-    # Embedding takes cubic time, so only a sample is embedded, and the others settle among it.
+    # Embedding takes cubic time, so embed a sample of landmarks and place the rest relative to it.
     landmarks = np.arange(len(placed))
     if len(placed) > _MAX_EMBEDDED:
         landmarks = np.sort(rng.choice(landmarks, _MAX_EMBEDDED, replace=False))
@@ -99,11 +99,12 @@ def node_scene(result: Result, seed: int = 0) -> Scene:
         apart += np.clip(1 - (roots @ roots[landmarks].T).toarray(), 0, 1) / len(result.levels)
     paths = path_lengths(graph.attraction[placed][:, placed], landmarks)
 
-    # Each node has a home among the discs of the community graph, and paths decide the rest.
+    # Anchor each node at its communities' discs in the community graph. Path lengths then arrange
+    # the nodes around their anchors.
     discs = community_scene(result, result.best_index, seed)
     pull = shares(result.memberships[placed].power(2))
     homes, room = pull @ discs.points, pull @ discs.radii
-    # Few nodes stand loosely, for each edge and name to show; many stand in tight groups.
+    # Spread out a small graph so that edges and names show, and pack a large one tightly.
     looseness = np.interp(len(placed), (25, 60, 150), (1.3, 1.05, 0.85))
     within = looseness * (room[landmarks] + room[:, None]) * (paths + 0.5 * apart)
     radii, fill = np.ones(graph.n_nodes), np.interp(len(placed), (30, 1000), (0.08, 0.2))
@@ -140,7 +141,7 @@ def community_scene(result: Result, depth: int, seed: int = 0, limit: int | None
     unrelated = 1 - 0.7 * _kinship(result, depth, shown[core])
     points = embed(paths**2 * unrelated + 2 * (room + room[:, None]), rng)
 
-    # Embedding takes cubic time, so each smaller community just settles by its closest large one.
+    # Embedding takes cubic time, so place each small community by its closest large one.
     hosts = strongest(csr_array(abs(links[rest][:, core]) @ per_size))
     rest, hosts = rest[hosts >= 0], hosts[hosts >= 0]
     guests = points[hosts] + rng.normal(size=(len(rest), 2)) * room[hosts, None] / 2
@@ -154,7 +155,7 @@ def community_scene(result: Result, depth: int, seed: int = 0, limit: int | None
 
 
 def _kinship(result: Result, depth: int, communities: Indices) -> Floats:
-    """Return for each two communities the share of the coarser levels at which they are one."""
+    """Return for each pair of communities the share of the coarser levels that merge them."""
     kinship = np.zeros((len(communities), len(communities)))
     for below in result.levels[depth:-1]:
         communities = np.array(below.parents, dtype=np.int64)[communities]

@@ -1,1 +1,1 @@
-"""What a component is, how it is found, and how it is held to its contract."""
+"""The base classes of components, their discovery, and the checks of what they return."""

@@ -1,7 +1,8 @@
 """The base class of each kind of component. Importing this loads no numerical library.
 
 Initializers, factorizers, assigners and methods never see an isolated node or an edgeless
-graph, and get weights scaled to a mean magnitude of 1: the host deals with all three.
+graph, and get weights scaled to a mean magnitude of 1. The host (the ``commdetect`` package, which
+runs the components) handles those cases and the scaling.
 """
 
 from __future__ import annotations
@@ -29,7 +30,11 @@ if TYPE_CHECKING:
 
 
 class Component(BaseModel):
-    """A named, frozen set of options. A field's docstring is its help text."""
+    """The base class of everything that a plugin provides.
+
+    A component is a frozen pydantic model. Users select it by its ``name``, its fields are their
+    options, and a field's docstring is the option's help text.
+    """
 
     model_config = ConfigDict(
         frozen=True,
@@ -47,28 +52,30 @@ class Algorithm(Component):
     """A component that takes part in detection, and declares what input it takes."""
 
     signed: ClassVar[bool] = False
-    """Takes negative weights, as repulsion."""
+    """Whether it accepts negative weights, which push their two nodes apart."""
     multiview: ClassVar[bool] = False
-    """Takes several graphs. It then always receives :class:`Views`, even for one graph."""
+    """Whether it accepts several graphs. It then receives :class:`Views`, even for one graph."""
     features: ClassVar[bool] = False
-    """Takes :class:`Features` tables among its views."""
+    """Whether it accepts :class:`Features` tables among its views."""
     takes_ranks: ClassVar[bool] = True
-    """Can be told the number of communities."""
+    """Whether the user can set the number of communities with ``ranks``."""
     needs_ranks: ClassVar[bool] = False
-    """Cannot choose the number of communities itself."""
+    """Whether the user must pass ``ranks``, because it cannot choose the number of communities."""
     takes_sides: ClassVar[bool] = False
-    """Respects ``graph.sides``: it expects no edge within a side of a two-mode graph."""
+    """Whether it models a two-mode (bipartite) graph, with no edge within one of
+    ``graph.sides``."""
     takes_arcs: ClassVar[bool] = False
-    """Uses ``graph.arcs``, which it gets only with ``directed=True``."""
+    """Whether it uses the directed edges, ``graph.arcs``. It gets them only with
+    ``directed=True``."""
     takes_constraints: ClassVar[bool] = False
-    """Honours ``context.constraints`` in the recommended layer."""
+    """Whether its recommended layer satisfies ``context.constraints``."""
     sorted_nodes: ClassVar[bool] = False
-    """Gets the nodes in the order of their labels, if every stage of the fit asks for that and the
-    labels can be sorted. The order of the user's input then does not affect the answer."""
+    """Whether it wants the nodes sorted by label, so that the order of the input cannot affect the
+    result. They are sorted if every stage of the fit asks for it and the labels are comparable."""
 
 
 class Initializer(Algorithm):
-    """Chooses the ranks, unless the user did, and starting factors."""
+    """The first stage: chooses starting factors, and the numbers of communities if not given."""
 
     kind = "initializer"
 
@@ -83,17 +90,18 @@ class Initializer(Algorithm):
         graph
             The graph to find a start for.
         context
-            The user's ranks, and the run's randomness, threads and progress bar.
+            The requested numbers of communities, the random generator, threads and progress bar.
         """
 
 
 class Factorizer(Algorithm):
-    """Fits a factor for each level."""
+    """The second stage: fits a nodes × communities matrix, the factor, for each level."""
 
     kind = "factorizer"
     default_assigner: ClassVar[str] = "argmax"
     defers_levels: ClassVar[bool] = False
-    """Takes a start that has ``other_layers``. If not, the host completes the start first."""
+    """Whether it accepts a start with layers that are not computed yet (``Factors.other_layers``).
+    If not, the host computes them first."""
 
     def default_initializer(self, ranks: tuple[int, ...] | None) -> str | None:
         """Return the initializer to use unless the user picks one; None if it takes no start.
@@ -106,7 +114,7 @@ class Factorizer(Algorithm):
         return "louvain"
 
     def n_starts(self) -> int:
-        """Return how many starts the host fits from. It keeps the fit with the least final loss."""
+        """Return the number of starts to fit from. The host keeps the fit with the lowest loss."""
         return 1
 
     @abstractmethod
@@ -121,13 +129,13 @@ class Factorizer(Algorithm):
             The initializer's :class:`Factors` (dense or sparse, possibly with all-zero rows), an
             earlier result's when ``context.warm`` is set, or None if the factorizer takes no start.
         context
-            The user's ranks, and the run's randomness, threads and progress bar.
+            The requested numbers of communities, the random generator, threads and progress bar.
         """
 
     def project(self, result: Result, level: Level, new: Any) -> Layer | None:
         """Return factor rows for new nodes, with the columns of ``level.factor``.
 
-        With the default, None, the host averages the neighbours' memberships.
+        The default returns None, and the host then averages the neighbours' memberships.
 
         Parameters
         ----------
@@ -142,20 +150,20 @@ class Factorizer(Algorithm):
 
 
 class Assigner(Algorithm):
-    """Decides which nodes are in which communities."""
+    """The last stage: turns membership scores into the members of each community."""
 
     kind = "assigner"
     signed = True
     needs_graph: ClassVar[bool] = True
-    """Reads the edges. If not, the host may pass an edgeless graph on the same nodes."""
+    """Whether it reads the edges. If not, the host may pass an edgeless graph on the same nodes."""
     reads_factor: ClassVar[bool] = False
-    """Receives the rows of the model's own factor, scaled likewise, in place of the scores."""
+    """Whether ``scores`` should hold the model's own factor, with rows scaled to sum to 1."""
 
     @abstractmethod
     def assign(self, scores: csr_array, graph: Graph, context: Context) -> Matrix:
         """Return a matrix of the shape of ``scores``, non-zero where a node is a member.
 
-        A node that is given no community follows its neighbours.
+        A node that is given no community is placed by the communities of its neighbours.
 
         Parameters
         ----------
@@ -164,7 +172,7 @@ class Assigner(Algorithm):
         graph
             The graph, whose nodes are the rows of ``scores``.
         context
-            The user's ranks, and the run's randomness, threads and progress bar.
+            The requested numbers of communities, the random generator, threads and progress bar.
         """
 
 
@@ -183,14 +191,14 @@ class Method(Algorithm):
         data
             A :class:`Graph`, or :class:`Views` if ``multiview`` is set.
         context
-            The user's ranks, and the run's randomness, threads and progress bar.
+            The requested numbers of communities, the random generator, threads and progress bar.
         """
 
 
 class Distributable(Algorithm):
-    """A second base for a method or an initializer that can run with a ``scheduler``.
+    """A mixin for a method or an initializer that can run on a Dask cluster.
 
-    A preset runs there if its initializer does, and its other stages are left out.
+    A preset can run with a ``scheduler`` if its initializer can. Its other stages are then skipped.
     """
 
     local_options: ClassVar[tuple[str, ...]] = ()
@@ -205,7 +213,7 @@ class Distributable(Algorithm):
         graph
             The graph on the workers. It has an edge, but may have isolated nodes too.
         context
-            The run's randomness and progress bar.
+            The random generator and the progress bar.
         """
 
 
@@ -231,7 +239,7 @@ class Preset(Algorithm):
 
 
 class Smoother(Component):
-    """Decides what :func:`track` borrows for each window of a series from the others."""
+    """Combines each time window's graph with those of the other windows, for :func:`track`."""
 
     kind = "smoother"
 
@@ -243,7 +251,7 @@ class Smoother(Component):
         alone: Callable[[int], Level | None],
         previous: Callable[[], Level],
     ) -> Iterable[Graph]:
-        """Return, for each window, the graph on which the method runs in its place.
+        """Return, for each window, the smoothed graph that the method should run on.
 
         It must have the window's nodes, and may have others. The host runs the method on each
         graph before it asks for the next, so a generator can use the answer.
@@ -254,42 +262,43 @@ class Smoother(Component):
             Two or more graphs in order of time, as the user gave them: they may be signed,
             directed, two-mode or edgeless. Each layer of a multiplex is a series of its own.
         memory
-            How much a window should count, compared with the next: above 0, and at most 1.
+            The decay factor, in (0, 1]: the weight of a window relative to the one after it.
         alone
-            Runs the method on the window at a position, and returns its communities; None if
-            the user's options do not suit that window by itself.
+            ``alone(i)`` runs the method on window ``i`` without smoothing, and returns its
+            communities, or None if the user's options cannot be met on that window.
         previous
-            Returns the communities that were found in the graph before this one.
+            ``previous()`` returns the communities of the smoothed graph that was yielded last.
         """
 
 
 class Assessor(Component):
-    """Says how far to trust a level, whichever method found it.
+    """Estimates the uncertainty of a level's communities, whichever method found them.
 
-    It gets the data as :class:`Views`, without arcs and isolated nodes, and ``labels`` as int32
-    from 0 without gaps. The host works out confidence and stability from the draws.
+    It gets the data as :class:`Views`, undirected and without isolated nodes, and ``labels`` as
+    consecutive int32 numbers from 0. The host computes confidence and stability from the partitions
+    that :meth:`draw` returns.
     """
 
     kind = "assessor"
 
     @abstractmethod
     def draw(self, data: Views, labels: NDArray[Any], context: Context) -> Iterable[NDArray[Any]]:
-        """Return other partitions that the data support, each as often as it is likely.
+        """Sample other partitions of the data, each in proportion to its probability.
 
-        Each item is a batch of shape (draws, nodes), with labels from 0 up that mean nothing
-        outside their own row.
+        Each item is a batch of shape (draws, nodes), with labels from 0 up. Labels need not match
+        between draws.
 
         Parameters
         ----------
         data, labels
             The input, and each node's main community.
         context
-            The run's randomness, threads and progress bar.
+            The random generator, threads and progress bar.
         """
 
     @abstractmethod
     def p_values(self, data: Views, labels: NDArray[Any], cover: csr_array) -> NDArray[Any]:
-        """Return for each community the chance that a search finds its like in random data.
+        """Return each community's p-value: the chance of finding as strong a one in random data.
 
         Parameters
         ----------
@@ -322,25 +331,25 @@ class Expander(Component):
         Parameters
         ----------
         graph
-            As the user gave it, since scaling would take a pass over all of it. It may have
-            negative weights and isolated nodes, and may come again with other seeds.
+            The graph with unscaled weights, since scaling would read every edge. It may have
+            negative weights and isolated nodes. The same object may be passed for many queries.
         seeds
-            The positions of one or more nodes, in rising order.
+            The positions of one or more nodes, in ascending order.
         """
 
 
 class Evaluator(Component):
-    """Scores one level."""
+    """A metric: scores the communities of one level against the graph or a ground truth."""
 
     kind = "evaluator"
     needs_truth: ClassVar[bool] = False
     needs_graph: ClassVar[bool] = True
-    """Reads the edges. If not, the host may pass an edgeless graph on the same nodes."""
+    """Whether it reads the edges. If not, the host may pass an edgeless graph on the same nodes."""
     higher_is_better: ClassVar[bool] = True
     needs_sides: ClassVar[bool] = False
-    """Is defined only for a two-mode graph. On any other, the host gives NaN in its place."""
+    """Whether it is defined only for two-mode graphs. On any other, the host reports NaN."""
     holds_out: ClassVar[bool] = False
-    """Scores what the method finds when it runs again without the edges in :meth:`held_out`."""
+    """Whether it scores a second run of the method, made without the edges in :meth:`held_out`."""
 
     @classmethod
     def by_default(cls, graph: Graph, truth: Truth | None) -> bool:
@@ -380,13 +389,13 @@ class Evaluator(Component):
 
 
 class Dataset(Component):
-    """Loads or generates a graph or views, with its truth."""
+    """Loads or generates a graph or views, with any known communities (the ground truth)."""
 
     kind = "dataset"
     credit: ClassVar[str] = ""
     """Who collected and labelled the data, or devised the generator."""
     downloads: ClassVar[bool] = False
-    """Needs the network on first use."""
+    """Whether it downloads its data on first use."""
 
     @abstractmethod
     def load(self) -> Sample:

@@ -12,7 +12,7 @@ from ..base.errors import FileError
 from .registry import configure, fault, registry, resolve
 
 DATA_FILES = ("edges.*", "points.*", "features.npz", "communities*")
-"""What a data set's folder may hold. The first two make it one."""
+"""The files that a data set's folder may hold. It must have one of the first two."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from .contracts import KINDS, Algorithm, Component
 HOOKS = {f"{hookspecs.PROJECT}_{kind}s": bases for kind, bases in KINDS.items()}
 BASES = tuple(base for bases in KINDS.values() for base in bases)
 RUN_OPTIONS = ("ranks", "seed", "weight", "layer", "n_jobs", "start", "progress")
-"""What :func:`detect` takes for itself, besides the graph and the names of components."""
+"""The parameters of :func:`detect` itself, besides the graph and the names of components."""
 _RESERVED = {*RUN_OPTIONS, "graph", "method", "scheduler", "initializer", "factorizer", "assigner"}
 
 

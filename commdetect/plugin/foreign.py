@@ -1,4 +1,4 @@
-"""What functions and other libraries' objects have in common when they stand in for components."""
+"""Helpers for functions and other libraries' objects that are used in place of components."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .registry import components
 
 
 def is_foreign(choice: Any) -> bool:
-    """Whether this is a function, class or estimator that is no component."""
+    """Whether this is a function, class or estimator, rather than a :class:`Component`."""
     kind = choice if isinstance(choice, type) else type(choice)
     usable = callable(choice) or any(hasattr(choice, x) for x in ("fit", "fit_predict", "run"))
     return usable and not issubclass(kind, Component)
@@ -31,8 +31,9 @@ def imported(kind: str, choice: Any) -> Any:
         return pkgutil.resolve_name(choice)
     except Exception as error:
         raise OptionError(
-            f"{choice!r} is no {kind}, and cannot be imported as a function or class: {error}. "
-            "Write it like networkx.community.louvain_communities, or see `commdetect plugins`."
+            f"{choice!r} is not a known {kind}, and cannot be imported as a function or class: "
+            f"{error}. Write it like networkx.community.louvain_communities, or see `commdetect "
+            "plugins`."
         ) from error
 
 
@@ -47,7 +48,7 @@ def short_name(subject: Any) -> str:
 
 
 def parameters(function: Any) -> Mapping[str, inspect.Parameter]:
-    """Return the named parameters that the user has left open."""
+    """Return the named parameters, without those that a ``functools.partial`` binds."""
     try:
         declared = inspect.signature(function).parameters
     except ValueError:  # Some built-in functions have no signature.

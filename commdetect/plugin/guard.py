@@ -45,7 +45,7 @@ def blaming(component: Component | type[Component]) -> Iterator[None]:
 def checked_matrix(
     component: Component, matrix: Any, what: str, shape: tuple[int, int | None]
 ) -> Matrix:
-    """Return a finite dense or CSR matrix of that shape; a width of None stands for any."""
+    """Return a finite dense or CSR matrix of that shape. A width of None allows any width."""
     if not (issparse(matrix) or isinstance(matrix, np.ndarray)) or matrix.dtype.kind not in "biuf":
         kind = type(matrix).__name__
         raise fault(
@@ -76,7 +76,7 @@ def checked_layer(component: Component, layer: Any, n_nodes: int, rank: int | No
         raise fault(component, f"returned a left_out that is not {n_nodes} booleans.")
     for name, table in layer.loadings.items():
         if not is_instance(table, "pandas", "DataFrame") or table.shape[1] != layer.rank:
-            problem = f"that are no DataFrame of {layer.rank} columns"
+            problem = f"that are not a DataFrame of {layer.rank} columns"
             raise fault(component, f"returned loadings {name!r} {problem}.")
     return layer
 
@@ -178,7 +178,9 @@ def checked_members(component: Component, members: Any, n_nodes: int) -> NDArray
     members = np.asarray(members)
     is_list = members.dtype.kind in "iu" and members.ndim == 1
     if not (is_list and ((members >= 0) & (members < n_nodes)).all()):
-        raise fault(component, f"returned members that are no array of positions below {n_nodes}.")
+        raise fault(
+            component, f"returned members that are not an array of positions below {n_nodes}."
+        )
     return members.astype(np.int32)
 
 

@@ -50,13 +50,13 @@ def commdetect_assigners() -> Iterable[type[Assigner]]:
 
 @hookspec
 def commdetect_smoothers() -> Iterable[type[Smoother]]:
-    """Return classes that decide what each window of a series borrows from the others."""
+    """Return classes that combine each time window's graph with those of the other windows."""
     raise NotImplementedError
 
 
 @hookspec
 def commdetect_assessors() -> Iterable[type[Assessor]]:
-    """Return classes that say how far to trust a level's nodes and communities."""
+    """Return classes that estimate the uncertainty of a level's nodes and communities."""
     raise NotImplementedError
 
 

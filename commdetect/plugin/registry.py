@@ -92,7 +92,7 @@ class Registry:
         entries = self.of_kind(kind)
         named = {
             entry.component.name
-            if _claimants(entries, entry.component.name) == [entry]
+            if _matching(entries, entry.component.name) == [entry]
             else entry.qualified_name: entry
             for entry in entries
         }
@@ -100,12 +100,12 @@ class Registry:
 
     def find(self, kind: str, name: str) -> Entry:
         """Return the entry that ``name`` or ``distribution:name`` selects."""
-        matches = _claimants(self.of_kind(kind), name)
+        matches = _matching(self.of_kind(kind), name)
         if len(matches) > 1:
             choices = " or ".join(repr(entry.qualified_name) for entry in matches)
             raise OptionError(f"Several plugins provide the {kind} {name!r}. Write {choices}.")
         if not matches:
-            stages = {e.component.kind for e in _claimants(self.entries, name)} & _OTHER_STAGES
+            stages = {e.component.kind for e in _matching(self.entries, name)} & _OTHER_STAGES
             uses = "".join(f" For the {stage}, pass {stage}={name!r}." for stage in sorted(stages))
             hint = f"{suggest(name, self.names(kind))}{uses}{self.failure_notice()}"
             raise OptionError(f"Unknown {kind} {name!r}. {hint}")
@@ -125,18 +125,18 @@ class Registry:
         ]
 
     def entry_of(self, component: type[Component]) -> Entry:
-        """Return a class's entry, or a stand-in for a class that was never registered."""
+        """Return a class's entry, or a placeholder for a class that was never registered."""
         known = (entry for entry in self.entries if entry.component is component)
         return next(known, Entry(component, component.__module__, ""))
 
     def name_of(self, component: type[Component]) -> str:
         """Return the shortest name that selects a class."""
         entries, own = self.of_kind(component.kind), self.entry_of(component)
-        is_shadowed = own in entries and _claimants(entries, component.name) != [own]
+        is_shadowed = own in entries and _matching(entries, component.name) != [own]
         return own.qualified_name if is_shadowed else component.name
 
 
-def _claimants(entries: list[Entry], name: str) -> list[Entry]:
+def _matching(entries: list[Entry], name: str) -> list[Entry]:
     matches = [entry for entry in entries if name in (entry.component.name, entry.qualified_name)]
     return [entry for entry in matches if entry.provider == BUILT_IN] or matches
 
@@ -231,14 +231,18 @@ def configure(component: type[Component], options: Mapping[str, Any]) -> Any:
     try:
         return component(**options)
     except ValidationError as error:
-        raise OptionError(f"{component.name} {_refusal(component, error, options)}") from None
+        raise OptionError(
+            f"{component.name} {_validation_message(component, error, options)}"
+        ) from None
     except CommdetectError:
         raise
     except Exception as error:
         raise fault(component, f"cannot be configured: {one_line(error)}") from error
 
 
-def _refusal(component: type[Component], error: ValidationError, options: Mapping[str, Any]) -> str:
+def _validation_message(
+    component: type[Component], error: ValidationError, options: Mapping[str, Any]
+) -> str:
     first = error.errors()[0]
     option = str(first["loc"][0]) if first["loc"] else ""
     reason = first["msg"].removeprefix("Value error, ").rstrip(".")

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 def bridge_nodes(result: Result, level: int | None = None) -> pd.DataFrame:
     """Return a row for every node, the strongest bridges first.
 
-    Nodes in several communities lead; then ``shared_membership`` decides, then
-    ``bridge_strength``. The columns are:
+    Nodes that are in several communities come first. The rows are then sorted by
+    ``shared_membership``, and then by ``bridge_strength``. The columns are:
 
     node, community
         The node and its main community.

@@ -1,4 +1,4 @@
-"""Stops at a value that means "no answer" but would pass for one."""
+"""Detects codes for "no answer", such as 99, that would otherwise be read as answers."""
 
 from __future__ import annotations
 
@@ -14,10 +14,17 @@ from .polychoric import MOST_CATEGORIES
 
 # What survey software and codebooks write for "no answer".
 _USUAL_CODES = (-9999, -999, -99, -98, -88, -77, -9, -8, -7, -1, 9, 77, 88, 97, 98, 99, 999, 9999)
+# A column's largest value is suspect if it lies this many ranges above its other values.
 _STRAY_SPANS = 3
-_LEAST_CODES, _MOST_CODED = 3, 0.25
+# A code must occur at least this often, and in no more than this share of the answers.
+_MIN_CODE_COUNT = 3
+_MAX_CODE_SHARE = 0.25
+# How clearly an extreme value must be unrelated to people's other answers to count as a code.
 _STANDARD_ERRORS = 4
-_TAIL, _LONGEST_STRIDE = 0.05, 1.75
+# A column's tail is this top share of its answers.
+_TAIL_SHARE = 0.05
+# The tail ends where a value is this many times as far from the minimum as the one before it.
+_MAX_TAIL_JUMP = 1.75
 
 
 def refuse_missing_codes(items: pd.DataFrame) -> None:
@@ -30,7 +37,7 @@ def refuse_missing_codes(items: pd.DataFrame) -> None:
         return
     scale = _unbroken_scale(values, counts)
     for end, beside in (-1, -2), (0, 1):
-        if not _LEAST_CODES <= counts[end] <= _MOST_CODED * counts.sum():
+        if not _MIN_CODE_COUNT <= counts[end] <= _MAX_CODE_SHARE * counts.sum():
             continue
         code = values[end]
         is_apart = scale is not None and code not in scale
@@ -42,13 +49,13 @@ def refuse_missing_codes(items: pd.DataFrame) -> None:
 
 
 def _in_tail(column: pd.Series) -> pd.Series:
-    """Mark the values with which a column trails off, as counts do, with small gaps or none."""
+    """Mark the rare high values that continue a column without a large gap, as in a count."""
     counts = column.value_counts().sort_index()
     values = counts.index.to_numpy()
-    is_rare = counts[::-1].cumsum()[::-1].to_numpy() <= _TAIL * counts.sum()
+    is_rare = counts[::-1].cumsum()[::-1].to_numpy() <= _TAIL_SHARE * counts.sum()
     heights = values - values[:1]
     is_reached = np.logical_and.accumulate(
-        ~is_rare[1:] | (heights[1:] < _LONGEST_STRIDE * heights[:-1])
+        ~is_rare[1:] | (heights[1:] < _MAX_TAIL_JUMP * heights[:-1])
     )
     return column.isin(values[1:][is_rare[:-1] & is_reached])
 
@@ -58,13 +65,14 @@ def _unbroken_scale(values: NDArray[np.float64], counts: NDArray[np.intp]) -> An
     runs = np.cumsum(np.diff(values, prepend=values[0]) > 1)
     sizes = np.bincount(runs, counts)
     scale = values[runs == sizes.argmax()]
-    return scale if len(scale) > 1 and sizes.max() >= (1 - _MOST_CODED) * counts.sum() else None
+    return scale if len(scale) > 1 and sizes.max() >= (1 - _MAX_CODE_SHARE) * counts.sum() else None
 
 
 def _is_unrelated(ratings: pd.DataFrame, code: float, beside: float) -> bool:
-    """Say whether people who give an extreme value are average, as with 6 for "don't know".
+    """Whether people who give an extreme value are otherwise average, as with 6 for "don't know".
 
-    On a true scale, their other answers predict at least as much as for the value ``beside``.
+    If ``code`` were a real step of the scale, their other answers would predict a response at least
+    as extreme as for those who chose the adjacent value, ``beside``.
     """
     answers = ratings.mask(ratings == code)
     scores = ((answers - answers.mean()) / answers.std()).fillna(0).to_numpy()
@@ -94,7 +102,7 @@ def _refusal(name: Hashable, code: float, how: str, low: float, high: float) -> 
 
 
 def _refuse_far_values(items: pd.DataFrame, in_tail: pd.DataFrame) -> None:
-    """Stop at a value such as 99 on a scale of 1 to 5, which would swamp every correlation."""
+    """Refuse a value such as 99 on a scale of 1 to 5, which would dominate every correlation."""
     below_top = items.where(items < items.max())
     span = below_top.max() - below_top.min()
     # A typing slip, or a row of totals, is as harmful as a code.

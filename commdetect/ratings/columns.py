@@ -28,7 +28,8 @@ _QUALTRICS_RECORD = re.compile(
     r"|.+[_-](First Click|Last Click|Page Submit|Click Count|DO|DO_.+)"
 )
 _HIGHEST_RATING = 100
-_LEAST_WORDED = 0.1  # A column of remarks may have a word of the scale now and then.
+# The share of a column's cells that must be on the scale. Free text may match it occasionally.
+_MIN_SHARE_ON_SCALE = 0.1
 _MOST_LISTED = 12
 
 
@@ -38,7 +39,7 @@ def as_table(data: Any) -> pd.DataFrame:
         data = pd.DataFrame(data)
     if not isinstance(data, pd.DataFrame):
         raise GraphError(
-            "Expected a DataFrame or a 2-D array with a row a person and a column an item, but "
+            "Expected a DataFrame or a 2-D array with people as rows and items as columns, but "
             f"got {type(data).__name__}. Read a file with pandas.read_csv first."
         )
     require_distinct(data.columns.tolist(), "item name")
@@ -109,7 +110,8 @@ def _numbers(name: Hashable, column: pd.Series) -> pd.Series | None:
         return numbers
     if are_choices(map(as_text, column.dropna().unique())):
         return None
-    # An item with a few kinds of "refused" or "n/a" must not pass for a column of text.
+    # Treat it as text only if text is both commoner and as varied as the numbers. An item may have
+    # many "refused" or "n/a" answers.
     if numbers.count() < len(unread) and numbers.nunique() <= unread.astype(str).nunique():
         return None
     raise _unread(name, unread, "not a finite number")
@@ -164,7 +166,7 @@ def _ranked(table: pd.DataFrame, scale: Any) -> pd.DataFrame:
     for name, column in table.items():
         texts = column.dropna().astype(object).map(lambda cell: as_text(cell).strip().casefold())
         is_word, is_step = texts.isin(words), texts.isin(ranks)
-        if is_word.any() and is_step.mean() > _LEAST_WORDED:
+        if is_word.any() and is_step.mean() > _MIN_SHARE_ON_SCALE:
             if len(strays := texts[~(is_step | texts.isin(MISSING))]):
                 raise _unread(name, column[strays.index], "not on the scale")
             ranked[name] = texts.map(ranks)

@@ -1,4 +1,4 @@
-"""Finds the items that are worded against the rest of their scale."""
+"""Finds the reverse-keyed items: those that correlate negatively with the rest of their scale."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _DAMPING = 0.25
 
 
 def find_reverse_keyed(correlations: Square, n: float) -> NDArray[np.bool_]:
-    """Mark the items that run against most of their own scale.
+    """Mark the items that correlate negatively with most of their own scale.
 
     Keying is judged within a scale because scales can rightly oppose one another, as neuroticism
     does the other four of the Big Five. Where a scale splits evenly, its first item is forward.

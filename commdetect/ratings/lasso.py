@@ -16,9 +16,9 @@ _PENALTIES = 100
 _SMALLEST_SHARE = 0.01
 
 _TOLERANCE = 1e-7
-_MOST_SWEEPS = 1000
-_MOST_PASSES = 200
-# Edges can leave as the penalty falls, but hardly ever more than a tenth of them.
+_MAX_SWEEPS = 1000
+_MAX_PASSES = 200
+# The fraction of the edges that is assumed to remain as the penalty falls. Few ever leave.
 _EDGES_THAT_STAY = 0.9
 
 
@@ -31,7 +31,7 @@ def ebic_lasso(correlations: Square, n: float, gamma: float) -> tuple[Square, fl
     p = len(correlations)
     largest = float(np.abs(correlations - np.eye(p)).max())
     edge_cost = np.log(n) + 4 * gamma * np.log(p)
-    least_misfit = n * (p + np.linalg.slogdet(correlations)[1])
+    unpenalized_deviance = n * (p + np.linalg.slogdet(correlations)[1])
     best_score, best = n * p, (np.eye(p), largest)
     path = LassoPath(correlations)
     for penalty in largest * np.geomspace(1, _SMALLEST_SHARE, _PENALTIES)[1:]:
@@ -40,8 +40,8 @@ def ebic_lasso(correlations: Square, n: float, gamma: float) -> tuple[Square, fl
         score = n * (np.vdot(correlations, precision) - np.linalg.slogdet(precision)[1]) + cost
         if score < best_score:
             best_score, best = score, (precision, float(penalty))
-        if least_misfit + _EDGES_THAT_STAY * cost > best_score:
-            break  # Not even a perfect fit could pay for this many edges.
+        if unpenalized_deviance + _EDGES_THAT_STAY * cost > best_score:
+            break  # With this many edges, not even a perfect fit would have a lower EBIC.
     return best
 
 
@@ -67,16 +67,16 @@ class LassoPath:
 
     def descend(self, penalty: float) -> Square:
         """Return K at this penalty."""
-        # W stays positive definite only from a start within λ of S, so draw it in that far.
+        # W stays positive definite only if it starts within λ of S, so shrink it towards S.
         gap = self._covariance - self._correlations
         if (widest := np.abs(gap).max()) > penalty:
             self._covariance = self._correlations + gap * (penalty / widest)
         change = penalty
-        for _ in range(_MOST_SWEEPS):
+        for _ in range(_MAX_SWEEPS):
             # Exact regressions are wasted while W itself is still moving.
-            enough = max(change / 100, _TOLERANCE / 10)
+            tolerance = max(change / 100, _TOLERANCE / 10)
             change = _sweep(
-                self._correlations, self._covariance, self._coefficients, penalty, enough
+                self._correlations, self._covariance, self._coefficients, penalty, tolerance
             )
             if change < _TOLERANCE:
                 break
@@ -87,7 +87,7 @@ class LassoPath:
 
 @kernel
 def _sweep(
-    correlations: Square, covariance: Square, coefficients: Square, penalty: float, enough: float
+    correlations: Square, covariance: Square, coefficients: Square, penalty: float, tolerance: float
 ) -> float:
     """Regress each item on the others by the lasso, in place; return the largest change in W."""
     p = len(correlations)
@@ -102,7 +102,7 @@ def _sweep(
                 for k in range(p):
                     fitted[k] += weight * covariance[other, k]
 
-        for _ in range(_MOST_PASSES):
+        for _ in range(_MAX_PASSES):
             largest_step = 0.0
             for other in range(p):
                 if other == item:
@@ -115,7 +115,7 @@ def _sweep(
                     largest_step = max(largest_step, abs(new - old))
                     for k in range(p):
                         fitted[k] += (new - old) * covariance[other, k]
-            if largest_step < enough:
+            if largest_step < tolerance:
                 break
 
         for k in range(p):

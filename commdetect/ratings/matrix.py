@@ -102,7 +102,7 @@ def read_matrix(square: pd.DataFrame, n: Any) -> GivenMatrix:
 
 
 def positive_definite(correlations: Square) -> Square:
-    """Return the matrix itself if it is, or else with its least eigenvalues raised above zero."""
+    """Return the matrix if it is positive definite, or else with its lowest eigenvalues raised."""
     values, vectors = np.linalg.eigh(correlations)
     if values[0] > _SINGULAR:
         return correlations

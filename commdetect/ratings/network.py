@@ -22,7 +22,7 @@ from .matrix import GivenMatrix, as_square, is_correlation_matrix, positive_defi
 from .survey import Survey, read_survey
 
 _CORRELATIONS = {"pearson": "Pearson", "spearman": "Spearman", "polychoric": "polychoric"}
-# A repair that moves a correlation further than this would make up the data.
+# The most that the repair of a matrix may change a correlation. More would distort the data.
 _LARGEST_REPAIR = 0.1
 
 
@@ -40,23 +40,26 @@ def partial_correlation_network(
     exclude: Iterable[Hashable] = (),
     reverse_keyed: Iterable[Hashable] | None = None,
 ) -> nx.Graph:
-    """Return the items as nodes, joined by their partial correlations as ``weight``.
+    """Estimate the partial correlation network of a questionnaire's items.
+
+    The result is a networkx graph with a node for each item, and partial correlations as
+    ``weight``.
 
     Weights keep the signs of the raw items. Reverse-keyed items have the node attribute
     ``reverse_keyed=True``, which :func:`detect` honours. ``G.graph`` records what was done, and
-    ``G.graph["notes"]`` says it in sentences.
+    ``G.graph["notes"]`` describes it in words.
 
     Parameters
     ----------
     ratings
-        A DataFrame or array with a row a person and a column an item; or, with ``n``, a
-        correlation matrix. Text, identifier, constant and duplicate columns are left out.
+        A DataFrame or array with people as rows and items as columns; or, with ``n``, a correlation
+        matrix. Text, identifier, constant and duplicate columns are left out.
     correlation
         "pearson", "spearman" or "polychoric".
     gamma
         How much the extended BIC favours few edges; 0 is the plain BIC.
     n
-        The number of people behind a correlation matrix.
+        The sample size, if ``ratings`` is a correlation matrix.
     regularize
         Whether to use the graphical lasso. Without it, every pair of items has an edge.
     missing
@@ -102,7 +105,7 @@ class Estimate:
     source: Survey | GivenMatrix
 
 
-# On products of a few columns, the threads of BLAS only wait for one another.
+# For matrices with few columns, BLAS threads cost more than they save.
 @serial_blas()
 def estimate(
     ratings: Any,
@@ -193,8 +196,8 @@ def _read(
     if n is None:
         if is_correlation_matrix(table):
             raise OptionError(
-                "This is a correlation matrix, so its sample size is needed: pass n=500, say, "
-                "if 500 people are behind it."
+                "This is a correlation matrix, so its sample size is needed: pass n=500, say, if "
+                "it was computed from 500 people."
             )
         columns = table[wanted(table.columns.tolist())]
         chosen = items is not None

@@ -1,4 +1,4 @@
-"""Correlations of the normal variables that are taken to lie behind ordered answers."""
+"""Polychoric correlations: those of the latent normal variables behind ordinal answers."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ MOST_CATEGORIES = 11
 _LIMIT = 0.999
 _FAR = 10.0  # Stands for an infinite threshold.
 _NEARLY_ZERO = 1e-12
-_LEAST_PROBABILITY = 1e-15  # Below this, differences of the distribution function are rounding.
+_LEAST_PROBABILITY = 1e-15  # Smaller differences of the CDF are rounding error.
 _TOLERANCE = 1e-7
 _MOST_STEPS = 60
 

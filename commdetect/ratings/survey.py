@@ -17,7 +17,7 @@ from .lasso import Square
 from .polychoric import MOST_CATEGORIES, polychoric
 
 _EXACT = 1e-10
-# The share of its variance that a mean score keeps for itself by being rounded in the file.
+# The share of a mean score's variance that may come from its rounding in the file.
 _ROUNDED = 1e-4
 _LEAST_SHARED = 3
 
@@ -36,7 +36,7 @@ class Survey:
 
     @property
     def n(self) -> float:
-        """The mean number of people behind a correlation."""
+        """The mean sample size of the correlations."""
         return float(self.shared()[np.triu_indices(len(self.items), 1)].mean())
 
     def shared(self) -> Square:
@@ -51,7 +51,7 @@ class Survey:
         return pd.DataFrame(self.answers).corr(self.correlation).to_numpy()
 
     def resampled(self, rng: np.random.Generator) -> Survey:
-        """Draw as many people again, with replacement."""
+        """Return a bootstrap sample of the people."""
         people = len(self.answers)
         return replace(self, answers=self.answers[rng.integers(people, size=people)])
 
@@ -166,7 +166,7 @@ def _require_people(given: pd.DataFrame, used: int, missing: str) -> None:
 
 
 def _refuse_sum_scores(complete: pd.DataFrame) -> None:
-    """Stop at a total beside its items: given the total, they would all seem to repel."""
+    """Refuse a total score beside its items, which makes their partial correlations negative."""
     complete = complete.loc[:, complete.nunique() > 1]
     if len(complete.drop_duplicates()) <= complete.shape[1] or complete.empty:
         return

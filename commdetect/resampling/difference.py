@@ -37,10 +37,13 @@ _TESTS = {
     "strength": "the difference in the sum of all absolute weights",
     "communities": "the modularity lost by swapping the groups' communities",
 }
-_NO_PEOPLE = "A correlation matrix has no people to permute. Pass ratings, with a row a person."
-_LEVEL, _MOST_LISTED = 0.05, 10
-# Among fewer people, a correlation says nothing.
-_FEWEST_PEOPLE = 4
+_NO_PEOPLE = (
+    "A correlation matrix has no people to permute. Pass ratings, with one row for each person."
+)
+_ALPHA = 0.05
+_MOST_LISTED = 10
+# The smallest sample whose correlations are used.
+_MIN_PEOPLE = 4
 # Statistics that differ by less than this are tied.
 _ROUNDING = 1e-9
 
@@ -52,18 +55,18 @@ class NetworkDifference:
     tests: pd.DataFrame
     """The statistic and p_value of the tests "structure", "strength" and "communities"."""
     edges: pd.DataFrame
-    """A row for each pair of items: source, target, weight_a, weight_b, their difference, a
-    p_value that is corrected for testing all pairs, and p_uncorrected. Signs are the raw items'."""
+    """A row for each pair of items: source, target, weight_a, weight_b, their difference, p_value
+    (corrected for testing all pairs) and p_uncorrected. Weights have the signs of the raw items."""
     nodes: pd.DataFrame
-    """A row an item: node, community_a and community_b. Each group numbers its own."""
+    """A row for each item: node, community_a and community_b. The two numberings are unrelated."""
     networks: tuple[nx.Graph, nx.Graph]
-    """Each group's, as from :func:`partial_correlation_network`."""
+    """Each group's network, as from :func:`partial_correlation_network`."""
     permutations: int
     notes: tuple[str, ...] = ()
 
     @property
     def p_value(self) -> float:
-        """That of the test of structure: whether any edge differs."""
+        """The p-value of the "structure" test, of whether any edge differs."""
         return float(self.tests["p_value"]["structure"])
 
     def __repr__(self) -> str:
@@ -72,8 +75,8 @@ class NetworkDifference:
         lines = [f"Difference between the networks of {a:,} and {b:,} people, by {runs}"]
         for name, (statistic, p_value) in self.tests.iterrows():
             lines.append(f"  {name}: p = {p_value:.2g} ({_TESTS[str(name)]} is {statistic:.3f})")
-        found = self.edges[self.edges["p_value"] <= _LEVEL]
-        lines.append(f"  edges with a corrected p ≤ {_LEVEL}: {len(found) or 'none'}")
+        found = self.edges[self.edges["p_value"] <= _ALPHA]
+        lines.append(f"  edges with a corrected p ≤ {_ALPHA}: {len(found) or 'none'}")
         for x in found.nsmallest(_MOST_LISTED, "p_value").itertuples():
             weights = f"{x.weight_a:.2f} against {x.weight_b:.2f}"
             lines.append(f"    {x.source} – {x.target}: {weights}, p = {x.p_value:.2g}")
@@ -92,20 +95,21 @@ def network_difference(
     progress: bool | None = None,
     **options: Any,
 ) -> NetworkDifference:
-    """Test whether two groups' networks differ by more than random halves of all the people do.
+    """Test whether the partial correlation networks of two groups differ, by permuting people.
 
     Parameters
     ----------
     a, b
-        The ratings of two independent groups on the same items, each with a row a person.
+        The ratings of two independent groups on the same items, each with one row for each person.
     permutations
-        How often to deal the people anew. No p-value is below 1 / (permutations + 1).
+        How many times to reassign the people to the groups at random. No p-value is below 1 /
+        (permutations + 1).
     method
-        What finds each network's communities, as for :func:`detect`.
+        The method that finds each network's communities, as for :func:`detect`.
     seed, n_jobs, scheduler, progress
         As for :func:`stability`.
     **options
-        Those of :func:`partial_correlation_network`, and those of the method with ``ranks``.
+        The options of :func:`partial_correlation_network` and of the method, and ``ranks``.
 
     Returns
     -------
@@ -116,13 +120,13 @@ def network_difference(
     settings = network_options(options)
     first, second = (_estimate(x, name, settings) for x, name in ((a, "a"), (b, "b")))
     surveys = _aligned(first.source, second.source)
-    pooled = _mixed(surveys)
+    pooled = _pooled(surveys)
     ranks = parse_ranks(options.pop("ranks", None))
     method = DEFAULT_METHOD if method is None else method
-    # Planning on the items alone spares a sparse network the refusal that detect would give it.
+    # Plan on an edgeless graph, so that ranks are not refused because a network is sparse.
     plan = make_plan(method, Graph.edgeless(pooled.items), ranks, options)
     check_demands(plan, ranks)
-    # Both groups get the same keying, or that alone could set their communities apart.
+    # Both groups get the same keying, which could otherwise make their communities differ.
     keyed = find_reverse_keyed(pooled.matrix, pooled.n)
     if first.network.graph["estimated_with"]["reverse_keyed"] is not None:
         keyed = np.array([item in first.network.graph["reverse_keyed"] for item in pooled.items])
@@ -142,7 +146,7 @@ def network_difference(
         weight_a=observed.weights[0],
         weight_b=observed.weights[1],
         difference=observed.weights[0] - observed.weights[1],
-        # Each edge is held against each permutation's largest gap (Westfall and Young 1993).
+        # Compare each edge with each permutation's largest difference (Westfall and Young 1993).
         p_value=_p_values(gaps, chance.max(axis=1, keepdims=True)),
         p_uncorrected=_p_values(gaps, chance),
     )
@@ -188,13 +192,13 @@ def _aligned(first: Any, second: Any) -> list[Survey]:
     return [first, replace(second, items=first.items, answers=answers, ordinal=ordinal)]
 
 
-def _mixed(parts: list[Survey]) -> GivenMatrix:
-    """Return the mean of the correlations within each part, weighted by the people behind them.
+def _pooled(parts: list[Survey]) -> GivenMatrix:
+    """Return the mean of the correlations within each part, weighted by sample size.
 
     Correlating across the parts would turn a difference in their mean answers into edges, and the
     test of strength would then take any such difference for one between the networks.
     """
-    parts = [part for part in parts if len(part.answers) >= _FEWEST_PEOPLE] or parts
+    parts = [part for part in parts if len(part.answers) >= _MIN_PEOPLE] or parts
     matrices = np.array([part.correlations() for part in parts])
     weights = np.array([part.shared() for part in parts]) * ~np.isnan(matrices)
     mean = ratio((np.nan_to_num(matrices) * weights).sum(axis=0), weights.sum(axis=0), np.nan)
@@ -242,10 +246,10 @@ def _compared(study: _Study, groups: NDArray[np.intp]) -> _Comparison:
         chosen = np.split(groups == group, [len(study.surveys[0].answers)])
         pairs = zip(study.surveys, chosen, strict=True)
         parts = [replace(own, answers=own.answers[rows]) for own, rows in pairs if rows.any()]
-        draws.append(study.people.network_of(_mixed(parts)))
+        draws.append(study.people.network_of(_pooled(parts)))
     fits = [fitted(draw.data, study.plan, study.ranks, study.seed) for draw in draws]
     (a, b), labels = (draw.weights for draw in draws), [fit.best.primary for fit, _ in fits]
-    # A node that could go either way costs little here, unlike in a distance between partitions.
+    # Unlike a distance between partitions, this is barely affected by borderline nodes.
     loss = _modularity(a, labels[0]) - _modularity(a, labels[1])
     loss += _modularity(b, labels[1]) - _modularity(b, labels[0])
     statistics = [np.abs(a - b).max(), abs(np.abs(a).sum() - np.abs(b).sum()), loss]
@@ -254,7 +258,7 @@ def _compared(study: _Study, groups: NDArray[np.intp]) -> _Comparison:
 
 
 def _modularity(weights: Floats, labels: NDArray[np.int32]) -> float:
-    """Go by the sizes of the edges, which do not depend on how an item is keyed."""
+    """Return the modularity of the absolute weights, which do not depend on keying."""
     ends = labels[np.array(np.triu_indices(len(labels), 1))]
     shares = np.abs(weights) / (np.abs(weights).sum() or 1.0)
     volumes = np.bincount(ends.ravel(), np.tile(shares, 2)) / 2

@@ -1,4 +1,4 @@
-"""The ways of drawing data that could have been observed in place of the user's."""
+"""Resamples the data: people for ratings, and edges or cells for graphs and tables."""
 
 from __future__ import annotations
 
@@ -22,14 +22,14 @@ if TYPE_CHECKING:
 class Draw(NamedTuple):
     data: Graph | Views
     remarks: list[str]
-    """What had to be done to get the data."""
+    """Notes on any repairs that the resample needed."""
     weights: NDArray[np.float64]
     """For people, the partial correlation of each pair of items, with the raw items' signs."""
 
 
 @dataclass(frozen=True, eq=False)
 class People:
-    """Draws people, and estimates their network anew, the choice of penalty included."""
+    """Bootstraps the people, and estimates their network again, including the choice of penalty."""
 
     source: Survey | GivenMatrix
     gamma: float | None
@@ -43,7 +43,7 @@ class People:
         return self.network_of(self.source.resampled(rng))
 
     def network_of(self, source: Survey | GivenMatrix) -> Draw:
-        """Estimate a network, however poor the data are."""
+        """Estimate a network, repairing degenerate data instead of raising."""
         from ..ratings.matrix import positive_definite
         from ..ratings.network import fit
 
@@ -90,7 +90,8 @@ class Edges:
     def _view(self, data: Views, view: View, rng: np.random.Generator) -> View:
         if view.is_graph:
             return View.of(view.name, self._thinned(data.layer(view), rng), view.present)
-        if view.metric == "precomputed":  # Distances may have no gaps, but their coordinates may.
+        # Distances cannot be missing, so hide cells of their embedding.
+        if view.metric == "precomputed":
             cells = np.zeros((len(view.present), view.points.shape[1]))
             names: list[Any] = list(range(cells.shape[1]))
             # Without a rotation, one hidden cell could take most of a row's position.

@@ -22,7 +22,7 @@ class Agreement:
     same: NDArray[np.bool_]
     """Marks the nodes whose main community is the match of their main one in the reference."""
     jaccard: Shares
-    """For each reference community: the members shared with its match, over those of either."""
+    """For each reference community: its Jaccard index with its match."""
     main_share: Shares
     """For each reference community: the share of the nodes whose main community is its match."""
     cover_share: Shares
@@ -55,8 +55,9 @@ def agreement(
 def match(reference: Level, refit: Level, seed: int = 0) -> NDArray[np.int32]:
     """Return each reference community's own counterpart in the refit, or -1.
 
-    The most alike pairs are taken first. A community of one node matches only that node alone.
-    Ties are drawn by lot, or the same half of an evenly split community would always be blamed.
+    The most similar pairs are matched first. A community of one node matches only that node alone.
+    Ties are broken at random, or the same half of an evenly split community would always look
+    unstable.
     """
     pairs = (
         _jaccards(reference.cover, refit.cover) + _jaccards(_main(reference), _main(refit))

@@ -36,7 +36,7 @@ class Experiment:
 
     draws: People | Edges
     plan: Plan
-    """The stages that were chosen for the full data. A resample gets the same, however poor."""
+    """The stages that were chosen for the full data. Every resample uses the same ones."""
     ranks: tuple[int, ...] | None
     seed: int
     levels: list[Level]
@@ -46,12 +46,12 @@ class Experiment:
 
 
 def refit(experiment: Experiment, number: int) -> Run:
-    """Do one run. Its randomness comes from its number, whichever worker takes it."""
+    """Do one run. It is seeded by its number, so the result does not depend on the worker."""
     rng = np.random.default_rng([experiment.seed, number])
     data, of_draw, weights = experiment.draws.draw(rng)
     result, of_fit = fitted(data, experiment.plan, experiment.ranks, int(rng.integers(2**31)))
 
-    # A node whose edges were all dropped is no community that the method found.
+    # Nodes that lost all their edges in the resample do not count as communities.
     thinned = isinstance(experiment.draws, Edges)
     stranded = int(np.count_nonzero(data.isolated & experiment.active)) if thinned else 0
     levels = [
@@ -83,7 +83,7 @@ def fitted(
 
 
 def _counterpart(experiment: Experiment, depth: int, result: Result, stranded: int) -> Level:
-    """Return the refit's level that stands for one of the reference's."""
+    """Return the refit's level that corresponds to the reference's level at ``depth``."""
     if depth == experiment.best_index:
         return result.best
     if experiment.ranks and len(result.levels) == len(experiment.levels):

@@ -42,15 +42,16 @@ def stability(
     progress: bool | None = None,
     **options: Any,
 ) -> Stability:
-    """Find communities, and measure how well they come back in resampled data.
+    """Find communities, and measure how often they recur when the data are resampled.
 
     Parameters
     ----------
     data
-        Ratings (a DataFrame or array with a row a person), whose people are drawn with
-        replacement; a correlation matrix with ``n``, from which people are simulated; or anything
-        that :func:`detect` takes or returns, whose edges are thinned. A DataFrame of numbers
-        is edges only if it has two columns, or its header or ``source`` and ``target`` say so.
+        Ratings (a DataFrame or array with people as rows), whose people are drawn with replacement;
+        a correlation matrix with ``n``, from which people are simulated; or anything that
+        :func:`detect` takes or returns, from which edges are dropped at random. A DataFrame of
+        numbers is read as edges only if it has two columns, or its header or ``source`` and
+        ``target`` say so.
     runs
         The number of resamples.
     method
@@ -58,7 +59,8 @@ def stability(
     keep
         The share of the edges that a resample of a graph keeps; by default 0.8.
     seed
-        Equal seeds give equal figures, on any number of workers. None draws one.
+        The random seed. The same seed gives the same result with any number of workers. None draws
+        a new seed.
     n_jobs, scheduler
         The number of local processes (by default all cores), or a Dask address or client.
     progress
@@ -69,7 +71,7 @@ def stability(
     Returns
     -------
     Stability
-        The result on all of the data, and how often its communities came back.
+        The result on all of the data, and how often its communities recurred.
 
     Examples
     --------
@@ -81,7 +83,9 @@ def stability(
     if keep is not None and not (isinstance(keep, Real) and 0 < keep < 1):
         raise OptionError(f"keep={keep!r} must lie between 0 and 1, such as {_KEEP}.")
     if "start" in options:
-        raise OptionError("Refits from one start would agree by design. Leave start out.")
+        raise OptionError(
+            "Runs from the same start would look stable whatever the data. Leave start out."
+        )
 
     data = as_pandas(data)
     if _is_ratings(data, options):

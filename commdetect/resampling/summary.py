@@ -13,17 +13,17 @@ if TYPE_CHECKING:
     from ..results.result import Result
 
 _MOST_LISTED = 5
-# Below this, a node is out of its community in over a quarter of the runs.
+# A node is listed as unstable if it keeps its community in less than this share of the runs.
 _UNSURE = 0.75
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Stability:
-    """How often the communities of ``result`` came back in refits to resampled data.
+    """How often the communities of ``result`` recurred when the data were resampled.
 
     Each table but ``edges`` has a ``level`` column, an index into ``result.levels``, and numbers
     communities as ``result`` does. Every ``stability`` is corrected for chance: 1 means the same in
-    every run, and 0 no more alike than random groups of the same sizes.
+    every run, and 0 no more similar than random groups of the same sizes.
     """
 
     result: Result
@@ -34,10 +34,12 @@ class Stability:
     """What was drawn: "people", "simulated people" (from a correlation matrix), "edges", or
     "edges and table cells"."""
     levels: DataFrame
-    """level, best, n_communities and stability: the mean over the nodes that have edges."""
+    """A row for each level: level, best, n_communities and stability (the mean over the nodes that
+    have edges)."""
     nodes: DataFrame
-    """level, node, community, stability and same_community: the plain share of the runs in which
-    the node had its main community again. Within a level, rows follow ``result.nodes``."""
+    """A row for each node and level: level, node, community, stability and same_community (the
+    share of the runs in which the node kept its main community, not corrected for chance). Within a
+    level, rows follow ``result.nodes``."""
     communities: DataFrame
     """level, community, size, stability, jaccard (the mean overlap with its match in a run) and
     intact (the share of the runs in which it had exactly the same members)."""
@@ -45,7 +47,7 @@ class Stability:
     """level, node, community, membership (in ``result``), its mean and 95% interval (low, high)
     over the runs, and member_rate: the share of the runs in which the node was a member."""
     counts: DataFrame
-    """level, n_communities, and in how many runs, and what share of them, that number came up."""
+    """How often each number of communities was found: level, n_communities, runs and share."""
     notes: tuple[str, ...] = ()
     """How the data were resampled, and anything that limits the figures."""
     edges: DataFrame | None = None
@@ -55,7 +57,7 @@ class Stability:
 
     @classmethod
     def of(cls, result: Result) -> Stability | None:
-        """Return the stability that ``result`` carries, as one loaded from a file may."""
+        """Return the stability figures that are stored in ``result``, or None."""
         return cls(result, **result.stability_tables) if result.stability_tables else None
 
     def attached(self) -> Stability:

@@ -70,7 +70,7 @@ def _describe(draws: People | Edges) -> tuple[str, str]:
 
 
 def node_table(level: Level, own: Agreement, runs: Sequence[Agreement]) -> pd.DataFrame:
-    """``own`` is the level's agreement with itself."""
+    """Return each node's stability. ``own`` is the level's agreement with itself."""
     same = np.mean([run.same for run in runs], axis=0)
     chance = np.mean([run.main_share for run in runs], axis=0)[level.primary]
     return pd.DataFrame(
@@ -84,7 +84,7 @@ def node_table(level: Level, own: Agreement, runs: Sequence[Agreement]) -> pd.Da
 
 
 def community_table(level: Level, own: Agreement, runs: Sequence[Agreement]) -> pd.DataFrame:
-    """``own`` is the level's agreement with itself."""
+    """Return each community's stability. ``own`` is the level's agreement with itself."""
 
     def by_chance(run: Agreement) -> Shares:
         return jaccard_by_chance(own.cover_share, run.cover_share)

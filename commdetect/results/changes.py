@@ -23,8 +23,8 @@ from .level import Level
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-# Two communities are the same if most members of either are in the other, or by Jaccard's index.
-_LEAST_JACCARD = 0.3
+# Two communities match if most members of either are in the other, or at this Jaccard index.
+_MIN_JACCARD = 0.3
 
 
 class Event(NamedTuple):
@@ -42,10 +42,13 @@ def rows_among(earlier: list[Hashable], nodes: list[Hashable]) -> NDArray[np.int
 
 
 def rows_before(earlier: Graph | Views, later: Graph | Views) -> NDArray[np.int32]:
-    """Return each node's position in the earlier data, or -1. Film 7 may be "target 7" in one."""
+    """Return each node's position in the earlier data, or -1.
+
+    Labels are matched across side prefixes: node 7 of a two-mode graph may be "target 7" in one.
+    """
     indexes = [NodeIndex.of(earlier), NodeIndex.of(later)]
     labels = labelled_alike(indexes)
-    if any(index.mark for index in indexes):  # Films then match by their text, so users must too.
+    if any(index.mark for index in indexes):  # Prefixed labels are text, so compare all as text.
         labels = [list(map(as_text, own)) for own in labels]
     rows = rows_among(*labels)
     require_same_sides(earlier, later, rows)
@@ -70,7 +73,7 @@ def require_same_sides(
 
 
 class Flows:
-    """The pairs of an earlier and a later community that share members, largest flow first."""
+    """The pairs of an earlier and a later community that share members, largest overlap first."""
 
     def __init__(self, earlier: Level, later: Level, rows: NDArray[np.int32]) -> None:
         """``rows`` has each later node's position in the earlier level, or -1."""
@@ -82,9 +85,12 @@ class Flows:
         self.sources, self.targets = shared.row[order], shared.col[order]
         self.counts = shared.data[order]
         old_size, new_size = self.old_sizes[self.sources], self.new_sizes[self.targets]
-        self._goes, self._comes = 2 * self.counts > old_size, 2 * self.counts > new_size
+        self._most_of_source, self._most_of_target = (
+            2 * self.counts > old_size,
+            2 * self.counts > new_size,
+        )
         self._jaccard = self.counts / (old_size + new_size - self.counts)
-        alike = self._goes | self._comes | (self._jaccard >= _LEAST_JACCARD)
+        alike = self._most_of_source | self._most_of_target | (self._jaccard >= _MIN_JACCARD)
         self.predecessors = greedy_matching(
             self.targets[alike], self.sources[alike], later.n_communities
         )
@@ -104,10 +110,13 @@ class Flows:
         )
 
     def events(self) -> Iterator[Event]:
-        """Yield what happened. A community of one node counts as none."""
+        """Yield the merges, splits, births, deaths and changes. Single nodes are ignored."""
         real = (self.old_sizes[self.sources] > 1) & (self.new_sizes[self.targets] > 1)
         kept = real & (self.predecessors[self.targets] == self.sources)
-        merging, splitting = kept | (real & self._goes), kept | (real & self._comes)
+        merging, splitting = (
+            kept | (real & self._most_of_source),
+            kept | (real & self._most_of_target),
+        )
         merges = _shared_keys(self.targets[merging], self.sources[merging])
         splits = _shared_keys(self.sources[splitting], self.targets[splitting])
         for target, sources in merges.items():

@@ -19,7 +19,8 @@ from .level import Level
 if TYPE_CHECKING:
     import igraph
 
-# Each attribute's name, and what follows ``key_added`` instead. The first three are always set.
+# Each attribute's default name, and its suffix if ``key_added`` is given. The first three
+# attributes are always set.
 _SUFFIXES = {
     "community": "",
     "communities": "_communities",
@@ -91,12 +92,12 @@ def annotated(level: Level, graph: Any, key: str | None, confidence: bool) -> An
         return graph
     rows = zip(*attributes.values(), strict=True)
     for (_, record), row in zip(graph.nodes(data=True), rows, strict=True):
-        # A set, as networkx's LFR graphs have, could not be written to a file.
+        # Overwrite a set, as in networkx's LFR graphs, since graph files cannot store one.
         if record and not isinstance(record.get("community"), set):
             _make_room(record, record, key)
         record.update(zip(attributes, row, strict=True))
     if "estimated_with" in graph.graph:
-        # The record of a network from ratings has lists and dicts, which no graph file holds.
+        # A network from ratings records lists and dicts, which graph files cannot store.
         graph.graph = {k: v for k, v in graph.graph.items() if isinstance(v, str | int | float)}
     return graph
 
@@ -127,7 +128,7 @@ def _names(key: str | None) -> tuple[str, ...]:
 
 
 def _make_room(table: Any, present: Collection[str], key: str | None) -> None:
-    """Remove an earlier annotation, and move the user's own attributes out of the way."""
+    """Remove an earlier annotation, and rename the user's own attributes that would clash."""
     taken = [name for name in _names(key) if name in present]
     is_earlier = taken[:3] == list(_names(key)[:3])
     for name in taken if is_earlier or key is None else ():
@@ -141,7 +142,7 @@ def _free_name(name: str, taken: Collection[str]) -> str:
 
 
 def _with_columns(level: Level, data: Any, key: str | None, confidence: bool) -> Any:
-    """Categories are text, as scanpy's own are, and in the order of their numbers."""
+    """Annotate an AnnData. As in scanpy, the categories are strings, in numerical order."""
     import pandas as pd
 
     rows = positions(node_labels(data), level.nodes)
@@ -161,7 +162,7 @@ def _with_columns(level: Level, data: Any, key: str | None, confidence: bool) ->
     _make_room(data.obs, data.obs, key)
     for name, column in found.items():
         data.obs[name] = column
-        data.uns.pop(f"{name}_colors", None)  # scanpy would paint new communities as the old ones.
+        data.uns.pop(f"{name}_colors", None)  # Or scanpy would reuse the old colours.
     data.obsm[shares] = (indicator(rows, len(level.nodes)) @ level.memberships).toarray()
     return data
 

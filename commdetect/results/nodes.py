@@ -1,4 +1,4 @@
-"""What each node is to its community: its role, and how far it is an outlier."""
+"""The table of nodes: each node's role in its community, and its outlier score."""
 
 from __future__ import annotations
 
@@ -17,7 +17,8 @@ from .outliers import outlier_scores
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-# Guimerà and Amaral's (2005) least z-score of a hub, and highest participation of each role.
+# From Guimerà and Amaral (2005): a hub's minimum within-community degree z-score, and the maximum
+# participation coefficient of each role.
 _HUB = 2.5
 _ROLES = {"ultra-peripheral": 0.05, "peripheral": 0.62, "connector": 0.8, "kinless": np.inf}
 _HUB_ROLES = {"provincial hub": 0.3, "connector hub": 0.75, "kinless hub": np.inf}
@@ -31,7 +32,7 @@ def node_summary(data: Graph | Views, level: Level) -> DataFrame:
 
 
 def node_figures(data: Graph | Views, level: Level) -> dict[str, NDArray[Any]]:
-    """Return the columns of the summary, for files and pages, which spell the labels themselves."""
+    """Return the columns of the node summary as arrays, without the node labels."""
     z_scores, participation = _position(graph_of(data), level.primary)
     plain, hubs = (
         np.searchsorted(list(roles.values()), participation) for roles in (_ROLES, _HUB_ROLES)
@@ -58,6 +59,6 @@ def _position(
     mean = (np.bincount(primary, inside) / sizes)[primary]
     deviation = np.sqrt(np.bincount(primary, (inside - mean) ** 2) / sizes)[primary]
     concentration = shares(links).power(2).sum(axis=1)
-    # Rounding errors are no deviation.
+    # Treat a standard deviation at the level of rounding error as 0.
     z_scores = ratio(inside - mean, deviation * (deviation > 1e-9 * mean))
     return z_scores, np.where(concentration > 0, 1 - concentration, 0).clip(min=0)

@@ -1,4 +1,4 @@
-"""Places levels among the scales that a method chose from."""
+"""Relates a result's levels to the resolutions that its method tried."""
 
 from __future__ import annotations
 
@@ -13,14 +13,16 @@ from ..data.graph import Graph
 from ..data.views import Views
 from .level import Level
 
-# Another scale is a runner-up if it scores this share of the best,
-_CLOSE = 0.85
-# and has this many times more or fewer communities, by their effective number.
-_DISTINCT = 1.3
+# A runner-up scale must reach this fraction of the best score.
+_RUNNER_UP_SCORE = 0.85
+# Its effective number of communities must also differ from the best one's by this factor.
+_RUNNER_UP_FACTOR = 1.3
 
 
 def effective_count(labels: NDArray[np.integer]) -> float:
-    """Return the number of equal communities that have the same entropy as these.
+    """Return the effective number of communities: the exponential of the entropy of their sizes.
+
+    It equals the number of communities if all have the same size, and tiny ones add little to it.
 
     Parameters
     ----------
@@ -36,7 +38,7 @@ def effective_count(labels: NDArray[np.integer]) -> float:
 
 
 def effective_counts(data: Graph | Views, levels: list[Level]) -> NDArray[np.float64]:
-    """Return the scale of each level. Isolated nodes do not count."""
+    """Return each level's effective number of communities, ignoring isolated nodes."""
     has_edges = ~data.isolated
     return np.array([effective_count(level.primary[has_edges]) for level in levels])
 
@@ -47,12 +49,12 @@ def nearest(counts: NDArray[np.float64], wanted: float) -> int:
 
 @dataclass(frozen=True)
 class Survey:
-    """The columns of ``Result.scales``, from coarse to fine."""
+    """The resolutions that a method tried: the columns of ``Result.scales``, coarse to fine."""
 
     resolutions: NDArray[np.float64]
     counts: NDArray[np.float64]
     scores: NDArray[np.float64]
-    """As shares of the best."""
+    """The score of each resolution, as a fraction of the best score."""
 
     @classmethod
     def of(cls, scales: NDArray[Any]) -> Survey:
@@ -60,9 +62,11 @@ class Survey:
         return cls(resolutions, np.maximum.accumulate(counts), scores / (scores.max() or 1.0))
 
     def runner_up(self, level_counts: NDArray[np.float64], best: int) -> int | None:
-        """Return the level that is nearest to the best-scoring other scale, if that was close."""
+        """Return the level nearest to the second-best scale, if that scored close to the best."""
         apart = np.abs(np.log(self.counts / self.counts[self.scores.argmax()]))
-        rivals = np.flatnonzero((self.scores >= _CLOSE) & (apart > np.log(_DISTINCT)))
+        rivals = np.flatnonzero(
+            (self.scores >= _RUNNER_UP_SCORE) & (apart > np.log(_RUNNER_UP_FACTOR))
+        )
         ranked = rivals[np.argsort(-self.scores[rivals])]
         levels = (nearest(level_counts, count) for count in self.counts[ranked])
         return next((level for level in levels if level != best), None)
@@ -71,11 +75,12 @@ class Survey:
         self, level_counts: NDArray[np.float64], best: int, resolution: float
     ) -> NDArray[np.float64]:
         """Interpolate the levels' resolutions, given that of the ``best``."""
-        # Local corrections move the best level off the survey's curve, which is bent to meet it.
+        # The best level was refined after the search, so it lies off the curve of count against
+        # resolution. Insert it, and drop the points that would make the curve decrease.
         agrees = (self.counts - level_counts[best]) * (self.resolutions - resolution) > 0
         counts = np.log(np.sort(np.append(self.counts[agrees], level_counts[best])))
         resolutions = np.log(np.sort(np.append(self.resolutions[agrees], resolution)))
-        # Beyond the survey, the number of communities is taken to grow as the resolution does.
+        # Outside the range tried, take the count to be proportional to the resolution.
         wanted = np.log(level_counts)
         beyond = wanted - wanted.clip(counts[0], counts[-1])
         found = np.exp(np.interp(wanted, counts, resolutions) + beyond)

@@ -1,4 +1,4 @@
-"""What each community is. Printing, figures and pages all take their facts from here."""
+"""Describes each community by name, size, density and leaders, for printing, plots and reports."""
 
 from __future__ import annotations
 
@@ -28,22 +28,24 @@ if TYPE_CHECKING:
     from .traits import Trait
 
 _LEADERS_IN_A_NAME = _WORDS_IN_A_NAME = 3
-# A trait names a community only if it is true of at least twice as many members as it is false of,
-# and of far fewer other nodes.
-_NAMING_SHARE, _NAMING_EFFECT = 2 / 3, 0.25
-# A layer carries a community if it adds this share of what the best layer adds to its modularity.
-_CARRYING = 1 / 3
+# A trait names a community only if this share of the members have it, and if that exceeds its share
+# among the other nodes by this margin.
+_NAMING_SHARE = 2 / 3
+_NAMING_EFFECT = 0.25
+# A layer supports a community if the community's modularity in it is at least this fraction of that
+# in the best layer.
+_MIN_LAYER_SUPPORT = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
 class Profiles:
-    """The facts of one level's communities, each worked out on first use."""
+    """The statistics of one level's communities, each computed on first use."""
 
     data: Graph | Views
     level: Level
     attributes: DataFrame | None
     tally: Tally | None = None
-    """What a cluster counted, where the data have no edges to count from."""
+    """Statistics computed on a Dask cluster, for a result that does not hold its edges."""
 
     @cached_property
     def sizes(self) -> NDArray[np.intp]:
@@ -51,12 +53,12 @@ class Profiles:
 
     @cached_property
     def standing(self) -> NDArray[np.intp]:
-        """Orders the entries of ``cover`` by community, each with its leaders first.
+        """The order of the entries of ``cover``: by community, with each one's leaders first.
 
-        Those for which it is the main community lead, by their weight to the other members.
+        Nodes whose main community it is come first, in order of their weight to the other members.
         """
         communities = self.level.cover.indices
-        guests = self.level.primary[self._holders] != communities
+        guests = self.level.primary[self._entry_nodes] != communities
         order = np.argsort(-self._strengths, kind="stable")
         return order[np.argsort((2 * communities + guests)[order], kind="stable")]
 
@@ -83,7 +85,7 @@ class Profiles:
 
     @cached_property
     def titles(self) -> list[str]:
-        """What a community is called apart from its leaders: a given name, words, a trait or ""."""
+        """Each community's name without its leaders: a given name, words, a trait, or empty."""
         return [
             whole or (_naming_trait(traits) if traits else "")
             for whole, traits in zip(self._whole_names, self.traits, strict=True)
@@ -91,7 +93,7 @@ class Profiles:
 
     @cached_property
     def _whole_names(self) -> list[str]:
-        """The names that need no leaders beside them, or ""."""
+        """The names that are shown without leaders: given names and words. Others are empty."""
         given, words = self.level.given_names, self.words
         return [
             given.get(lasting) or (", ".join(words[at][:_WORDS_IN_A_NAME]) if words else "")
@@ -132,12 +134,12 @@ class Profiles:
 
     @cached_property
     def layers(self) -> list[tuple[Hashable, ...]] | None:
-        """The layers that carry each community, the strongest first; None without several."""
+        """The layers that support each community, strongest first; None without several layers."""
         data = self.data
         if isinstance(data, Graph) or len(views := [v for v in data.views if v.is_graph]) < 2:
             return None
         gains = np.column_stack([self._modularities(data.layer(view)) for view in views])
-        carried = (gains > 1e-12) & (gains >= _CARRYING * gains.max(axis=1, keepdims=True))
+        carried = (gains > 1e-12) & (gains >= _MIN_LAYER_SUPPORT * gains.max(axis=1, keepdims=True))
         return [
             tuple(views[at].name for at in order[:count])
             for order, count in zip(np.argsort(-gains), carried.sum(axis=1), strict=True)
@@ -166,7 +168,7 @@ class Profiles:
         return pd.DataFrame(columns, index=pd.RangeIndex(count, name="community"))
 
     def links(self) -> csr_array:
-        """Return the summed weight between main communities, and on the diagonal twice that in."""
+        """Return the total weight between main communities. The diagonal is twice that inside."""
         members = indicator(self.level.primary, self.level.n_communities)
         return csr_array(members.T @ (graph_of(self.data).adjacency @ members))
 
@@ -187,7 +189,7 @@ class Profiles:
         return graph
 
     @cached_property
-    def _holders(self) -> NDArray[np.intp]:
+    def _entry_nodes(self) -> NDArray[np.intp]:
         """The node of each entry of ``cover``."""
         return np.repeat(np.arange(len(self.level.nodes)), np.diff(self.level.cover.indptr))
 
@@ -200,7 +202,7 @@ class Profiles:
     def _inside(self, weights: csr_array) -> NDArray[np.float64]:
         """Return for each entry of ``cover`` the node's weight to that community's members."""
         cover = self.level.cover
-        return (weights @ cover)[self._holders, cover.indices] if cover.nnz else np.zeros(0)
+        return (weights @ cover)[self._entry_nodes, cover.indices] if cover.nnz else np.zeros(0)
 
     def _summed(self, entries: NDArray[np.float64]) -> NDArray[Any]:
         return np.bincount(self.level.cover.indices, entries, len(self.sizes))
@@ -212,10 +214,10 @@ class Profiles:
         return inside / total - (degrees @ self.level.cover / total) ** 2
 
     def _leading(self, top: int) -> tuple[list[Hashable], list[int]]:
-        """Return the leaders of all communities in one list, and where those of each end."""
+        """Return all communities' leaders in one list, and the offsets that divide it."""
         sizes, nodes = self.sizes, self.level.nodes
         places = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        rows = self._holders[self.standing[places < top]].tolist()
+        rows = self._entry_nodes[self.standing[places < top]].tolist()
         return [nodes[row] for row in rows], [0, *np.cumsum(np.minimum(sizes, top)).tolist()]
 
 

@@ -31,7 +31,7 @@ class Timeline:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """The windows' notes, each once with its times. ``results`` has any beyond the first 20."""
+        """The windows' notes, each listed once with its times. Only the first 20 are listed."""
         times: dict[str, list[Hashable]] = {}
         for time, result in zip(self.times, self.results, strict=True):
             for note in dict.fromkeys(result.notes):
@@ -52,7 +52,7 @@ class Timeline:
         Parameters
         ----------
         confidence
-            Add each node's confidence. It goes by the edges of one window alone.
+            Add each node's confidence. It is computed from the edges of that window alone.
         """
         return self._stacked([each.best.to_frame(confidence=confidence) for each in self.results])
 

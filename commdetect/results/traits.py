@@ -19,28 +19,28 @@ from ..data.foreign import by_node
 from ..data.ids import NodeIndex
 from ..data.node_tables import NodeTable
 
-_FALSE_DISCOVERIES = 0.05
-# In a large graph any difference is significant, but a smaller one describes nothing.
-_LEAST_EFFECT = 0.1
-_CUTS = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
+_FALSE_DISCOVERY_RATE = 0.05
+# The minimum difference in shares. In a large graph, even trivial differences are significant.
+_MIN_EFFECT = 0.1
+_QUANTILES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 
 
 @dataclass(frozen=True)
 class Trait:
-    """A value of an attribute, or a range of values, that a community has more than the rest."""
+    """An attribute value, or a range of values, that is over-represented in a community."""
 
     attribute: Hashable
     relation: str
     """How the attribute compares with ``value``: "=", ">" or "≤"."""
     value: Any
     inside: float
-    """The share of the members that have the trait, among those that have any value."""
+    """The share of the members that have the trait, among those whose value is not missing."""
     outside: float
     """The same share among the other nodes."""
     effect: float
     """``inside - outside``."""
     p_value: float
-    """From Fisher's exact test, after Benjamini and Hochberg's correction for all the tests."""
+    """The one-sided p-value of Fisher's exact test, with the Benjamini-Hochberg correction."""
 
     @property
     def label(self) -> str:
@@ -72,7 +72,7 @@ def attribute_table(given: Any, index: NodeIndex) -> pd.DataFrame:
     except GraphError as error:
         raise OptionError(str(error)) from None
     for sentence in table.unmatched():
-        warnings.warn(sentence, stacklevel=4)  # The caller of summary.
+        warnings.warn(sentence, stacklevel=4)  # Points at the caller of summary().
     return table.by_node()
 
 
@@ -85,10 +85,10 @@ def find_traits(cover: csr_array, table: pd.DataFrame) -> list[tuple[Trait, ...]
         # The tests that were not worth computing count as p = 1.
         scaled = found["p_value"] * sum(n for _, n in tested) / np.arange(1, len(found) + 1)
         found["p_value"] = scaled[::-1].cummin()
-        found = found[found["p_value"] <= _FALSE_DISCOVERIES].sort_index()
-        # At equal effect a category says more than a quantity, such as a running number.
+        found = found[found["p_value"] <= _FALSE_DISCOVERY_RATE].sort_index()
+        # Break ties for categories: a number may be no more than a row counter.
         found = found.sort_values(["effect", "ordered"], ascending=[False, True])
-        # The ranges of one quantity overlap, so the best of them stands for all.
+        # The ranges of one numeric attribute overlap, so keep only the best.
         found = found[~(found["ordered"] & found.duplicated(["community", "attribute"]))]
         columns = ["community", *(field.name for field in fields(Trait))]
         for community, *values in found[columns].itertuples(index=False):
@@ -109,22 +109,25 @@ def _tested(cover: csr_array, name: Hashable, column: pd.Series) -> tuple[pd.Dat
     pairs = (cover.T @ marks).tocoo()
     hits, size, total = pairs.data, sizes[pairs.row], totals[pairs.col]
     inside, outside = hits / size, (total - hits) / np.maximum(n - size, 1)
-    promising = (inside - outside >= _LEAST_EFFECT) & (hits > 1) & (size < n)
+    promising = (inside - outside >= _MIN_EFFECT) & (hits > 1) & (size < n)
     rows = pd.DataFrame(
         {"community": pairs.row, "mark": pairs.col, "hits": hits, "size": size, "total": total}
         | {"inside": inside, "outside": outside, "effect": inside - outside}
     )[promising].sort_values("mark", kind="stable")
     tables = rows[["hits", "size", "total"]].drop_duplicates()
-    tables["p_value"] = _chance_of_at_least(n, *tables.to_numpy().T)
-    rows = rows.merge(tables[tables["p_value"] <= _FALSE_DISCOVERIES])
+    tables["p_value"] = _hypergeometric_tail(n, *tables.to_numpy().T)
+    rows = rows.merge(tables[tables["p_value"] <= _FALSE_DISCOVERY_RATE])
     rows["attribute"] = pd.Series([name] * len(rows), dtype=object)
     for field, of_mark in ("relation", relations), ("value", values):
         rows[field] = pd.Series([of_mark[at] for at in rows["mark"].tolist()], dtype=object)
     return rows.assign(ordered=ordered), len(values) * int(np.count_nonzero(sizes > 1))
 
 
-def _chance_of_at_least(n: int, hits: Any, size: Any, total: Any) -> NDArray[np.float64]:
-    """Return the hypergeometric tail from hits above the mean. scipy.stats is slow to import."""
+def _hypergeometric_tail(n: int, hits: Any, size: Any, total: Any) -> NDArray[np.float64]:
+    """Return P(X >= hits) for a hypergeometric X, where ``hits`` is above the mean.
+
+    The terms are summed here because scipy.stats is slow to import.
+    """
     misses, others, neither = size - hits, total - hits, n - size - total + hits
     first = np.exp(_log_choose(total, hits) + _log_choose(n - total, misses) - _log_choose(n, size))
     term, tail, at, more = first, first.copy(), np.arange(len(first)), 0
@@ -165,8 +168,11 @@ def _marks(column: pd.Series, ordered: bool, n: int) -> tuple[list[str], list[An
 def _ranges(
     codes: NDArray[np.intp], counts: NDArray[np.intp]
 ) -> Iterator[tuple[str, int, NDArray[np.bool_]]]:
-    """Cut at a few quantiles. Unlike a test of means, counting is exact for any skew or ties."""
-    cuts = np.searchsorted(np.cumsum(counts), _CUTS * len(codes))
+    """Yield the ranges below and above a few quantiles.
+
+    Unlike a test of means, a test of the counts in a range is exact for any skew or ties.
+    """
+    cuts = np.searchsorted(np.cumsum(counts), _QUANTILES * len(codes))
     for cut in np.unique(np.minimum(cuts, len(counts) - 2)).tolist():
         yield "≤", cut, codes <= cut
         yield ">", cut, codes > cut

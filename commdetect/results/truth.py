@@ -34,11 +34,11 @@ _FORMS = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Truth:
-    """Known communities. They may overlap, and may leave nodes out."""
+    """Known communities (a ground truth). They may overlap, and may leave nodes out."""
 
     nodes: list[Hashable]
     labelled: NDArray[np.bool_]
-    """Marks the nodes that the truth speaks of. Only these should be scored."""
+    """Whether each node has a known community. Only these nodes should be scored."""
     cover: csr_array
     """Nodes × communities; 1 where the node is a member."""
     primary: NDArray[np.int32]
@@ -48,13 +48,13 @@ class Truth:
     graded: bool = False
     """Whether ``factor`` was given, and not derived from groups."""
     labels: list[Hashable] | None = None
-    """What the user called each column of ``cover``, if anything."""
+    """The user's label for each column of ``cover``, or None."""
     modelled: bool = False
-    """Whether ``factor`` is the model of another result."""
+    """Whether ``factor`` is the fitted factor of another result."""
 
     @classmethod
     def of(cls, truth: Any, nodes: Any) -> Truth:
-        """Return any form of truth that :func:`evaluate` takes, with a row for each node.
+        """Convert known communities to a Truth with a row for each node.
 
         Parameters
         ----------
@@ -162,7 +162,7 @@ def _holds_labels(column: NDArray[Any]) -> bool:
 
 
 def _from_groups(groups: list[Any], nodes: list[Hashable]) -> Truth:
-    """Build a truth from groups of nodes, minding the tables that look like groups."""
+    """Build a truth from groups of nodes. A list of lists may also be a membership matrix."""
     widths = {len(group) if isinstance(group, list | tuple) else 0 for group in groups}
     is_table = len(groups) > 2 and len(widths) == 1 and min(widths) > 1
     if is_table and len(groups) == len(nodes):
@@ -185,7 +185,7 @@ def _from_labels(labels: Iterable[tuple[Hashable, Any]]) -> Truth:
     from pandas import isna
 
     labels = list(labels)
-    if {type(value) for _, value in labels} <= {int, str}:  # Most labels are, and need no checks.
+    if {type(value) for _, value in labels} <= {int, str}:  # A fast path for the usual labels.
         return _from_pairs(pair for pair in labels if pair[1] not in NO_LABELS)
     return _from_pairs(
         (node, label)
@@ -278,7 +278,7 @@ def _sole_strongest(matrix: csr_array) -> NDArray[np.int32]:
 
 
 def _refuse_named_groups(truth: Mapping[Any, Any], nodes: list[Hashable]) -> None:
-    """Catch {community: members}, which would pass for {node: labels} among numbered nodes."""
+    """Refuse {community: members}, which can be misread as {node: labels} if nodes are numbers."""
     if not all(map(_is_collection, truth.values())):
         return
     inside = {item for value in truth.values() for item in value if isinstance(item, Hashable)}
@@ -291,11 +291,11 @@ def _refuse_named_groups(truth: Mapping[Any, Any], nodes: list[Hashable]) -> Non
 
 def _report_unknown_nodes(named: list[Hashable], nodes: list[Hashable]) -> None:
     known = set(nodes)
-    strangers = [node for node in named if node not in known]
-    if len(strangers) < len(named):
+    unknown = [node for node in named if node not in known]
+    if len(unknown) < len(named):
         warnings.warn(
-            f"The graph lacks {len(strangers):,} of the truth's {len(named):,} nodes, such as "
-            f"{strangers[0]!r}. They are not scored.",
+            f"The graph lacks {len(unknown):,} of the truth's {len(named):,} nodes, such as "
+            f"{unknown[0]!r}. They are not scored.",
             stacklevel=4,
         )
         return

@@ -1,4 +1,4 @@
-"""What the first cells of a column say about it."""
+"""A sample of a column's cells, with the tests that infer its role."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}([ T].*)?|\d\d?:\d\d(:[\d.]+)?"
 _TIME = re.compile(
     r"(19|20)\d\d((0\d|1[012])[0-3]\d(\d{6})?)?|([3-9]\d{8}|[12]\d{9})(\d{3}){0,3}(\.\d+)?"
 )
-# A column of nothing but such numbers is amounts in a large unit.
+# A column with only such round numbers holds amounts, not times.
 _ROUND = re.compile(r"\d{1,3}0{7,}(\.0*)?")
 _WHOLE = re.compile(r"[-+]?\d+([.,]0*)?")
 _MOST_SHOWN = 16
@@ -52,7 +52,10 @@ class Column:
 
     @cached_property
     def is_numeric(self) -> bool:
-        """Whether most values are numbers. The others are then slips, to be reported by line."""
+        """Whether most values are numbers.
+
+        The others are then typos, which are reported by line.
+        """
         numbers = sum(count for cell, count in self.values.items() if is_number(cell))
         return 2 * numbers >= self.values.total() > 0
 
@@ -76,7 +79,7 @@ class Column:
 
     @property
     def holds_categories(self) -> bool:
-        """Whether a few words fill the column, as kinds of relation do."""
+        """Whether the column repeats a few words, as a column of relation types does."""
         return not self.is_numeric and 0 < len(self.labels) <= max(3, len(self.cells) / 4)
 
     @cached_property
@@ -104,7 +107,7 @@ class Column:
         return len(self.labels & other.labels)
 
     def overlap(self, other: Column) -> float:
-        """Return the share of both columns' labels that each has."""
+        """Return the Jaccard index of the two columns' labels."""
         return self.n_shared(other) / max(len(self.labels | other.labels), 1)
 
     def n_equal(self, other: Column) -> int:
@@ -114,7 +117,7 @@ class Column:
         )
 
     def seldom_equals(self, other: Column) -> bool:
-        """Say whether far fewer rows have the same label twice than if one column were shuffled."""
+        """Whether the columns are equal in far fewer rows than they would be by chance."""
         theirs = Counter(other.cells)
         return 4 * self.n_equal(other) <= fmean(theirs[cell] for cell in self.cells)
 

@@ -27,7 +27,7 @@ _MOST_LOOPS = 0.1
 
 
 class UnsettledTable(GraphError):
-    """A table in memory needs an option of :func:`as_graph` to say what its columns hold."""
+    """The columns of a table in memory are ambiguous, and need an option of :func:`as_graph`."""
 
     def without_options(self) -> str:
         """Return the message for a place that takes no such options."""
@@ -38,7 +38,7 @@ class UnsettledTable(GraphError):
 
 
 def is_edge_table(data: Any) -> bool:
-    """Say whether a DataFrame or a collection lists edges, and is no matrix and no set of views."""
+    """Whether a DataFrame or collection lists edges, rather than being a matrix or views."""
     if is_instance(data, "pandas", "DataFrame"):
         return _lists_edges(data)
     is_edge_view = type(data).__module__.startswith("networkx") and "Edge" in type(data).__name__
@@ -52,7 +52,7 @@ def is_edge_table(data: Any) -> bool:
 
 
 def names_edges(data: Any) -> bool:
-    """Say whether this is a DataFrame whose very header says that its rows are edges."""
+    """Whether this is a DataFrame with columns named like source and target."""
     if not is_instance(data, "pandas", "DataFrame"):
         return False
     header = [str(name) for name in (*data.index.names, *data.columns)]
@@ -91,7 +91,7 @@ def table_edges(data: Any, options: EdgeOptions) -> EdgeTable:
         return frame_edges(frame, roles, options)
     except Unsettled as error:
         raise UnsettledTable(
-            f"{error} If the rows are no edges, wrap the table in commdetect.Bipartite or "
+            f"{error} If the rows are not edges, wrap the table in commdetect.Bipartite or "
             "commdetect.Features."
         ) from None
     except ContentError as error:
@@ -149,7 +149,7 @@ def frame_edges(frame: DataFrame, roles: Roles, options: EdgeOptions) -> EdgeTab
 
 
 def _numbered(**columns: Series) -> tuple[list[Any], NDArray[np.int32]]:
-    """Return the labels in the order of a file's, and rows × columns positions among them."""
+    """Return the labels in order of appearance, row by row, and each cell's position among them."""
     from ..numbering import numbered_cells
 
     try:

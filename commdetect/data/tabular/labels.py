@@ -48,15 +48,15 @@ def numbered(labels: Iterable[Any]) -> tuple[list[Any], NDArray[np.int32]]:
 
 
 def first_of_each(numbers: NDArray[np.integer]) -> NDArray[np.intp]:
-    """Return where each number first stands, given that they first appear in rising order."""
+    """Return the first position of each number, given that they first appear in ascending order."""
     return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=numbers.dtype.type(-1)))
 
 
 def merge_alike(
     labels: list[Any], numbers: NDArray[np.int32], texts: list[str]
 ) -> tuple[list[Any], NDArray[np.int32]]:
-    """Make one of the labels whose ``texts`` look the same, under the first of them."""
-    # At the speed of one string, see whether appearance would change any label.
+    """Merge the labels whose ``texts`` look the same, keeping the first spelling."""
+    # Fast path: test the joined text once to see whether appearance() would change any label.
     if texts == labels and (joined := "\n".join(texts)).isascii() and "e+" not in joined:
         return labels, numbers
     merged = numbered(map(appearance, texts))[1]
@@ -64,7 +64,7 @@ def merge_alike(
 
 
 def near_twins(labels: list[Any], what: str, loosely: bool = False) -> str | None:
-    """Return a sentence about two labels such as 1 and 1.0, or loosely also Work and work."""
+    """Return a note about two labels such as 1 and 1.0, or with ``loosely`` also Work and work."""
     ending = (x for x in labels if isinstance(x, str) and x.endswith(".0"))
     seen = {} if loosely else dict.fromkeys(label[:-2] for label in ending)
     if not (loosely or seen):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 
 class Unstated(str):
-    """A default, which applies only where it suits the input. The user's own text must suit."""
+    """A default option, which is ignored if the input lacks it. A value from the user never is."""
 
 
 DEFAULT_WEIGHT, DEFAULT_LAYER = Unstated("weight"), Unstated("layer")
@@ -45,7 +45,7 @@ _ENDS = (
     ("citing", "cited"),
     ("follower", "followee followed following"),
 )
-# These tell any two columns apart, so they name the ends only beside "node" or "id".
+# These pairs can distinguish any two columns, so they are explicit only with "node" or "id".
 _TWINS = (("start", "end"), ("head", "tail"), ("parent", "child"), "12", "ab", "uv", "ij", "xy")
 _SIDES = {
     word: (family, side, rank)
@@ -64,7 +64,7 @@ class Pair(NamedTuple):
 
     ends: tuple[int, int]
     family: int
-    """Which two words those are."""
+    """The position of that pair of words in ``_ENDS`` and ``_TWINS``."""
     stem: tuple[str, ...]
     """The other words, without "node" and "id"."""
     is_explicit: bool
@@ -97,7 +97,7 @@ def id_space(name: str) -> str | None:
 
 
 def find_score(names: Sequence[str]) -> int | None:
-    """Return the position of the one name like combined_score. source_score is an end's own."""
+    """Return the position of the one name like combined_score. source_score describes a node."""
     found = [
         at
         for at, parts in enumerate(map(words, names))

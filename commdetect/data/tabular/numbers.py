@@ -35,7 +35,7 @@ def is_number(text: str) -> bool:
 
 
 def are_choices(cells: Iterable[str]) -> bool:
-    """Say whether commas join the boxes that people ticked, as in 1,3, and mark no decimals."""
+    """Whether cells such as 1,3 are multiple-choice answers, rather than decimal commas."""
     answers = {cell for cell in cells if cell.lower() not in MISSING}
     if not all(map(_CHOICES.fullmatch, answers)):
         return False
@@ -44,7 +44,8 @@ def are_choices(cells: Iterable[str]) -> bool:
         return True
     pairs = [boxes for boxes in ticked if len(boxes) == 2]
     firsts, seconds = {boxes[0] for boxes in ticked}, {second for _, second in pairs}
-    # Boxes are listed in order, and are ticked alone too. So are the digits of half points.
+    # Choices are listed in ascending order, and most also occur first or alone. Half points such as
+    # 1,5 and 2,5 look the same, so they are excluded.
     are_boxes = all(a < b for a, b in pairs) and 2 * len(seconds & firsts) >= len(seconds) > 0
     return are_boxes and seconds != {5}
 
@@ -54,16 +55,16 @@ class Numbers:
     """Reads the numbers of one table, all with the same decimal mark."""
 
     decimal: str | None = None
-    """The mark, once the user or a number has settled it."""
+    """The decimal mark, once it has been given or inferred."""
     point_may_group: bool = False
-    """Whether 1.234 is in doubt too, as it is between semicolons."""
+    """Whether 1.234 is ambiguous too, as it is in a file separated by semicolons."""
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise OptionError(f"decimal={self.decimal!r} must be '.' or ','.")
 
     def settle(self, cells: Iterable[tuple[int, str]]) -> None:
-        """Find the decimal mark from lines and their cells. Raise if it matters and is open."""
+        """Infer the decimal mark from (line, cell) pairs. Raise if it matters and is ambiguous."""
         if self.decimal is not None:
             return
         doubtful = None

@@ -9,7 +9,7 @@ from ...base.errors import ContentError, OptionError, suggest
 from ...base.wording import option
 from . import names
 from .columns import Column, shown
-from .ends import TELLING_LABELS, Ends, find_ends
+from .ends import MIN_EVIDENCE_LABELS, Ends, find_ends
 from .names import DEFAULT_LAYER, DEFAULT_WEIGHT, Unstated
 
 _THINGS = ("item", "movie", "film", "product", "book", "song", "event", "word", "group")
@@ -19,7 +19,7 @@ _ROLES = ("source", "target", "weight", "layer")
 
 @dataclass(frozen=True)
 class EdgeOptions:
-    """What the user has said about a table of edges."""
+    """The user's options for reading a table of edges."""
 
     source: str | None = None
     target: str | None = None
@@ -61,14 +61,15 @@ class Roles:
 
 
 class Unsettled(ContentError):
-    """Neither names nor values say what each column holds."""
+    """The roles of the columns cannot be inferred from their names or values."""
 
 
 def choose_roles(columns: list[Column], options: EdgeOptions) -> Roles:
-    """Follow the options, then the header, then the values. Raise where those leave a doubt."""
+    """Choose the roles from the options, then the header, then the values. Raise if ambiguous."""
     header = [column.name or "" for column in columns]
     if not options.named(header) and names.are_positions(header):
-        columns = [replace(x, name=None) if x.name else x for x in columns]  # Not pandas' index.
+        # These are pandas' default names. An index column keeps its empty name.
+        columns = [replace(x, name=None) if x.name else x for x in columns]
     is_overruled = isinstance(options.columns, Unstated) and names.names_ends(header)
     if options.columns is not None and not is_overruled:
         roles = _stated(options.columns, len(columns))
@@ -178,7 +179,7 @@ def _ends_beside(columns: list[Column], free: list[Column], at: dict[str, int]) 
 
 
 def _may_number_two_kinds(ends: Ends, are_named: bool) -> bool:
-    """User 7 who rated film 7 would pass for a self-loop."""
+    """Whether the columns may number two kinds of node, so that the row (7, 7) is not a loop."""
     source, target = ends
     if names.id_space(source.name or "") != names.id_space(target.name or ""):
         return source.overlap(target) > 0
@@ -220,10 +221,10 @@ def _without_header(columns: list[Column], options: EdgeOptions) -> Roles:
 
 
 def _orders_edges(column: Column, ends: Ends) -> bool:
-    """Say whether whole numbers keep rising, or differ between the repeats of a pair."""
+    """Whether a column looks like times or layers: integers that rise, or vary within a pair."""
     if not all(map(str.isdigit, column.labels)):
         return False
-    if column.rises and len(column.labels) >= TELLING_LABELS:
+    if column.rises and len(column.labels) >= MIN_EVIDENCE_LABELS:
         return True
     pairs = list(zip(ends[0].cells, ends[1].cells, strict=True))
     n_pairs = len(set(pairs))

@@ -45,7 +45,7 @@ class Adapter(ABC):
         return False
 
     def notes(self, data: Graph | Views) -> list[str]:
-        """Say what the user might not expect of the input."""
+        """Return notes on how the input was converted, where that might surprise the user."""
         return []
 
     def check(self) -> None:  # noqa: B027

@@ -21,12 +21,12 @@ from ...plugin.foreign import parameters, short_name
 from .adapter import Adapter, feature_matrix, has_features
 
 _COUNTS = ("n_clusters", "clusters", "n_components", "dimensions")
-"""What estimators call the number of communities. The first that one has counts."""
+"""The parameter names for the number of communities, in order of precedence."""
 _SEEDS = ("random_state", "seed")
 
 
 class Estimator(Adapter):
-    """A class or an instance, which is configured first and fitted then. It is never changed."""
+    """Adapts a class or an instance with a ``fit`` method. A copy is fitted, never the original."""
 
     @property
     def takes_ranks(self) -> bool:

@@ -1,4 +1,4 @@
-"""Chooses the adapter for an object, reads its answer, and makes a component of it."""
+"""Wraps a function or estimator as a :class:`Method`, and reads what it returns."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ def _adapter_for(subject: Any) -> type[Adapter]:
     if hasattr(subject, "fit") or hasattr(subject, "fit_predict"):
         return ScikitLearn
     if not callable(subject):
-        raise OptionError(f"{subject!r} is no function, estimator or component.")
+        raise OptionError(f"{subject!r} is not a function, estimator or component.")
     return Function
 
 

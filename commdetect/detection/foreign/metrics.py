@@ -37,7 +37,7 @@ _SYNONYMS = {"G": "graph", "result": "level", "y_true": "labels_true", "y_pred":
 class _Metric(Evaluator):
     function: ClassVar[Any]
     roles: ClassVar[dict[str, str]]
-    """The argument that each parameter gets."""
+    """The key in ``_ARGUMENTS`` for each of the function's parameters."""
 
     def score(self, level: Level, graph: Graph, truth: Truth | None) -> float:
         given = {name: _ARGUMENTS[role](level, graph, truth) for name, role in self.roles.items()}
@@ -61,7 +61,10 @@ def as_evaluator(function: Any) -> Evaluator:
 
 
 def _roles(function: Any) -> dict[str, str]:
-    """Parameters with other names stand for (graph, communities), or for the communities alone."""
+    """Map each parameter to its role.
+
+    Unrecognized names are read by position, as (graph, communities) or as (communities).
+    """
     declared = parameters(function)
     roles = {x: role for x in declared if (role := _SYNONYMS.get(x, x)) in _ARGUMENTS}
     others = [x for x, each in declared.items() if x not in roles and each.default is each.empty]

@@ -54,7 +54,7 @@ def track(
     progress: bool | None = None,
     **options: Any,
 ) -> Timeline:
-    """Follow communities over time, with lasting ids and the events that befall them.
+    """Follow communities over time, with persistent ids and events such as merges and splits.
 
     Parameters
     ----------
@@ -67,16 +67,17 @@ def track(
         The column of times: numbers, dates or text. By default one called time or date.
     window
         The length of a window: a number, or text such as "1h", "1W" or "1M". By default each
-        distinct time is one. Windows without edges are skipped.
+        distinct time is a window. Windows without edges are skipped.
     time_format
-        For text that leaves it open: "day-first", "month-first", or codes such as "%d.%m.%Y".
+        How to read ambiguous dates: "day-first", "month-first", or codes such as "%d.%m.%Y".
     time_unit
-        What numeric times count: "ns", "us", "ms", "s", "min", "h", "D" or "W".
+        The unit of numeric times: "ns", "us", "ms", "s", "min", "h", "D" or "W".
     memory
-        How much a window counts, compared with the next. The past of a node is dropped once it
-        has changed community. With 0, each window stands alone.
+        The decay factor, from 0 to 1: the weight of a window relative to the one after it. A node's
+        earlier edges are dropped once it has changed community. With 0, the communities of each
+        window are found from its own edges alone.
     smoother
-        What each window borrows from the others: a :class:`Smoother`'s name, class or instance.
+        How each window is combined with the others: a :class:`Smoother`'s name, class or instance.
     **options
         Any other option of :func:`detect`. A node in ``known`` need only be in some window.
 
@@ -127,7 +128,10 @@ def track(
 
 
 def _jobs(windows: list[Window], method: Any, options: dict[str, Any]) -> Callable[..., Job]:
-    """Return what makes a graph's job, without the known nodes that only other windows have."""
+    """Return a function that makes a graph's Job, with ``known`` restricted to its nodes.
+
+    Nodes that are in no window stay in ``known``, so that the job reports them as an error.
+    """
     job_for: Callable[..., Job] = partial(Job.of, method=method, progress=False, **options)
     known = options.get("known")
     if known is None or not hasattr(known, "items"):
@@ -135,11 +139,11 @@ def _jobs(windows: list[Window], method: Any, options: dict[str, Any]) -> Callab
     pairs = list(known_labels(known, index_of(windows)).items())
     places = {node: at for at, (node, _) in enumerate(pairs)}
     everyone = {node for window in windows for node in window.data.nodes}
-    strangers = [at for node, at in places.items() if node not in everyone]
+    unknown = [at for node, at in places.items() if node not in everyone]
 
     def job_with_known(data: Graph | Views) -> Job:
         own = [places[node] for node in data.nodes if node in places]
-        return job_for(data, known=OwnLabels(pairs[at] for at in sorted(own + strangers)))
+        return job_for(data, known=OwnLabels(pairs[at] for at in sorted(own + unknown)))
 
     return job_with_known
 
@@ -173,7 +177,7 @@ def _within(fit: Result, data: Graph | Views) -> Result:
 
 
 def _shortfalls(fit: Result, levels: list[Level]) -> Iterator[str]:
-    """Yield a sentence for each demand that the window misses for lack of remembered nodes."""
+    """Yield a note for each demand that the smoothed graph meets but the window does not."""
     why = "applies to all remembered nodes, and this window lacks some"
     has_edges = ~fit.data.isolated
     is_here = has_edges & (rows_among(levels[0].nodes, fit.nodes) >= 0)

@@ -11,15 +11,18 @@ from ...results.level import Level
 
 
 def merges_and_splits(recent: list[Level], present: list[Hashable]) -> list[Event]:
-    """Return those that led to the last of up to three levels, among the nodes ``present``."""
+    """Return the merges and splits between the last two levels, among the nodes ``present``.
+
+    ``recent`` has up to three levels.
+    """
     if len(recent) < 2:
         return []
     earlier, later = recent[-2:]
     events = [event for event in _events(earlier, later) if event.event in ("merged", "split")]
     rows = rows_among(earlier.nodes, present)
     active = {earlier.ids[at] for at in np.unique(earlier.cover[rows[rows >= 0]].indices)}
-    # A community that is forming or dissolving can pass through one other for a window. Seen over
-    # two steps, that is a birth or a death.
+    # A forming or dissolving community can look like a split or merge for one window. If it is a
+    # birth or a death when seen over two steps, leave it out here.
     longer = _events(recent[0], later) if events and len(recent) > 2 else []
     born = {e.after[0] for e in longer if e.event == "born"} - set(earlier.ids)
     active -= {e.before[0] for e in longer if e.event == "died"} - set(later.ids)

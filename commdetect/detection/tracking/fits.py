@@ -1,4 +1,4 @@
-"""Runs the method on each window of a series, with what a smoother borrows from the others."""
+"""Runs the method on the smoothed graph of each window of a series."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _BORROWED = "Other windows were used too: to repeat this result, track the whole
 def fit_each(
     windows: list[Window], smoother: Smoother, memory: float, run: Callable[..., Result]
 ) -> Iterator[Result]:
-    """Yield for each window the communities of the graph that the smoother puts in its place."""
+    """Yield the result for each window's smoothed graph."""
     layers = [_layers(each.data) if memory and len(windows) > 1 else {} for each in windows]
     latest: Result
 
@@ -32,7 +32,7 @@ def fit_each(
         with at_time(windows[step].time):
             try:
                 return run(windows[step].data).best
-            except OptionError:  # A small window alone may not have room for the ranks.
+            except OptionError:  # A small window may have fewer nodes than ranks asks for.
                 return None
 
     def smoothed(name: Hashable) -> Iterator[Graph]:

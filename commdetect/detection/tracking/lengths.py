@@ -38,7 +38,7 @@ _UNITS = {
     "W": "w|weeks?",
 }
 _DAY = pd.Timedelta(days=1)
-# Unix times in seconds, from 1973 to 2286. In no other unit are those of these years as large.
+# The range of Unix times in seconds from 1973 to 2286. Those dates fall outside it in other units.
 _EARLIEST, _LATEST = 1e8, 1e10
 _YEAR, _MONTH, _DATE = r"(19|20)\d\d", r"(0[1-9]|1[012])", r"(0[1-9]|[12]\d|3[01])"
 _DIGITS = {
@@ -100,7 +100,7 @@ def parse_unit(unit: Any) -> str:
 def window_starts(
     times: pd.Series, length: Length, unit: str | None, notes: list[str]
 ) -> pd.Series:
-    """Return the start of each time's window. ``notes`` gains what was concluded of the unit."""
+    """Return the start of each time's window. An inferred unit is reported in ``notes``."""
     if times.dtype.kind in "iuf":
         if isinstance(length, float):
             return _floored(times, length)
@@ -114,7 +114,7 @@ def window_starts(
     if isinstance(length, pd.Timedelta) and length % _DAY:
         origin = times.min().normalize()
         return origin + (times - origin) // length * length
-    # Days begin at midnight on the wall clock, also after it was put forward.
+    # Days begin at local midnight, also across changes of daylight saving time.
     clock = times.dt.tz_localize(None)
     first = clock.min().normalize()
     if isinstance(length, pd.Timedelta):
@@ -129,7 +129,7 @@ def window_starts(
 def _starts_of_numbers(
     times: pd.Series, length: Any, unit: str | None, notes: list[str]
 ) -> pd.Series:
-    """Fixed windows start at numbers like the times, and those of the calendar at dates."""
+    """Return the window starts of numeric times: numbers for fixed lengths, else dates."""
     fixed = _fixed(length)
     if unit is None and (dates := _dates_in_digits(times, needs_day=fixed is not None)) is not None:
         notes.append(f"The times were read as dates: {times[0]:.0f} as {dates[0]}.")
@@ -138,7 +138,8 @@ def _starts_of_numbers(
     if unit is None:
         unit = unix_unit or _unit_in_name(times.name)
         seconds = fixed.total_seconds() if fixed else np.inf
-        # As seconds, they would all fall in one window, or span thousands of years.
+        # Seconds are the default, unless all times would then fall in one window or span thousands
+        # of years.
         if unit is None and (not fixed or 0 < np.ptp(times) < seconds or times.max() > _LATEST):
             raise _unit_in_doubt(times)
         if not (unix_unit or fixed):
@@ -153,7 +154,7 @@ def _starts_of_numbers(
         return window_starts(pd.Timestamp(0) + times * step, length, None, notes)
     except (OverflowError, ValueError):
         raise OptionError(
-            f"In time_unit={unit!r}, {times.max()} is no date. Pass another."
+            f"In time_unit={unit!r}, {times.max()} is not a date. Pass another unit."
         ) from None
 
 
@@ -173,7 +174,7 @@ def _fixed(length: Any) -> Any:
 
 
 def _unix_unit(times: pd.Series) -> str | None:
-    """Return the one unit in which the latest time is of our age."""
+    """Return the unit in which the latest time is a Unix time from 1973 to 2286, or None."""
     per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
     return next((x for x, n in per_second.items() if _EARLIEST <= times.max() / n < _LATEST), None)
 

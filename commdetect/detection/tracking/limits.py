@@ -1,4 +1,4 @@
-"""Applies limits on size to a series, so that only a real change moves the cuts that they need."""
+"""Applies size limits to a series, keeping the splits that they force stable between windows."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from ..job import Job
 
 
 def without_limits(job: Job) -> Job:
-    """Return the job without limits on size, whose arbitrary cuts would pass for changes."""
+    """Return the job without size limits, whose arbitrary splits would look like real changes."""
     demands = job.plan.demands.model_copy(update={"min_size": None, "max_size": None})
     return replace(job, plan=replace(job.plan, demands=demands))
 
@@ -26,7 +26,7 @@ def without_limits(job: Job) -> Job:
 def within_limits(
     fits: Iterable[Result], job_for: Callable[[Graph | Views], Job]
 ) -> Iterator[Result]:
-    """Repeat with the limits each of the ``fits`` that were made without them."""
+    """Run each of the unconstrained ``fits`` again with the size limits."""
     last: tuple[Result, Level] | None = None
     for free in fits:
         job = job_for(free.data)
@@ -39,7 +39,10 @@ def within_limits(
 
 
 def _earlier(limited: Result, free: Level, now: Level) -> Earlier:
-    """A node has changed if its community without limits does not continue the one that it had."""
+    """Return the previous size-limited result as a start, with the nodes that moved since.
+
+    A node has moved if its unconstrained community does not continue its previous one.
+    """
     rows = rows_among(free.nodes, now.nodes)
     has_moved = (
         Flows(free, now, rows).predecessors[now.primary] != np.append(free.primary, -1)[rows]

@@ -25,7 +25,7 @@ _DAY_AND_MONTH = r"(?:^|\s)(?P<first>\d\d?)[-/. ] ?(?P<second>\d\d?)[-/. ] ?(?P<
 # Without a year, the parser would make one up.
 _YEAR = r"\d{4}|\d[-/. ]+\w+[-/., ]+\d\d(?:$|[^:])|[A-Za-z]{3} \d\d?, \d\d"
 _ISO_WEEK = r"^\d{4}-W\d\d$"
-_MONTH_AND_YEAR = r"^(?:0[1-9]|1[012])\.(?:19|20)\d\d$"  # These would pass for numbers.
+_MONTH_AND_YEAR = r"^(?:0[1-9]|1[012])\.(?:19|20)\d\d$"  # These would be read as numbers.
 _CLOCK = r"(?:-?\d+ days?,? \+?)?\d+:\d\d(?::\d\d(?:\.\d+)?)?"
 _NO_TIME = "There is no time. Fill it in or drop the row."
 _UNREAD = (
@@ -36,7 +36,7 @@ _MISFIT = "The time {} does not fit time_format. Correct one of the two."
 
 
 class NoTime(ContentError):
-    """A value is no time at all, as opposed to one that can be read in two ways."""
+    """A value is not a time. An ambiguous time raises a plain ``ContentError`` instead."""
 
 
 @dataclass
@@ -44,9 +44,9 @@ class TimeReader:
     """Turns times into numbers, dates or durations. An error's line is a row's position."""
 
     format: str | None = None
-    """In the codes of ``strftime``, or one of the two orders of day and month."""
+    """``strftime`` codes, "day-first" or "month-first"."""
     notes: list[str] = field(default_factory=list)
-    """What was concluded from the values."""
+    """Notes for the user on what was inferred from the values."""
 
     def __post_init__(self) -> None:
         if not (self.format in (None, *_ORDERS) or self._has_codes):
@@ -101,7 +101,7 @@ class TimeReader:
         return self._dates(texts, ["ISO8601", *filter(None, [likely]), "mixed"], day_first)
 
     def _is_day_first(self, texts: pd.Series) -> bool:
-        """Settle the order for the whole column: pandas alone would go by each value."""
+        """Decide the order of day and month for the whole column; pandas decides value by value."""
         parts = texts.str.extract(_DAY_AND_MONTH).dropna().astype(np.int64)
         day_first, month_first = parts["first"] > 12, parts["second"] > 12
         if self.format is not None:
@@ -111,8 +111,8 @@ class TimeReader:
         if day_first.any() and month_first.any():
             one, other = sorted(int(each.idxmax()) for each in (day_first, month_first))
             raise ContentError(
-                f"{quoted(texts[other])} has day and month in another order than "
-                f"{quoted(texts[one])}. Spell the dates alike.",
+                f"{quoted(texts[other])} has day and month in a different order from "
+                f"{quoted(texts[one])}. Write all dates the same way.",
                 other,
             )
         # Years vary less than days do, so in 24-01-31 and 24-02-01 the year may come first.
@@ -138,7 +138,7 @@ class TimeReader:
         return bool(day_first.any())
 
     def _dates(self, texts: pd.Series, formats: list[str], day_first: bool = False) -> pd.Series:
-        """Try each format on the texts that the earlier ones have left."""
+        """Try each format on the texts that the earlier formats could not parse."""
         parts, left = [], texts.astype(object)
         for format in formats:
             try:
@@ -147,7 +147,9 @@ class TimeReader:
                         left, format=format, dayfirst=day_first, errors="coerce", utc=True
                     )
             except ValueError as error:
-                raise OptionError(f"time_format={format!r} is no format: {error}") from None
+                raise OptionError(
+                    f"time_format={format!r} is not a valid format: {error}"
+                ) from None
             parts += [found.dropna()] if found.notna().any() else []
             left = left[found.isna()]
         if len(left):
@@ -168,7 +170,11 @@ def _numbers(texts: pd.Series) -> pd.Series:
         reader = Numbers()
         reader.settle(enumerate(texts))
         numbers = texts.astype(object).map(reader.value)
-    _refuse(~np.isfinite(numbers), texts, "The time {} is no number, as the first is. Correct it.")
+    _refuse(
+        ~np.isfinite(numbers),
+        texts,
+        "The time {} is not a number, but the first time is. Correct it.",
+    )
     return numbers
 
 
@@ -178,7 +184,8 @@ def _in_local_time(dates: pd.Series, texts: pd.Series) -> pd.Series:
     if zones.isna().all():
         return dates.dt.tz_localize(None)
     _refuse(zones.isna(), texts, "The time {} has no offset from UTC, but others do. Add it.")
-    # Days begin at local midnight. Summer time is ahead, so it keeps each midnight in its own day.
+    # With several offsets, use the largest (summer time), which keeps every local midnight in its
+    # own day.
     offsets = (
         pd.Timestamp(f"2000-01-01 00:00 {zone}").utcoffset() for zone in zones.dropna().unique()
     )

@@ -29,7 +29,7 @@ from .times import NoTime, TimeReader
 
 
 class BadRow(GraphError):
-    """A fault in the row with this label. The command line calls that the file's line."""
+    """An error in the row with this label. The command line reports it as a line of the file."""
 
     def __init__(self, problem: str, row: Hashable) -> None:
         super().__init__(f"Row {row}: {problem}")
@@ -41,7 +41,7 @@ class BadRow(GraphError):
 
 @dataclass(frozen=True)
 class Timing:
-    """What the user has said about the times of a table, as :func:`track` takes it."""
+    """The options of :func:`track` that describe a table's times."""
 
     time: Hashable = None
     window: Any = None
@@ -140,7 +140,7 @@ def _of_table(table: pd.DataFrame, timing: Timing, reading: EdgeOptions) -> list
     windows, rows = [], np.arange(len(edges))
     try:
         starts, notes = _starts(times, timing)
-        # The columns are settled once, since a small window alone could be read another way.
+        # Choose the columns' roles once, since a small window alone could be read differently.
         roles = choose_roles(sample_columns(edges), reading)
         roles = replace(roles, notes=(*notes, *roles.notes))
         codes, distinct = pd.factorize(starts, sort=True)
@@ -172,7 +172,7 @@ def _split_off_times(table: pd.DataFrame, time: Hashable) -> tuple[pd.DataFrame,
 
 
 def _starts(column: pd.Series, timing: Timing) -> tuple[pd.Series, list[str]]:
-    """Return the start of each row's window, and what was concluded from the times."""
+    """Return the start of each row's window, and notes on how the times were read."""
     reader = TimeReader(timing.time_format)
     unit = None if timing.time_unit is None else parse_unit(timing.time_unit)
     if timing.window is not None:

@@ -20,7 +20,7 @@ from ...data.attributes import as_columns
 from ...data.edges import EdgeTable
 from ...data.tabular import names
 from ...data.tabular.columns import SAMPLE_ROWS, Column
-from ...data.tabular.ends import TELLING_LABELS
+from ...data.tabular.ends import MIN_EVIDENCE_LABELS
 from ...data.tabular.labels import NULLS, numbered
 from ...data.tabular.numbers import Numbers
 from ...data.tabular.roles import EdgeOptions, Roles, Unsettled, choose_roles
@@ -145,7 +145,7 @@ def _merge_whole_numbers(
     has_floats = any(label.endswith(".0") for label in labels[:2])
     if has_floats and all(label.removesuffix(".0").isdecimal() for label in labels):
         whole, merged = numbered(label.removesuffix(".0") for label in labels)
-        if len(labels) - len(whole) >= TELLING_LABELS:
+        if len(labels) - len(whole) >= MIN_EVIDENCE_LABELS:
             return whole, merged[ends]
     return labels, ends
 

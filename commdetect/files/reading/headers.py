@@ -9,7 +9,7 @@ from statistics import mode
 from ...base.errors import ContentError
 from ...base.wording import option, quoted
 from ...data.tabular import names
-from ...data.tabular.ends import TELLING_LABELS
+from ...data.tabular.ends import MIN_EVIDENCE_LABELS
 from ...data.tabular.numbers import MISSING, is_number
 from .cells import Row, Table
 from .delimiters import SPACE
@@ -111,7 +111,7 @@ def _are_numbers(body: list[Row], *columns: int) -> bool:
 def _are_fractions(body: list[Row], at: int) -> bool:
     """Say whether a whole number would stand out from a column."""
     cells = {row.cells[at] for row in body if at < len(row.cells)}
-    return len(cells) >= TELLING_LABELS and not any(map(str.isdecimal, cells))
+    return len(cells) >= MIN_EVIDENCE_LABELS and not any(map(str.isdecimal, cells))
 
 
 def _repeats(body: list[Row], column: int) -> bool:

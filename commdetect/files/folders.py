@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from ..base.atomic import FilePath
 from ..base.errors import FileError
 
-PARQUET_OPENING = b"PAR1\x15"  # PAR1 alone is also a gene.
+PARQUET_OPENING = b"PAR1\x15"  # PAR1 alone could be the name of a gene.
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")  # 007 stays text.
 
@@ -84,7 +84,7 @@ def _is_hidden(name: str) -> bool:
 
 
 def _is_parquet(file: Path) -> bool:
-    """Hive's files have no ending. One that has it counts even if damaged, and is reported."""
+    """Recognize Parquet by its suffix, or else by its first bytes: Hive's files have no suffix."""
     if file.suffix.lower() in (".parquet", ".parq", ".pq"):
         return True
     if not file.is_file():

@@ -1,4 +1,4 @@
-"""Refuses small files that would take gigabytes."""
+"""Limits that stop a small or malformed file from using gigabytes of memory."""
 
 from __future__ import annotations
 
@@ -9,12 +9,18 @@ from ..base.errors import ContentError
 from ..base.memory import ON_A_CLUSTER, require_memory, without_collection
 from ..base.wording import counted
 
-LONGEST_LINE, MOST_CELLS_A_ROW = 2**24, 2**21
+LONGEST_LINE = 2**24
+MAX_CELLS_PER_ROW = 2**21
 MOST_SHEET_CELLS = 2**25
 _MOST_UNLISTED_NODES = 2_000_000
-_ALWAYS_UNPACKED, _MOST_PACKING = 2**24, 200
-_BYTES_A_NODE, _BYTES_AN_EDGE = 400, 80
-_BYTES_A_CONTAINER, _BYTES_A_VALUE = 160, 40
+# A file that decompresses to more than this many bytes must not exceed this compression ratio.
+_UNCHECKED_BYTES = 2**24
+_MAX_COMPRESSION_RATIO = 200
+# Rough memory costs, of a graph and of parsed JSON.
+_BYTES_PER_NODE = 400
+_BYTES_PER_EDGE = 80
+_BYTES_PER_CONTAINER = 160
+_BYTES_PER_VALUE = 40
 
 
 def require_room(n_nodes: int, n_edges: int) -> None:
@@ -22,7 +28,7 @@ def require_room(n_nodes: int, n_edges: int) -> None:
     size = " and ".join(counted(n, what) for n, what in ((n_nodes, "node"), (n_edges, "edge")) if n)
     remedy = "list only the edges, which leaves out the nodes that have none."
     require_memory(
-        n_nodes * _BYTES_A_NODE + n_edges * _BYTES_AN_EDGE,
+        n_nodes * _BYTES_PER_NODE + n_edges * _BYTES_PER_EDGE,
         f"A file with {size}",
         f"Check that count. If it is right, take a part of the graph, or {remedy} {ON_A_CLUSTER}",
     )
@@ -31,18 +37,18 @@ def require_room(n_nodes: int, n_edges: int) -> None:
 
 
 def require_usual_packing(unpacked: int, packed: int) -> None:
-    if unpacked > max(_ALWAYS_UNPACKED, _MOST_PACKING * packed):
+    if unpacked > max(_UNCHECKED_BYTES, _MAX_COMPRESSION_RATIO * packed):
         raise ContentError(
-            f"It unpacks to over {_MOST_PACKING} times its size, as hardly any data do. If that "
-            "is as it should be, save it without compression."
+            f"It unpacks to over {_MAX_COMPRESSION_RATIO} times its size, which is very unusual "
+            "for real data. If the file is correct, save it without compression."
         )
 
 
 def parse_json(text: str) -> Any:
     n_containers = text.count("[") + text.count("{")
     if n_containers > 1_000_000 and 6 * n_containers > len(text):
-        raise ValueError(f"it is {n_containers:,} lists with next to nothing in them")
-    size = n_containers * _BYTES_A_CONTAINER + text.count(",") * _BYTES_A_VALUE
-    require_memory(size, "Parsing this JSON", "Read it on a machine with more.")
+        raise ValueError(f"it is {n_containers:,} lists that are almost empty")
+    size = n_containers * _BYTES_PER_CONTAINER + text.count(",") * _BYTES_PER_VALUE
+    require_memory(size, "Parsing this JSON", "Read it on a machine with more memory.")
     with without_collection():
         return json.loads(text)

@@ -160,8 +160,7 @@ def leiden_partitions(
 
 
 def on_start_tests(items: Iterable[Any]) -> None:
-    """Mark as xfail networkx's tests that expect its exact result or number of levels for a
-    seed."""
+    """Mark as xfail the tests that expect networkx's exact result or levels for a seed."""
     import pytest
 
     for item in items:

@@ -43,7 +43,7 @@ def about_omissions(result: Result) -> list[str]:
 def contents(result: Result, stability: Stability | None, confidence: bool) -> dict[str, Any]:
     """Return all that the page's script shows."""
     graph, large = result.graph, is_large(result)
-    # Neighbours then have near numbers, which compress to a fraction.
+    # Number the nodes by community, so that neighbours have close numbers and compress well.
     order = node_order(result, len(result.levels) - 1) if large else np.arange(graph.n_nodes)
     numbers = np.argsort(order)
     labels = [str(graph.nodes[at]) for at in order.tolist()]
@@ -78,7 +78,8 @@ def contents(result: Result, stability: Stability | None, confidence: bool) -> d
 def packed(content: object) -> str:
     """Return base64 of gzip of: a line of JSON, then the bytes of the arrays that it refers to.
 
-    An array has all its first bytes, then all its second, and so on, which compresses far better.
+    Arrays are byte-shuffled (the first byte of every item, then the second), which compresses far
+    better.
     """
     planes = bytearray()
 
@@ -97,7 +98,10 @@ def packed(content: object) -> str:
 
 
 def _memberships(result: Result, depth: int, order: Indices) -> dict[str, Any]:
-    """Return each node's ties. A tie's place is its rank among the members, from 1; 0 if weak."""
+    """Return each node's memberships.
+
+    ``places`` is the node's rank in the community, from 1, or 0 if it is not a member.
+    """
     profiles = result.profiles(depth)
     level, sizes = profiles.level, profiles.sizes
     ranks = np.empty(level.cover.nnz)
@@ -150,14 +154,14 @@ def _layout(result: Result) -> dict[str, Any]:
 
 
 def _edges(graph: Graph, numbers: Indices) -> dict[str, Any]:
-    """Return the strongest edges by their lower end, each target as a step from the one before."""
+    """Return the strongest edges, sorted by their lower end, with the targets delta-encoded."""
     once = triu(graph.adjacency, format="coo")
     ends = np.sort([numbers[once.row], numbers[once.col]], axis=0)
     upper = csr_array((once.data, tuple(ends)), shape=once.shape)
     edges = upper.tocoo()
     sources, targets, weights = edges.row, edges.col, edges.data
     if upper.nnz > MAX_EDGES:
-        # Ties, which are all there is without weights, go round the nodes.
+        # Break ties round-robin over the nodes. Without weights, all edges tie.
         turn = np.arange(upper.nnz) - upper.indptr[sources]
         chosen = np.sort(np.lexsort((turn, -np.abs(weights)))[:MAX_EDGES])
         sources, targets, weights = sources[chosen], targets[chosen], weights[chosen]

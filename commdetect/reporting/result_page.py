@@ -58,8 +58,8 @@ def write_report(
     command
         The command line that gave the result, to be shown among the settings.
     confidence
-        False leaves out how far to trust the levels, communities and nodes, which saves the time
-        of one or two detections a level.
+        Whether to show the stability of levels and communities, and the confidence of nodes. For
+        each level this takes as long as one or two runs of the method.
     """
     require_result(result)
     if stability is None:

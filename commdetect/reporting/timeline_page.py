@@ -95,7 +95,10 @@ class _Window:
 def _events(
     timeline: Timeline, windows: list[_Window], labels: list[str]
 ) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
-    """Return each event's row, and the nodes that moved in it, with ids from 1 and 0 for none."""
+    """Return each event's row, and the nodes that moved in it.
+
+    In the moves, ids are shifted by 1, so that 0 means no community.
+    """
     by_step = defaultdict(list)
     for row in timeline.events.to_dict("records"):
         by_step[row["step"]].append(row)

@@ -15,14 +15,14 @@ from ..results.result import Result
 from .summary import listed
 
 LEAST_STABILITY = 0.5
-"""A community is doubtful if less than half of it comes back."""
+"""A community is doubtful below this stability."""
 LEAST_CONFIDENCE = 75
 """In percent: a node is doubtful if it is misplaced more often than one time in four."""
 _MOST_NAMED = 8
 
 
 def doubtful_communities(level: Level) -> NDArray[np.bool_]:
-    """A community that holds the whole graph has no stability, and claims nothing to doubt."""
+    """Mark the unstable communities. One that holds the whole graph is never doubtful."""
     stability = level.assessment().stability
     return (stability < LEAST_STABILITY) & (np.isfinite(stability).sum() > 1)
 

@@ -23,7 +23,7 @@ class ConformanceError(PluginError, AssertionError):
 
 
 def check_component(component: type[Component] | Component, **options: Any) -> None:
-    """Run a component of any kind on small inputs, and raise unless it keeps its contract.
+    """Run a component on small inputs, and raise if it breaks the contract of its base class.
 
     The component need not be registered. The
     :class:`ConformanceError` lists every failed check, and has the first failure as its cause.

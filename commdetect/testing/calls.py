@@ -150,7 +150,7 @@ def _without_first_row(matrix: csr_array, case: Case) -> Any:
 
 
 def _scores(case: Case) -> csr_array:
-    """Return memberships that lean to each node's group, with a near tie in every fourth row."""
+    """Return memberships that favour each node's group, with a near tie in every fourth row."""
     labels = groups(case.data.n_nodes)
     if case.scrambled:
         labels = np.arange(len(labels)) % (labels.max() + 1)

@@ -26,7 +26,7 @@ class Case:
     data: Graph | Views
     ranks: tuple[int, ...] | None
     may_refuse: bool = False
-    """Whether a GraphError or an OptionError is a fair answer."""
+    """Whether raising GraphError or OptionError is acceptable."""
     dense_start: bool = False
     empty_row: bool = False
     """Whether the first node has nothing in a factorizer's start or an assigner's scores."""
@@ -69,7 +69,7 @@ def plain(component: Component) -> Case:
 
 
 def ambiguous(component: Component) -> Case:
-    """Return a graph with many equally good answers, where stray randomness shows."""
+    """Return a graph with many equally good partitions, which exposes unseeded randomness."""
     return case(component, "a ring", nx.cycle_graph(N_NODES))
 
 
@@ -111,7 +111,7 @@ def with_and_without(component: Algorithm, feature: str) -> Iterator[tuple[Case,
     """Yield graphs with their "arcs" or "sides", and without.
 
     They are wide rings with gaps: far from random, but with many cuts that are nearly as good.
-    So a change of the model tips the answer on one of them.
+    So a method that uses the feature should give a different result on at least one of them.
     """
     size = 3 * N_NODES
     for seed in range(8):

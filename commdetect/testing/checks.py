@@ -27,13 +27,13 @@ def documentation(component: Component) -> None:
     try:
         inspect.getsource(type(component))
     except (OSError, TypeError):
-        return  # Options' docstrings are read from the source, and a prompt keeps none.
+        return  # Options' docstrings are read from the source, which a REPL does not keep.
     for option, field in type(component).model_fields.items():
         _require(field.description, f"The option {option!r} has no docstring under it.")
 
 
 def output(component: Component) -> None:
-    """The host's own validation of types, shapes and finite values does most of this."""
+    """Check the types, shapes and finiteness of the output, by the host's own validation."""
     _require_answer(component, cases.plain(component))
     if isinstance(component, Factorizer):
         start = replace(cases.plain(component), description="a dense start", dense_start=True)
@@ -78,7 +78,7 @@ def threads(component: Component) -> None:
 
 
 def global_random_state(component: Component) -> None:
-    # A draw first, so that a component that always reseeds alike cannot go unnoticed.
+    # Draw first, to also catch a component that reseeds the global generators with a constant.
     saved: Any = random.getstate(), np.random.get_state()  # noqa: NPY002
     try:
         random.random(), np.random.random()  # noqa: NPY002
@@ -98,8 +98,10 @@ def pickling(component: Component) -> None:
 
 def capabilities(component: Component) -> None:
     if isinstance(component, Algorithm):
-        _require(component.takes_ranks or not component.needs_ranks, "It needs but takes no ranks.")
-        _require(component.multiview or not component.features, "features needs multiview too.")
+        _require(
+            component.takes_ranks or not component.needs_ranks, "needs_ranks requires takes_ranks."
+        )
+        _require(component.multiview or not component.features, "features requires multiview.")
         for case in cases.declared(component):
             call(component, case)
         if not isinstance(component, Assigner):
@@ -116,10 +118,10 @@ def _fitter_capabilities(fitter: Algorithm) -> None:
     for feature, is_declared in ("arcs", fitter.takes_arcs), ("sides", fitter.takes_sides):
         pairs = cases.with_and_without(fitter, feature)
         changes = (call(fitter, given).output != call(fitter, bare).output for given, bare in pairs)
-        problem = f"It answers alike with and without graph.{feature}, but has takes_{feature}."
+        problem = f"It sets takes_{feature}, but graph.{feature} never changes its result."
         _require(not is_declared or any(changes), problem)
     if fitter.takes_constraints:
-        _require(not fitter.needs_ranks, "It needs ranks, which never come with constraints.")
+        _require(not fitter.needs_ranks, "takes_constraints rules out needs_ranks.")
         for case in cases.constrained():
             wanted = case.demands.constraints(case.data.nodes)
             is_kept = _honours(call(fitter, case).labels, wanted)

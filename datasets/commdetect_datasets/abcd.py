@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from commdetect import OptionError, Sample
 
-from .configuration import power_law, require_most_edges, seated, wire
+from .configuration import assign_communities, power_law, require_most_edges, wire
 from .pairs import Integers, adjacency, contains, encode, node_sets, require_room
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def abcd_graph(spec: ABCD) -> Sample:
         leaving = 1 - np.square(sizes / len(members)).sum() * among_members
         return np.ceil((1 - spec.xi * leaving) * degrees[members]).astype(np.int64)
 
-    community = seated(spec, len(members), expected_inside, rng)
+    community = assign_communities(spec, len(members), expected_inside, rng)
     stubs = np.floor((1 - spec.xi) * degrees[members] + rng.random(len(members))).astype(np.int64)
     inner = wire(members, stubs, community, np.equal, rng)
     taken = np.sort(encode(inner[0], inner[1], n))
@@ -47,7 +47,7 @@ def abcd_graph(spec: ABCD) -> Sample:
 
 
 def _outliers(spec: ABCD, degrees: Integers, rng: Generator) -> Integers:
-    """Draw them among the nodes whose whole degree the background graph can hold."""
+    """Draw the outliers among the nodes whose whole degree fits in the background graph."""
     in_background = np.minimum(1, spec.xi * degrees).sum()
     most = in_background + spec.outliers * (1 - in_background / spec.nodes) - 1
     able = np.flatnonzero(degrees <= most)

@@ -1,4 +1,4 @@
-"""What LFR and ABCD share: power laws, seats in communities, and the configuration model."""
+"""What LFR and ABCD share: power laws, assignment to communities, the configuration model."""
 
 from __future__ import annotations
 
@@ -21,39 +21,40 @@ Forbidden = Callable[[Integers, Integers], NDArray[np.bool_]]
 
 _SIZE_ATTEMPTS = 200
 _SWAP_ROUNDS = 100
-_MOST_LOST = 0.05
+_MAX_LOST_SHARE = 0.05
 
 
 def power_law(lowest: float, highest: int, exponent: float) -> NDArray[np.float64]:
-    """Return the chances of 1 to ``highest``; a fractional ``lowest`` lets part of its floor in."""
+    """Return the probabilities of 1 to ``highest``. A fractional ``lowest`` is interpolated."""
     values = np.arange(1.0, highest + 1)
     chances = np.clip(values + 1 - lowest, 0, 1) * values**-exponent
     return chances / chances.sum()
 
 
-def seated(
+def assign_communities(
     spec: PowerLaws, count: int, inside_for: Callable[[Integers], Integers], rng: Generator
 ) -> Integers:
-    """Give each of ``count`` members a random seat in a community larger than its inside degree.
+    """Assign each of ``count`` members to a random community larger than its inside degree.
 
     ``inside_for`` returns those degrees, given the sizes of the communities.
     """
     for _ in range(_SIZE_ATTEMPTS):
         sizes = np.sort(_sizes(spec, count, rng))[::-1]
         inside, seats = inside_for(sizes), np.repeat(np.arange(len(sizes)), sizes)
-        neediest_first = np.argsort(-inside, kind="stable")
-        if len(seats) == count and (sizes[seats] > inside[neediest_first]).all():
+        by_degree = np.argsort(-inside, kind="stable")
+        if len(seats) == count and (sizes[seats] > inside[by_degree]).all():
             break
     else:
         raise OptionError(
             f"{spec.nodes} nodes with up to {inside.max()} edges inside their community do not fit "
             f"communities of {spec.min_size} to {spec.max_size} nodes. Raise max_size."
         )
-    allowed = np.searchsorted(-sizes[seats], -inside[neediest_first])
-    # Seats before the i-th are taken, and those up to allowed[i] are large enough.
+    allowed = np.searchsorted(-sizes[seats], -inside[by_degree])
+    # A seat is a place in a community. Shuffle them, so that the i-th member gets a free seat below
+    # allowed[i], which is in a community that is large enough.
     for taken, chosen in enumerate(rng.integers(np.arange(count), allowed).tolist()):
         seats[taken], seats[chosen] = seats[chosen], seats[taken]
-    return seats[np.argsort(neediest_first)]
+    return seats[np.argsort(by_degree)]
 
 
 def _sizes(spec: PowerLaws, count: int, rng: Generator) -> Integers:
@@ -97,7 +98,7 @@ def wire(
         side = rng.integers(2, size=len(bad))
         kept, given = edges[0, bad], edges[1, bad]
         taken, left = edges[side, other], edges[1 - side, other]
-        # One good edge of the two is enough: the fault then moves to where it may be mended.
+        # Swap if either new edge is valid: the fault then moves to where it may be repaired.
         useful = np.zeros(len(bad), dtype=bool)
         for first, second in ((kept, taken), (left, given)):
             useful |= ~forbidden(first, second) & ~contains(ordered, encode(first, second, n))
@@ -119,7 +120,7 @@ def _repeats(ordered: Integers, order: Integers) -> NDArray[np.bool_]:
 
 
 def require_most_edges(edges: Integers, degrees: Integers, setting: str) -> None:
-    if edges.size < (1 - _MOST_LOST) * degrees.sum():
+    if edges.size < (1 - _MAX_LOST_SHARE) * degrees.sum():
         raise OptionError(
             f"Only {edges.size / degrees.sum():.0%} of the edges fit with {setting}. "
             "Lower the degree, or raise nodes."

@@ -1,4 +1,4 @@
-"""Downloads a file once, and never keeps a part of one."""
+"""Downloads and caches files, and never keeps a partial download."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ def _download(format: Format, url: str, draft: str, pup: Any) -> None:
 
     pooch.HTTPDownloader(timeout=_SILENT_SECONDS, chunk_size=2**16)(url, draft, pup)
     if not _is_whole(Path(draft), format):
-        raise OSError(f"what arrived is cut off or is no {format} file")
+        raise OSError(f"what arrived is cut off or is not a {format} file")
 
 
 def _is_whole(path: Path, format: Format) -> bool:

@@ -28,9 +28,10 @@ class Folder(Dataset):
     path: Path
     """The folder."""
     columns: str | None = None
-    """The role of each column of the edges, if they leave it open: layer,source,target."""
+    """The role of each column of edges.txt, if it is ambiguous: layer,source,target."""
     edges: Literal["plain", "bipartite", "directed", "temporal"] | None = None
-    """What the edges are; temporal ones are u v time. By default the name of the folder above."""
+    """The kind of edges; temporal ones are u v time. By default the parent folder's name
+    decides."""
 
     def load(self) -> Sample:
         from commdetect import read_truth

@@ -1,4 +1,4 @@
-"""The LFR benchmark: stubs are paired at random, and edge swaps then mend what is not allowed."""
+"""The LFR benchmark: stubs are paired at random, and edge swaps then repair invalid edges."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from scipy.optimize import brentq
 
 from commdetect import OptionError, Sample
 
-from .configuration import power_law, require_most_edges, seated, wire
+from .configuration import assign_communities, power_law, require_most_edges, wire
 from .pairs import Integers, adjacency, node_sets, require_room
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def lfr_graph(spec: LFR) -> Sample:
     nodes = np.repeat(np.arange(n), counts)
     slots = np.arange(len(nodes)) - (np.cumsum(counts) - counts)[nodes]
     inside = ((degrees - outside)[nodes] + slots) // counts[nodes]
-    community = seated(spec, len(nodes), lambda sizes: inside, rng)
+    community = assign_communities(spec, len(nodes), lambda sizes: inside, rng)
     _reseat_repeats(spec, nodes, community, inside, rng)
 
     table = np.full((counts.max(), n), -1)
@@ -77,7 +77,7 @@ def _degrees(spec: LFR, rng: Generator) -> Integers:
 def _reseat_repeats(
     spec: LFR, nodes: Integers, community: Integers, inside: Integers, rng: Generator
 ) -> None:
-    """Swap seats, in place, until no node sits twice in one community."""
+    """Swap memberships, in place, until no node is in one community twice."""
     sizes = np.bincount(community)
     for _ in range(_RESEATING_ROUNDS):
         repeated = np.ones(len(nodes), dtype=bool)

@@ -79,7 +79,7 @@ class Netzschleuder(Downloaded):
         graph = Graph.from_edges(
             nodes.index.tolist(), sources, targets, weights, directed=bool(facts["is_directed"])
         )
-        # The catalogue calls any tree bipartite. Two kinds of node have a column each.
+        # The catalogue calls any tree bipartite, so also require that no node is in both columns.
         is_target = np.bincount(targets, minlength=len(nodes)) > 0
         has_sides = facts.get("is_bipartite") and not is_target[sources].any()
         described = nodes.drop(columns="_pos", errors="ignore").reset_index(drop=True)

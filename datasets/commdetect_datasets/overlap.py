@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 Proposal = Callable[[int], tuple[Integers, Integers]]
 
-# A membership of average weight has this many tickets in the urn that edge ends are drawn from.
+# Edge ends are drawn from an array that repeats each membership in proportion to its weight. A
+# membership of average weight has this many copies.
 _TICKETS = 8
 _LEAST_DRAW = 10_000
 _LEAST_FRESH_SHARE = 0.001

@@ -38,7 +38,7 @@ def adjacency(first: Integers, second: Integers, n: int) -> csr_array:
 
 
 def node_sets(nodes: Integers, communities: Integers) -> list[set[Hashable]]:
-    """Return the members of each community, given one (node, community) pair a membership."""
+    """Return the members of each community, given a (node, community) pair for each membership."""
     order = np.argsort(communities, kind="stable")
     ends = np.flatnonzero(np.diff(communities[order])) + 1
     return [set(members.tolist()) for members in np.split(nodes[order], ends)]

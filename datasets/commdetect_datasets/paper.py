@@ -27,9 +27,9 @@ class Paper(Dataset):
     shared: int = Field(default=10, ge=0)
     """The number of nodes that the two groups of a half have in common."""
     noise: float = Field(default=0.1, ge=0)
-    """The norm of the noise over that of the clean matrix."""
+    """The norm of the noise, relative to that of the clean matrix."""
     seed: int = Field(default=0, ge=0)
-    """Picks the noise."""
+    """The random seed of the noise."""
 
     def matrices(self) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
         """Return the noisy n × n matrix X, the true U₁ (n × 4) and the true U₂ (n × 2).

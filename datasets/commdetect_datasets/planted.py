@@ -15,7 +15,7 @@ class Generated(Dataset):
     """A data set that is drawn at random."""
 
     seed: int = Field(default=0, ge=0)
-    """Equal seeds give equal data."""
+    """The random seed."""
 
 
 class Hierarchical(Generated):
@@ -55,7 +55,7 @@ class PlantedMultiplex(Generated):
     layers: int = Field(default=2, ge=1)
     """The number of layers that show communities."""
     shown_in: int = Field(default=1, ge=1)
-    """In how many of those layers each community shows."""
+    """The number of those layers in which each community appears."""
     noise_layers: int = Field(default=1, ge=0)
     """The number of further layers, which are random."""
     p_in: Share = 0.2
@@ -112,7 +112,7 @@ class PlantedEvents(Generated):
     community_size: int = Field(default=30, ge=4)
     """The members of each of those, and of one that is born."""
     degree: float = Field(default=10, gt=0)
-    """The edges drawn at a node in each step, on average. Repeats count once."""
+    """The mean degree in each step, before repeated edges are merged."""
     mixing: Share = 0.2
     """The share of the edges that are drawn without regard to communities."""
     absence: float = Field(default=0, ge=0, lt=1)
@@ -145,9 +145,9 @@ class PowerLaws(Generated):
     max_degree: int = Field(default=50, ge=1)
     """The largest degree."""
     min_size: int = Field(default=20, ge=2)
-    """The fewest members of a community."""
+    """The minimum size of a community."""
     max_size: int = Field(default=100, ge=2)
-    """The most members of a community."""
+    """The maximum size of a community."""
     degree_exponent: float = Field(default=2, ge=0, le=10)
     """The exponent of the power law of degrees."""
     size_exponent: float = Field(default=1, ge=0, le=10)
@@ -192,7 +192,7 @@ class ABCD(PowerLaws):
     xi: Share = 0.2
     """The share of each node's edges that are drawn without regard to communities."""
     outliers: int = Field(default=0, ge=0)
-    """How many of the nodes are in no community. All their edges are drawn that way."""
+    """The number of nodes that are in no community. All their edges ignore the communities."""
     min_degree: int = Field(default=5, ge=1)
     """The smallest degree."""
     degree_exponent: float = Field(default=2.5, ge=0, le=10)

@@ -1,1 +1,1 @@
-"""The built-in algorithms and metrics, one family a module, each behind an entry point."""
+"""The built-in algorithms and metrics. Each family is a package with its own entry point."""

@@ -34,7 +34,7 @@ class Attributed:
     """Collects the nodes and edges of a file, each with a record of attributes."""
 
     positions: dict[str, int] = field(default_factory=dict)
-    """By id. An edge may name a node before its declaration, or without one."""
+    """Each node's position by its id. An edge may name a node that is not declared, or not yet."""
     nodes: dict[int, Record] = field(default_factory=dict)
     ends: list[int] = field(default_factory=list)
     edges: list[Record] = field(default_factory=list)
@@ -47,9 +47,9 @@ class Attributed:
     """The layers that the file declares, each with the nodes that it lists there."""
     ids_are_labels: bool = False
     whole_ids: dict[Hashable, int] = field(default_factory=dict)
-    """By their text, the ids that a format with types has as integers."""
+    """The ids that are integers in a typed format such as JSON, keyed by their text."""
     declares_direction: bool = True
-    """If not, the user does, as for an edge list."""
+    """Whether the file says which edges are directed. If not, the user's option decides."""
     notes: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
@@ -66,7 +66,7 @@ class Attributed:
         self.is_arc.append(is_arc)
 
     def require_declared(self) -> None:
-        """A file of edges alone is plain, but beside declared nodes another id is a slip."""
+        """If the file declares any nodes, refuse an edge to an undeclared one."""
         unknown = [node for node, at in self.positions.items() if at not in self.nodes]
         if self.nodes and unknown:
             raise ContentError(
@@ -79,7 +79,7 @@ class Attributed:
         return as_columns(records, self.defaults["node"])
 
     def labels(self, of_nodes: Columns, attribute: str | None) -> list[Hashable]:
-        """By default the ids, unless they only count and each node has a name of its own."""
+        """Return the ids, or by default the nodes' distinct names if the ids are mere counters."""
         ids = list(self.positions)
         only_count = not self.ids_are_labels and all(map(_COUNTING_ID.fullmatch, ids))
         if attribute == "id" or (attribute is None and not only_count):
@@ -162,7 +162,7 @@ def _set_weights(table: EdgeTable, of_edges: Columns, name: str | None) -> None:
 
 
 def _numbers(values: list[Any]) -> NDArray[np.float64]:
-    """Return NaN for each value that is no number."""
+    """Return the values as floats, with NaN for each that is not a number."""
     with suppress(TypeError, ValueError, OverflowError):
         return np.array(values, dtype=np.float64).reshape(len(values))
     numbers = np.full(len(values), np.nan)

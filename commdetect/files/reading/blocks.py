@@ -81,7 +81,7 @@ def _plain_text(table: Table, text: str) -> str | None:
 def _single_spaced(text: str) -> str:
     text = text.replace("\t", SPACE)
     is_gap = np.frombuffer(f"\n{text}".encode(), np.uint8) <= ord(SPACE)
-    if (is_gap[1:] & is_gap[:-1]).any():  # Far quicker than a search for each pair of gaps.
+    if (is_gap[1:] & is_gap[:-1]).any():  # Far quicker than searching for each pair.
         while "  " in text:
             text = text.replace("  ", SPACE)
         text = text.lstrip(SPACE).replace(" \n", "\n").replace("\n ", "\n")
@@ -89,7 +89,7 @@ def _single_spaced(text: str) -> str:
 
 
 def _texts(cells: Iterable[str]) -> pa.Array:
-    """``pa.array`` and ``to_numpy`` would import pandas, which takes longer than a small file."""
+    """Build an Arrow array of strings. ``pa.array`` would import pandas, which is slow to load."""
     encoded = list(map(str.encode, cells))
     buffers = np.cumsum([0, *map(len, encoded)], dtype=np.int64), b"".join(encoded)
     return pa.LargeStringArray.from_buffers(len(encoded), *map(pa.py_buffer, buffers))
@@ -126,7 +126,7 @@ class Numbering:
 
     def _number_waiting(self) -> None:
         chunks = [self._known, *self._waiting]
-        # Labels that fit in the bytes of an integer are numbered far quicker as one.
+        # Labels of up to 8 bytes are numbered much faster when viewed as integers.
         are_short = (compute.max(compute.binary_length(pa.chunked_array(chunks))).as_py() or 0) <= 8
         if are_short:
             chunks = [compute.ascii_rpad(x, 8, "\0").cast(_WORD).view(pa.int64()) for x in chunks]

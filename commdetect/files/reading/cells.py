@@ -15,7 +15,7 @@ from ...base.wording import option, quoted
 from ...data.tabular.columns import SAMPLE_ROWS, Column
 from ...data.tabular.labels import NO_LABELS, SPREADSHEET_ERRORS
 from ...data.tabular.numbers import Numbers
-from ..limits import MOST_CELLS_A_ROW
+from ..limits import MAX_CELLS_PER_ROW
 from .delimiters import SPACE, likeliest_delimiter, named_delimiter
 from .source import Block, Source
 
@@ -42,9 +42,10 @@ class Row(NamedTuple):
 
 
 class Table:
-    """The rows of a file. Those of its first block are at hand, to tell what it holds.
+    """The rows of a file.
 
-    With ``whole``, all are.
+    Those of the first block are in ``head``, for inferring the layout, and the others are read on
+    demand. With ``whole``, all rows are in ``head``.
     """
 
     def __init__(
@@ -61,7 +62,7 @@ class Table:
         self.remarks: list[str] = []
         self.rest: Iterator[Block] = iter(())
         self.repeated_header: list[str] = []
-        """The header, if a row like it is another copy, as files joined end to end have."""
+        """The header's cells, if rows equal to it are to be skipped, as in concatenated files."""
         self.if_ragged = ""
         """A reader's own advice on a row of the wrong length."""
         self.is_whole, self.delimiter, self._quotes_text = True, ",", False
@@ -75,7 +76,7 @@ class Table:
             self.head = [r for r in rows if not self._skips(r.line, ",".join(r.cells))]
             decimal = decimal or ("." if has_fractions else None)
         elif sheet is not None:
-            raise ContentError(f"This is no xlsx workbook, so it has no sheet {sheet!r}.")
+            raise ContentError(f"This is not an xlsx workbook, so it has no sheet {sheet!r}.")
         elif source.is_parquet:
             from .parquet import read_frame
 
@@ -146,8 +147,8 @@ class Table:
         reader = csv.reader(lines(), delimiter=self.delimiter, skipinitialspace=True, strict=True)
         try:
             for cells in reader:
-                if len(cells) > MOST_CELLS_A_ROW:
-                    raise ContentError(f"A row has over {MOST_CELLS_A_ROW:,} cells.", start)
+                if len(cells) > MAX_CELLS_PER_ROW:
+                    raise ContentError(f"A row has over {MAX_CELLS_PER_ROW:,} cells.", start)
                 cells = [cell.strip() for cell in cells]
                 if any(cells) and cells != self.repeated_header:
                     rows.append(Row(start, cells))
@@ -160,7 +161,7 @@ class Table:
         return rows
 
     def blanks(self, block: Block) -> tuple[str, ...]:
-        """Return the cells that hold no label. R quotes all text, so its bare NA is one."""
+        """Return the texts that mean "no label". R quotes all text, so an unquoted NA is one."""
         is_na_bare = self._quotes_text and '"NA"' not in block.text
         return (*NO_LABELS, "NA") if is_na_bare else NO_LABELS
 
@@ -176,13 +177,16 @@ class Table:
         return max(row.width for row in rows if len(row.cells) == usual)
 
     def columns(self, top: Row | None, width: int, n_rows: int | None = None) -> list[Column]:
-        """Return the first rows, or all at hand, by column under the names in ``top``."""
+        """Return the first ``n_rows`` of ``head`` as columns, named by the header ``top``."""
         names = top.padded(width) if top else [None] * width
         columns = zip(*(row.padded(width) for row in self.head[:n_rows]), strict=True)
         return [Column(at, names[at], cells) for at, cells in enumerate(columns)]
 
     def require_width(self, least: int, most: int, rows: list[Row] | None = None) -> None:
-        """Check the rows at hand, or ``rows``. Empty cells beyond ``most`` do not count."""
+        """Check the widths of ``rows``, or of ``head``.
+
+        Empty cells beyond ``most`` do not count.
+        """
         for row in self.head if rows is None else rows:
             if len(row.cells) < least or (len(row.cells) > most and row.width > most):
                 raise self.wrong_width(row, most)
@@ -217,7 +221,7 @@ class Table:
         return line.partition(" # ")[0] if "#" in self.marks and '"' not in line else line
 
     def _bare_lines(self, text: str) -> list[str]:
-        """Return the first lines of data, without what may hide a delimiter."""
+        """Return the first lines of data, with quoted text and attribute dicts masked."""
         bare = _QUOTED.sub("x", _ATTRIBUTES.sub("x", text)).split("\n", 2000)[:2000]
         lines = [line for line in bare if line.strip(" \t,;") and not self._is_comment(line)]
         return [line[:_SNIFFED] for line in lines[:200]]

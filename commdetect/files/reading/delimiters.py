@@ -1,4 +1,4 @@
-"""Finds what stands between the cells of a text table."""
+"""Infers the delimiter of a text table."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ SPACE = " "
 """As a delimiter: any run of spaces and tabs."""
 
 _NAMES = {"tab": "\t", "\\t": "\t", "space": SPACE, "comma": ",", "semicolon": ";"}
-# A comma that is neither a decimal mark nor part of "Doe, Jane".
+# A comma that can only be a delimiter: not a decimal mark, and not as in "Doe, Jane".
 _FIRM_COMMA = re.compile(r"(?<!\d),(?! )|,(?![\d ])")
 _ENDS_AND_NUMBERS = re.compile(r"\s*(\S*[^\s,]\s+){2,}[-\d,.\s]+")
 

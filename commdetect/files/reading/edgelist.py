@@ -85,7 +85,7 @@ def _has_attributes(columns: list[Column], options: EdgeOptions) -> bool:
 
 
 def _read_with_attributes(table: Table, options: EdgeOptions) -> EdgeTable:
-    # Numbered as layers are, equal cells are parsed once.
+    # Read the dicts as if they were layer names, so that equal ones are parsed once.
     found = _read_columns(table, Roles(3, 0, 1, layer=2))
     assert found.layer_of is not None
     records = [_attributes(str(cell)) for cell in found.layers]
@@ -95,14 +95,14 @@ def _read_with_attributes(table: Table, options: EdgeOptions) -> EdgeTable:
 
 
 def _attributes(cell: str) -> dict[str, Any]:
-    """Parse a dict as Python prints it. A value that is no constant stays text."""
+    """Parse a dict as Python prints it. A value that is not a constant stays text."""
     try:
         parsed: Any = ast.parse(re.sub(r"np\.\w+\(", "(", cell), mode="eval").body
         pairs = zip(parsed.keys, parsed.values, strict=True)
         return {k.value: v.value if type(v) is ast.Constant else ast.unparse(v) for k, v in pairs}
     except (SyntaxError, ValueError, AttributeError, RecursionError, MemoryError):
         raise ContentError(
-            f"{quoted(cell)} is no dict of attributes. Correct it, or pass "
+            f"{quoted(cell)} is not a dict of attributes. Correct it, or pass "
             f"{option('columns', 'source,target,-')} to ignore them all."
         ) from None
 
@@ -125,7 +125,7 @@ def _read_columns(table: Table, roles: Roles, may_lack_weight: bool = False) -> 
         if roles.direction is not None:
             is_arc.append(among(cells[roles.direction], names.DIRECTED))
         n_edges += len(lines)
-        if n_edges >= next_check:  # Asking the system takes as long as splitting a block.
+        if n_edges >= next_check:  # Querying free memory takes as long as splitting a block.
             require_room(0, n_edges)
             next_check = 1.05 * n_edges
 
@@ -141,7 +141,7 @@ def _read_columns(table: Table, roles: Roles, may_lack_weight: bool = False) -> 
 def _merge_whole_numbers(
     labels: list[Any], ends: NDArray[np.int32]
 ) -> tuple[list[Any], NDArray[np.int32]]:
-    """Among numbered nodes 7.0 is 7: pandas writes a column so once it has had an empty cell."""
+    """Merge 7.0 with 7, since pandas writes an integer column that had a gap as floats."""
     has_floats = any(label.endswith(".0") for label in labels[:2])
     if has_floats and all(label.removesuffix(".0").isdecimal() for label in labels):
         whole, merged = numbered(label.removesuffix(".0") for label in labels)
@@ -174,7 +174,7 @@ def _weights(numbers: Numbers, lines: NDArray[np.int64], cells: pa.Array) -> NDA
 
 
 def _require_first_row_is_edge(table: Table, edges: EdgeTable, roles: Roles) -> None:
-    """A header may be two words that never come again, or the numbers of nodes and edges."""
+    """Refuse a first row that may be a header: two words that never recur, or two counts."""
     first, others = table.head[0], edges.ends[1:]
     ends = [first.cells[roles.source], first.cells[roles.target]]
     worded = all(
@@ -184,7 +184,8 @@ def _require_first_row_is_edge(table: Table, edges: EdgeTable, roles: Roles) -> 
         return
     degrees = np.bincount(others.ravel(), minlength=len(edges.nodes))
     stray = worded and len(others) > 2 and not degrees[edges.ends[0]].any()
-    stray = stray and (degrees == 1)[others].all(axis=1).mean() < 0.05  # Few other lone pairs.
+    # Isolated pairs are otherwise rare.
+    stray = stray and (degrees == 1)[others].all(axis=1).mean() < 0.05
     counts = str(np.count_nonzero(degrees)), str(len(others))
     are_counts = len(others) >= 10 and counts in (tuple(ends), (ends[0], first.cells[-1]))
     if stray or are_counts:
@@ -192,7 +193,7 @@ def _require_first_row_is_edge(table: Table, edges: EdgeTable, roles: Roles) -> 
 
 
 def _refuse_footer(table: Table, edges: EdgeTable) -> None:
-    """A remark set apart below a spreadsheet's rows would be an edge between two new nodes."""
+    """Refuse a remark below a spreadsheet's rows, which would be read as an edge."""
     rows = table.head
     if not (table.is_whole and table.is_spreadsheet and len(rows) > 2) or table.comments:
         return
@@ -207,7 +208,7 @@ def _refuse_footer(table: Table, edges: EdgeTable) -> None:
 
 
 def _account_for_comments(table: Table, edges: EdgeTable, roles: Roles) -> None:
-    """Hashtags make rows that look like comments."""
+    """Refuse or note comments that look like edges, since labels such as hashtags start with #."""
     split = (
         Row(line, table.cells_of(text)) for line, text in table.comments if text[1:2].isalnum()
     )

@@ -22,7 +22,9 @@ from .source import UTF8, log, opened
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_MOST_DESCRIPTIONS, _MOST_SUMMARIES = 2, 5
+# How many rows below the header may describe the columns, and how many at the end may be totals.
+_MOST_DESCRIPTIONS = 2
+_MOST_SUMMARIES = 5
 
 
 def read_table(
@@ -53,9 +55,10 @@ def read_table(
     missing_codes
         Further spellings of NA, such as "refused", in any case.
     wanted
-        Other text among numbers is an error, unless this function is false for the column's name.
+        A function from a column's name to whether it must be numeric. Text among the numbers of
+        such a column is an error. By default every column is checked.
     as_text
-        A column stays text, as ids such as 007 must, if this function is true for its name.
+        A function from a column's name to whether it should stay text, as ids such as 007 must.
 
     Returns
     -------
@@ -84,7 +87,8 @@ def table_frame(
 ) -> DataFrame:
     import pandas as pd
 
-    # A word would make a first row of answers look like a header, but a number may name a column.
+    # Replace codes in words now, or a first row of answers would look like a header. Numeric codes
+    # wait until the header is taken, since a number may name a column.
     _mark_missing(table, [code for code in codes if not is_number(code)])
     top = _take_names(table, header)
     _mark_missing(table, codes)
@@ -123,7 +127,7 @@ def _mark_missing(table: Table, codes: list[str]) -> None:
 
 def _take_names(table: Table, header: bool | None) -> Row:
     def names_columns(top: Row, body: list[Row]) -> bool:
-        """Data have numbers, and text only where the rows below have text."""
+        """Whether the row is a header: all text, or with text above a numeric column."""
         cells = top.cells[: top.width]
         if _may_number_items(cells, body):
             raise header_or_data(table, top)
@@ -157,7 +161,7 @@ def _legacy_name(name: str, description: str) -> str:
 
 
 def _may_number_items(cells: list[str], body: list[Row]) -> bool:
-    """Item numbers count from 1, or rise to beyond any answer."""
+    """Whether a row may be item numbers: ascending, and from 1 or beyond any answer."""
     if len(cells) < 3 or cells[0] == "0" or not all(map(str.isdecimal, cells)):
         return False
     numbers = list(map(int, cells))
@@ -167,7 +171,7 @@ def _may_number_items(cells: list[str], body: list[Row]) -> bool:
 
 
 def _skip_descriptions(table: Table, width: int) -> None:
-    """Further rows below the names may have the wording of questions, or units."""
+    """Skip rows below the header that hold the wording of questions, or units."""
     columns = [
         Column(x.position, None, x.cells[_MOST_DESCRIPTIONS:])
         for x in table.columns(None, width, SAMPLE_ROWS)
@@ -189,7 +193,7 @@ def _skip_descriptions(table: Table, width: int) -> None:
 
 
 def refuse_summaries(table: Table, numeric: list[Column]) -> None:
-    """Stop at a last row that is called a total, is one, or has means below whole numbers."""
+    """Refuse a row near the end that is labelled as a total, or holds sums or means."""
     values = np.empty((len(table.head), len(numeric)))
     for at, column in enumerate(numeric):
         known = {cell: table.numbers.value(cell) for cell in column.labels}
@@ -210,7 +214,7 @@ def refuse_summaries(table: Table, numeric: list[Column]) -> None:
 
 
 def numbers_of(table: Table, column: Column) -> NDArray[np.float64]:
-    """Return a column of the rows at hand, with NaN for a missing value."""
+    """Return a column as floats, with NaN for a missing value."""
     values = {cell: table.numbers.value(cell) for cell in column.values}
     for cell, value in values.items():
         if not np.isfinite(value):

@@ -102,7 +102,7 @@ def read_graph(
         Matrix Market, multinet or h5ad file, or edges in Parquet: a file, a folder or a glob.
         A file may be gzipped. "-" is standard input.
     weight, layer
-        The column or edge attribute that holds them. None ignores them.
+        The columns or edge attributes that hold the weights and the layers. None ignores them.
     source, target
         The names of the columns that hold the two ends.
     directed
@@ -119,11 +119,11 @@ def read_graph(
     delimiter
         One character, "tab", or "space" for any run of blanks.
     decimal
-        "." or ",".
+        The decimal mark, "." or ",".
     comments
         The characters that start a comment line, or None.
     encoding
-        That of a text file which is not UTF-8, such as "cp1252".
+        The encoding of a text file that is not UTF-8, such as "cp1252".
     sheet
         The sheet to read, if a workbook has several.
     labels
@@ -188,7 +188,7 @@ def takes_bipartite(path: FilePath, format: str | None, encoding: str | None) ->
 
 
 def format_of(source: Source) -> str | None:
-    """Go by the first lines, then by the name. None stands for a table."""
+    """Infer the format from the first lines, then the suffix. None means a delimited table."""
     if source.is_parquet or source.opening().startswith(b"\x89HDF"):
         return "parquet" if source.is_parquet else "h5ad"
     opening = source.opening_text()

@@ -20,7 +20,7 @@ _ROLE_WORDS = {*names.WEIGHTS, *names.LAYERS, *names.TIMES, *names.GROUPS}
 _NODE_WORDS = {*names.NODES, "character", "author", "gene", "protein", "friend"}
 
 Fallback = Callable[[Row, list[Row]], bool]
-"""Says whether a first row is the header of the rows below, where the common rules cannot."""
+"""Decides whether a first row is a header, in cases that :func:`is_header` rejects."""
 
 
 def take_header(
@@ -28,8 +28,8 @@ def take_header(
 ) -> Row | None:
     """Remove any title and header from the table, and return the header.
 
-    It has a name for each cell of the rows below, but for the empty cells that end them. Where
-    rows may be ``ragged``, one of another length is a title only above a header.
+    The header has a name for each column, except trailing empty ones. If rows may be ``ragged``, a
+    leading row of a different length counts as a title only if a header follows.
     """
     if header is False:
         return None
@@ -40,7 +40,7 @@ def take_header(
             _skip_title(table, n_titles)
             return commented
         if not (header or (fallback and fallback(top, body))):
-            # Above no header, one word alone is more likely a slip than a title.
+            # Without a header, a row with a single word is more likely a typo than a title.
             titles = (" ".join(row.cells).strip() for row in table.head[:n_titles])
             if not ragged and _is_regular(body) and all(" " in title for title in titles):
                 _skip_title(table, n_titles)
@@ -55,7 +55,7 @@ def take_header(
 
 
 def _drop_copies(table: Table, top: Row) -> None:
-    """Below the header a,b the row a,b is an edge, if other rows have those labels too."""
+    """Drop repeats of the header, unless its names are also labels: then the row a,b is an edge."""
     below = {
         cell for row in table.head[:_ROWS_COMPARED] if row.cells != top.cells for cell in row.cells
     }
@@ -97,7 +97,8 @@ def is_header(top: Row, body: list[Row]) -> bool:
         return False
     if over_numbers or not cells[0]:
         return True
-    # Two new labels may be a lone pair, but hardly three above columns that repeat theirs.
+    # Two unseen labels may be an isolated edge. Three or more, above columns whose labels repeat,
+    # are a header.
     n_repeating = sum(_repeats(body, at) for at in range(len(cells)))
     return (len(cells) > 2 and n_repeating > 1 and _is_regular(body)) or _are_names(fresh, below)
 
@@ -109,7 +110,7 @@ def _are_numbers(body: list[Row], *columns: int) -> bool:
 
 
 def _are_fractions(body: list[Row], at: int) -> bool:
-    """Say whether a whole number would stand out from a column."""
+    """Whether a column has many values and no integer, so that an integer above it is a name."""
     cells = {row.cells[at] for row in body if at < len(row.cells)}
     return len(cells) >= MIN_EVIDENCE_LABELS and not any(map(str.isdecimal, cells))
 
@@ -120,7 +121,7 @@ def _repeats(body: list[Row], column: int) -> bool:
 
 
 def _are_names(cells: list[str], below: set[str]) -> bool:
-    """Say whether cells are words for columns, as gene1 and gene2 are unless gene3 is below."""
+    """Whether cells look like column names, as gene1 and gene2 do unless gene3 is below them."""
     if not set(map(_form, cells)).isdisjoint(map(_form, below)):
         return False
     if any(pair.stem in ((), ("v",), ("x",)) for pair in names.pairs(cells)):  # R's V1 and V2.
@@ -136,7 +137,7 @@ def _form(cell: str) -> str:
 
 
 def _lacks_corner(top: Row, body: list[Row]) -> bool:
-    """R's write.table gives the column of row names no cell in the header."""
+    """Whether the header is one cell short, as when R's write.table writes row names."""
     firsts = [row.cells[0] for row in body]
     if len(set(firsts)) < max(len(body), 2) or {len(x.cells) for x in body} != {len(top.cells) + 1}:
         return False
@@ -151,7 +152,7 @@ def _is_regular(rows: list[Row]) -> bool:
 
 
 def count_titles(table: Table) -> int:
-    """Count the leading rows of text that are no part of the table below."""
+    """Count the leading rows of text that are not part of the table below."""
     rows = table.head[: _ROWS_COMPARED + 1]
     width, usual = max(row.width for row in rows[-50:]), mode(row.width for row in rows[-50:])
     for at, row in enumerate(rows[: min(MOST_TITLE_ROWS, len(rows) - 1)]):
@@ -182,7 +183,7 @@ def _commented_header(table: Table, body: list[Row]) -> Row | None:
     for comment in reversed(above[-MOST_TITLE_ROWS:]):
         row = Row(comment.first_line, table.cells_of(comment.text.lstrip("".join(table.marks))))
         fits = row.width == max(other.width for other in body) or row.width == table.width()
-        # Any remark has as many words as some table has columns.
+        # A sentence may have as many words as the table has columns, so require known column names.
         n_known = sum(names.plain(cell) in _ROLE_WORDS | _NODE_WORDS for cell in row.cells)
         is_prose = table.delimiter == SPACE and 2 * n_known <= row.width
         if fits and (any(names.pairs(row.cells)) or not is_prose) and is_header(row, body):

@@ -53,7 +53,7 @@ def is_matrix(table: Table) -> bool:
 
 
 def _is_number_square(grid: list[list[str]], size: int, is_whole: bool) -> bool:
-    """Of a long file, only the first rows are known."""
+    """Whether the rows form a square of numbers. For a long file, only the first rows are known."""
     is_square = len(grid) == size if is_whole else len(grid) < size
     if not (size > 2 and is_square and all(is_number(row[0]) for row in grid)):
         return False
@@ -65,7 +65,7 @@ def _is_number_square(grid: list[list[str]], size: int, is_whole: bool) -> bool:
 
 
 def _key(label: str) -> str:
-    """Return what a label keeps as the name of a column: R writes Ana.Ruiz, and X7 or V7."""
+    """Normalize a label to match it with its column, which R writes as Ana.Ruiz, X7 or V7."""
     return re.sub(r"^[XV](?=\d)|[\W_]", "", appearance(label)).casefold()
 
 
@@ -89,7 +89,8 @@ def read_matrix(table: Table, header: bool | None, weighted: bool, two_modes: bo
         labels[own] = row.cells[0] if is_labelled else str(own) if two_modes else columns[own]
         cells = row.cells[is_labelled:]
         is_whole = len(cells) >= len(columns) or (len(cells) - own in (0, 1) and not two_modes)
-        if row.width > len(columns) + is_labelled or not is_whole:  # A triangle's row is whole.
+        # Rows of a triangular matrix may be short.
+        if row.width > len(columns) + is_labelled or not is_whole:
             raise table.wrong_width(row, len(columns) + is_labelled)
         if not two_modes and cells[own : own + 1] and not is_number(cells[own]):
             cells[own] = ""  # People mark the diagonal with -, x or NA.
@@ -170,7 +171,7 @@ def _entries(table: Table, row: Row, own: int, columns: list[str]) -> tuple[Any,
 def matrix_edges(
     matrix: coo_array, rows: list[str], columns: list[str] | None, weighted: bool
 ) -> EdgeTable:
-    """With ``columns``, those are a second side. Else a matrix is directed unless symmetric."""
+    """Return a matrix's edges: two-mode with ``columns``, else directed unless it is symmetric."""
     matrix.eliminate_zeros()
     graph = one_graph(matrix) if columns is None else None
     directed = graph is not None and graph.arcs is not None

@@ -67,7 +67,7 @@ def _require_numbers(body: bytes, layout: str, field: str, first_line: int) -> N
         at = extra.end() - 1 if extra else body.index(strays[:1])
         line = body[body.rfind(b"\n", 0, at) + 1 : body.index(b"\n", at)].decode()
         raise ContentError(
-            f"{quoted(line)} is no entry of the type {field!r}, which the first line declares. "
-            "Correct the one or the other.",
+            f"{quoted(line)} is not an entry of the type {field!r}, which the first line "
+            "declares. Correct the entry or the first line.",
             first_line + body.count(b"\n", 0, at),
         )

@@ -58,5 +58,5 @@ def _ids(nodes: list[Record], named: set[str]) -> list[str]:
         if named.issubset(ids):
             return ids
     raise ContentError(
-        f"An edge has the end {min(named.difference(choices[0]))!r}, which is no node."
+        f"An edge has the end {min(named.difference(choices[0]))!r}, which is not a node."
     )

@@ -106,7 +106,7 @@ def _network(text: str) -> list[_Section]:
     vertices = next((x for x in sections if x.kind == "vertices"), _Section("", Row(0, []), ""))
     for section in sections:
         if section.kind not in (*_LINKS, *_SKIPPED):
-            raise ContentError(f"*{section.kind} is no section that is read.", section.heading.line)
+            raise ContentError(f"*{section.kind} is not a supported section.", section.heading.line)
     return [vertices, *(section for section in sections if section.kind in _LINKS)]
 
 
@@ -122,7 +122,7 @@ def _weight(word: str, row: Row) -> float:
     with suppress(ValueError):
         if isfinite(weight := float(word)):
             return weight
-    raise ContentError(f"The weight {quoted(word)} is no number.", row.line)
+    raise ContentError(f"The weight {quoted(word)} is not a number.", row.line)
 
 
 def _links(section: _Section, allowed: range, n_nodes: int, n_first: int) -> tuple[Any, list[Any]]:
@@ -154,7 +154,7 @@ def _links(section: _Section, allowed: range, n_nodes: int, n_first: int) -> tup
 
 
 def _plain(text: str, allowed: range) -> NDArray[np.float64]:
-    """Read lines that all have two vertices, or all a weight too. Return no rows for any others."""
+    """Fast path for lines that all have two vertices, or all a weight too. Else return no rows."""
     if first := re.match(r"(?:\s|#.*)*+(\d.*)", text):
         used = (0, 1, 2) if len(first[1].split()) > 3 else None  # The rest says how to draw.
         with suppress(ValueError):

@@ -60,7 +60,7 @@ def read_parquet_edges(source: Source, options: EdgeOptions) -> EdgeTable:
 
 
 def idle_keys(header: list[str], parts: Mapping[Path, Any], options: EdgeOptions) -> list[str]:
-    """A key that spread the rows over folders is no end or weight, unless its name says so."""
+    """Return the partition keys to drop: all but those named as an end, weight or layer."""
     keys: Mapping[str, Any] = next(iter(parts.values()), {})
     if options.columns is not None or len(header) - len(keys) < 2:
         return []

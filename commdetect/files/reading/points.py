@@ -1,4 +1,4 @@
-"""Reads a table with a row a point, which may be a file of embeddings."""
+"""Reads a table of points, which may be a file of embeddings."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def _word_vectors(source: Source) -> pd.DataFrame:
     for number, line in lines:
         label, *cells = line.rsplit(" ", width)
         labels.append(label)
-        cells += re.findall(r" (-?\d+\.\d+)$", label)  # A number too many is no part of a label.
+        cells += re.findall(r" (-?\d+\.\d+)$", label)  # Catch a line with one number too many.
         try:
             rows.append(np.array(cells, dtype=np.float64).reshape(width))
         except ValueError:

@@ -1,4 +1,4 @@
-"""Opens a file, a gzip file or standard input, and words the errors about it."""
+"""Opens a file, a gzip file or standard input, and turns failures into clear errors."""
 
 from __future__ import annotations
 
@@ -74,7 +74,7 @@ class Source:
                         f"A line is longer than {LONGEST_LINE:,} characters. Split it."
                     )
                 quotes = text.count('"') if '"' in text else 0
-                for _ in range(100):  # A stray quote is never closed.
+                for _ in range(100):  # Give up eventually: a stray quote is never closed.
                     if quotes % 2:
                         more = lines.readline(LONGEST_LINE)
                         text, quotes = text + more, quotes + more.count('"')
@@ -143,7 +143,7 @@ def opened(path: FilePath, encoding: str) -> Iterator[Source]:
         raise FileError(
             f"{name} is not {encoding.removesuffix('-sig').upper()} text. Pass "
             f"{option('encoding', 'cp1252')} for a CSV file from Excel on Windows, or utf-16 for "
-            "its Unicode text. If it is no text at all, only gzip, xlsx and Parquet can be read."
+            "its Unicode text. If it is not text at all, only gzip, xlsx and Parquet can be read."
         ) from None
     except OSError as error:
         raise FileError(f"Cannot read {name}: {error.strerror or error}.") from None

@@ -49,10 +49,12 @@ def read_truth(
     path
         A table, as text, xlsx or Parquet, or a GML, GraphML, GEXF, node-link or h5ad file.
     nodes
-        A Result or Graph, or its labels. They show which column holds the nodes, and are returned
-        in place of their text: 7 for "7". For two-mode data, the column's name tells the side.
+        A Result or Graph, or its labels. The labels identify the column that holds the nodes, and
+        restore their types: "7" in the file becomes node 7. For two-mode data, the column's name
+        tells the side.
     format
-        "groups" for one community a line, or "members" for a node and its community a line.
+        "groups" if each line lists a community, or "members" if each has a node and its community.
+        By default it is inferred.
     column
         The column or node attribute that holds the communities, or the column's number from 1.
     header, delimiter, comments, encoding, sheet
@@ -212,7 +214,10 @@ def _has_one_node_a_row(rows: list[Row], known: set[str]) -> bool:
 
 
 def _has_groups(table: Table, known: set[str]) -> bool:
-    """Lines of groups name many nodes, once each. Lines of members repeat a few communities."""
+    """Whether each line lists a community, rather than a node and its community.
+
+    The first layout names many nodes once each, and the second repeats a few labels.
+    """
     rows = [[cell for cell in row.cells if cell] for row in table.head]
     others = [cell for row in rows for cell in row[1:]]
     firsts, distinct = {row[0] for row in rows}, set(others)
@@ -260,11 +265,11 @@ def _member_columns(
 
 
 def _node_column(columns: list[Column], known: set[str]) -> Column:
-    """Go by the graph's nodes, and among columns that have about as many of them by the names."""
+    """Return the column that matches most of the graph's nodes, breaking near ties by name."""
     most_labels = max(len(each.labels) for each in columns)
     is_varied = {each: 2 * len(each.labels) > most_labels for each in columns}
     counts = {each: len(known.intersection(map(appearance, each.labels))) for each in columns}
-    # A few numbers of communities are numbers of nodes too.
+    # Community numbers also match numbered nodes, so ignore columns with few distinct values.
     counts = {x: n if is_varied[x] or 2 * n > len(known) else 0 for x, n in counts.items()}
 
     def evidence(each: Column) -> tuple[bool, bool, bool, int]:
@@ -278,7 +283,7 @@ def _node_column(columns: list[Column], known: set[str]) -> Column:
 
 
 def _are_memberships(columns: list[Column]) -> bool:
-    """A node's several communities come from one set, and differ."""
+    """Whether the columns list each node's communities: shared labels that differ within a row."""
     first, *others = columns
     if all(each.labels <= {"0", "1"} and all(each.cells) for each in columns):
         return False  # A column for each community, or two attributes.

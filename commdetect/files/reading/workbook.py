@@ -31,7 +31,7 @@ def sheet_rows(source: Source, sheet: str | None, decimal: str | None) -> tuple[
         members = ZipFile(source.stream).infolist()
         packed = sum(member.compress_size for member in members)
         require_usual_packing(sum(member.file_size for member in members), packed)
-        with warnings.catch_warnings(action="ignore"):  # About styles, which play no part.
+        with warnings.catch_warnings(action="ignore"):  # About styles, which are not used.
             book = openpyxl.load_workbook(source.stream, read_only=True, data_only=True)
             with closing(book):
                 rows = list(_filled_rows(_choose(book, sheet)))
@@ -39,7 +39,7 @@ def sheet_rows(source: Source, sheet: str | None, decimal: str | None) -> tuple[
         raise
     except (BadZipFile, KeyError, OSError, SyntaxError, TypeError, ValueError):
         raise ContentError(
-            "This is a zip archive, but no readable xlsx workbook. Unpack it, or save it again. "
+            "This is a zip archive, but not a readable xlsx workbook. Unpack it, or save it again. "
             "If it is a saved result, pass it to report, evaluate or --start."
         ) from None
     width = max((max(values) for _, values in rows), default=0)
@@ -69,7 +69,7 @@ class _Parser(WorkSheetParser):
 
     def parse_cell(self, element: Any) -> dict[str, Any]:
         cell: dict[str, Any] = super().parse_cell(element)
-        # A script saves formulas without their values, so that they would pass for empty cells.
+        # Files written by scripts have formulas without values, which would look like empty cells.
         is_blank = cell["value"] is None and cell["data_type"] == "n"
         return cell | {"is_pending": is_blank and element.find(FORMULA_TAG) is not None}
 

@@ -88,7 +88,10 @@ class _Collector:
                 raise ContentError(f"It has a {element.tag}. Use only nodes and edges.")
 
     def follow_gephi(self) -> None:
-        """Gephi goes by the ids weight and label, whatever their titles, which it translates."""
+        """Copy the attributes with the ids weight and label to those names.
+
+        Gephi translates titles.
+        """
         for owner, key in ("edge", "weight"), ("node", "label"):
             titles = {name for (of, _), (name, _) in self.keys.items() if of == owner}
             if (owner, key) in self.keys and key not in titles:

@@ -27,13 +27,13 @@ class Argmax(Assigner):
 
 
 class Chain(Assigner):
-    """Admit a node's next strongest community while it is close to the last one admitted."""
+    """Add a node's communities, strongest first, while each is close to the previous one."""
 
     name = "chain"
     needs_graph = False
 
     ratio: float = Field(default=0.6, gt=0, le=1)
-    """The share of the last admitted membership that the next one must reach."""
+    """The fraction of the previous membership that the next one must reach."""
 
     def assign(self, scores: csr_array, graph: Graph, context: Context) -> csr_array:
         from .rules import chain
@@ -42,12 +42,12 @@ class Chain(Assigner):
 
 
 class Significance(Assigner):
-    """Admit a further community only if the node's edges into it pass a binomial test."""
+    """Add a node to further communities only if its edges into them pass a binomial test."""
 
     name = "significance"
 
     alpha: float = Field(default=0.05, gt=0, lt=1)
-    """The chance of giving a node a further community that its edges do not support."""
+    """The significance level: the chance of adding a node to a community by mistake."""
 
     def assign(self, scores: csr_array, graph: Graph, context: Context) -> csr_array:
         from .rules import significant
@@ -56,7 +56,7 @@ class Significance(Assigner):
 
 
 class Support(Assigner):
-    """Put each node wherever its row of the factor is not zero. For sparse factorizers."""
+    """Put each node in every community where its factor is not zero. For sparse factorizers."""
 
     name = "support"
     needs_graph = False

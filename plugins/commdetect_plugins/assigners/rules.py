@@ -19,7 +19,7 @@ def chain(scores: csr_array, ratio: float) -> csr_array:
     ratio *= 1 - 1e-12
     counts = np.diff(scores.indptr)
     rows = np.repeat(np.arange(len(counts)), counts)
-    # Most chains end at their first link, and those rows need no sorting.
+    # Most rows keep only their largest entry, and those need no sorting.
     close = scores.data >= ratio * np.repeat(scores.max(axis=1).toarray(), counts)
     entries = np.flatnonzero(close | (np.bincount(rows, close)[rows] > 1))
     order = entries[np.lexsort((-scores.data[entries], rows[entries]))]
@@ -31,11 +31,11 @@ def chain(scores: csr_array, ratio: float) -> csr_array:
 
 
 def significant(scores: csr_array, graph: Graph, alpha: float) -> csr_array:
-    """Keep each node's strongest community, and those that it has too many edges into for chance.
+    """Keep each node's strongest community, and any other that it has significantly many edges to.
 
-    By chance, each of a node's edges strays as often as edges do overall, and then hits a community
-    in proportion to that one's weight with outsiders. The binomial test of this is corrected for
-    the number of communities.
+    Under the null model, each edge leaves its node's community at the graph's overall rate, and
+    reaches another in proportion to that one's weight to outsiders. The binomial test has a
+    Bonferroni correction for the number of communities.
     """
     primary, rank = strongest(scores), scores.shape[1]
     main = indicator(primary, rank)
@@ -44,7 +44,7 @@ def significant(scores: csr_array, graph: Graph, alpha: float) -> csr_array:
     trials, exposure = outside.sum(axis=1), outside.sum(axis=0)
     tested = csr_array(outside.multiply(scores.astype(bool))).tocoo()
     hits, nodes = tested.data, tested.row
-    # One stray edge into each community is assumed, so that none is impossible by chance.
+    # Add a pseudocount, so that no community has probability 0.
     exposure = exposure + 1
     rate = exposure[tested.col] / (exposure.sum() - exposure[primary[nodes]])
     strength = links.sum(axis=1)

@@ -1,4 +1,4 @@
-"""Established algorithms for partitions, most from their own libraries, behind the same Result."""
+"""Established partitioning algorithms, most of them run by their own libraries."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ class Leiden(Method):
     resolution: float = Field(default=1.0, gt=0)
     """Higher values give more and smaller communities."""
     n_iterations: int = Field(default=2, ge=1)
-    """How many times the algorithm runs, each time from its last answer."""
+    """How many times the algorithm runs, each time starting from its last partition."""
 
     def run(self, data: Views, context: Context) -> Factors:
         from .adapters import leiden
@@ -64,7 +64,7 @@ class Infomap(Method):
 
 
 class Walktrap(CostlyMethod):
-    """Walktrap (Pons and Latapy 2005) from igraph: merge nodes whose random walks are alike."""
+    """Walktrap (Pons and Latapy 2005) from igraph: merge nodes with similar random walks."""
 
     name = "walktrap"
     takes_ranks = True
@@ -145,11 +145,11 @@ class Spinglass(CostlyMethod):
     name = "spinglass"
 
     spins: int = Field(default=25, ge=2)
-    """The most communities in one connected component."""
+    """The maximum number of communities in each connected component."""
     resolution: float = Field(default=1.0, gt=0)
     """γ. Higher values give more and smaller communities."""
     cooling: float = Field(default=0.99, gt=0, lt=1)
-    """What each step multiplies the temperature by. Lower is quicker, and rougher."""
+    """The factor by which each step lowers the temperature. Lower is faster but less accurate."""
 
     def run(self, data: Graph, context: Context) -> Factors:
         from .randomized import spinglass
@@ -160,7 +160,7 @@ class Spinglass(CostlyMethod):
 
 
 class Fluid(Method):
-    """Fluid communities (Parés et al. 2017) from igraph. The method knows no weights."""
+    """Fluid communities (Parés et al. 2017) from igraph. It ignores edge weights."""
 
     name = "fluid"
     takes_ranks = True
@@ -181,7 +181,8 @@ class Spectral(CostlyMethod):
     takes_ranks = True
 
     regularization: float = Field(default=1.0, ge=0)
-    """τ, in mean degrees. It is added to each degree, so that no cut isolates a dangling tree."""
+    """τ, as a multiple of the mean degree. It is added to each degree, so that the eigenvectors do
+    not pick out dangling trees."""
 
     def run(self, data: Graph, context: Context) -> Factors:
         from .spectral import spectral
@@ -190,7 +191,7 @@ class Spectral(CostlyMethod):
 
 
 class ECG(Method):
-    """Ensemble clustering (Poulin and Théberge 2019): weigh the edges by many quick searches."""
+    """Ensemble clustering (Poulin and Théberge 2019): reweight edges by many Louvain passes."""
 
     name = "ecg"
 

@@ -93,7 +93,7 @@ def _shortest(trials: list[Clustering]) -> Factors:
 
 
 def _oriented(graph: Graph) -> Graph:
-    """With every edge leading from one side to the other, directed modularity is Barber's."""
+    """Direct all edges from one side to the other, which makes directed modularity Barber's."""
     if graph.sides is None:
         return graph
     return replace(graph, arcs=diags_array(1.0 - graph.sides) @ graph.adjacency)

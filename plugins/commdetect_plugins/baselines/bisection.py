@@ -17,8 +17,8 @@ from commdetect import Context, Factors, Graph, Layer, indicator
 from ..core.arrays import Flags, Floats, Ints
 from ..core.counting import at_each_rank, component_labels
 
-_MOST_DENSE_NODES = 200
-_LEAST_GAIN = 1e-12
+_MAX_DENSE_NODES = 200
+_MIN_GAIN = 1e-12
 
 
 def leading_eigenvector(graph: Graph, context: Context) -> Factors:
@@ -37,7 +37,7 @@ def _bisected(graph: Graph, rank: int | None, context: Context) -> Ints:
 
     def offer(nodes: np.ndarray) -> None:
         gain, side = _bisection(matrix[nodes][:, nodes], degrees[nodes], context)
-        if 0 < side.sum() < len(nodes) and (rank or gain > _LEAST_GAIN):
+        if 0 < side.sum() < len(nodes) and (rank or gain > _MIN_GAIN):
             heappush(offers, (-gain, int(nodes[0]), nodes[side], nodes[~side]))
 
     for nodes in np.split(np.argsort(labels, kind="stable"), np.bincount(labels).cumsum()[:-1]):
@@ -54,13 +54,13 @@ def _bisected(graph: Graph, rank: int | None, context: Context) -> Ints:
 def _bisection(inner: csr_array, degrees: Floats, context: Context) -> tuple[float, Flags]:
     """Return the gain in modularity, and the signs of the group's leading eigenvector."""
     n = len(degrees)
-    # With this diagonal the rows of the modularity matrix sum to 0, so no split gains 0.
+    # With this diagonal the rows of the modularity matrix sum to 0, so not splitting gains 0.
     shifted = inner - diags_array(inner.sum(axis=1) - degrees * degrees.sum())
 
     def times(vector: Floats) -> Floats:
         return shifted @ vector - np.multiply.outer(degrees, degrees @ vector)
 
-    if n <= _MOST_DENSE_NODES:
+    if n <= _MAX_DENSE_NODES:
         leading = np.linalg.eigh(times(np.eye(n)))[1][:, -1]
     else:
         # ARPACK's tolerance is relative, so it cannot find an eigenvalue of 0 without an offset.

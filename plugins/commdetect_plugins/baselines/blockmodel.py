@@ -1,4 +1,4 @@
-"""Calls into graph-tool, which is not on PyPI and so is no dependency."""
+"""Calls graph-tool, which is not on PyPI and so cannot be a declared dependency."""
 
 from __future__ import annotations
 

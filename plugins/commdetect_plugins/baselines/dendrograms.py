@@ -28,7 +28,7 @@ def cut_dendrogram(method: str, graph: Graph, context: Context, **options: Any) 
 
 
 def _cut(graph: Graph, merges: Ints, rank: int) -> Layer:
-    """Make the major components' first merges. Merge i creates vertex n + i of the tree."""
+    """Cut the tree at ``rank`` communities, in the major components. Merge i is vertex n + i."""
     n, kept = graph.n_nodes, major_components(graph, rank)
     roots = _joined(merges, np.arange(len(merges)), n)
     steps = np.flatnonzero(np.isin(roots[n:], roots[:n][kept]))[: kept.sum() - rank]

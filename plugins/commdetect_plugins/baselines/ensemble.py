@@ -39,7 +39,7 @@ def ecg(options: ECG, graph: Graph, context: Context) -> Factors:
 
 
 def two_core(adjacency: csr_array) -> Flags:
-    """Mark the nodes that remain when leaves are removed again and again."""
+    """Mark the 2-core: the nodes that remain when leaves are removed repeatedly."""
     degrees, kept = np.diff(adjacency.indptr), np.ones(adjacency.shape[0], dtype=bool)
     leaves = np.flatnonzero(degrees < 2)
     while len(leaves):

@@ -18,7 +18,7 @@ from .seeded import seeded
 if TYPE_CHECKING:
     from . import Spinglass
 
-# So few nodes need no annealing, and on a single edge igraph's may never end.
+# Components this small need no annealing, and on a single edge igraph's may never end.
 _MOST_QUENCHED_NODES = 3
 
 
@@ -35,7 +35,8 @@ def spinglass(options: Spinglass, graph: Graph, context: Context) -> Factors:
         context.progress("Annealing", number, None)
         if component.n_nodes <= _MOST_QUENCHED_NODES:
             return [0] * component.n_nodes
-        # igraph takes one component. With its share of γ, the energy is that of the whole graph.
+        # igraph takes one component at a time. Scaling γ by the component's share of the weight
+        # gives the same energy as in the whole graph.
         gamma = options.resolution * component.adjacency.sum() / total
         # The temperatures suit weights near 1.
         weights = _weights(component.unit_scaled())
@@ -55,7 +56,7 @@ def fluid(graph: Graph, context: Context) -> Factors:
     def flooded(major: Graph, rank: int) -> Layer:
         context.progress("Spreading fluids", 0, None)
         sizes = component_sizes(major)[0]
-        # Each component has a fluid, and each further one goes where the communities are largest.
+        # Each component gets one fluid. Each further one goes where the mean community is largest.
         fluids = np.ones(len(sizes), dtype=int)
         for _ in range(rank - len(sizes)):
             fluids[np.argmax(sizes / fluids)] += 1
@@ -67,7 +68,7 @@ def fluid(graph: Graph, context: Context) -> Factors:
         return Layer(indicator(by_component(major, spread), rank))
 
     found = at_each_rank(graph, context, flooded)
-    notes = ["fluid takes no account of the weights."] if graph.is_weighted else []
+    notes = ["fluid ignores the weights."] if graph.is_weighted else []
     return replace(found, notes=[*found.notes, *notes])
 
 

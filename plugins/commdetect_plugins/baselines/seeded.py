@@ -1,7 +1,7 @@
 """Runs igraph's randomized methods in another process, which is kept for the next call.
 
-igraph has one random generator for a whole process, and no way to ask which. So seeding it in the
-user's process would lose any that they gave it.
+igraph has one random generator for a whole process, and no way to read it back. Seeding it in the
+user's process would replace any generator that they had set.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ import numpy as np
 from commdetect import Context, Graph
 
 _SCRIPT = Path(__file__).with_name("igraph_process.py")
-# By owner, since a forked process must not write to its parent's pipes.
+# Idle processes by their parent's pid, since a forked child must not use its parent's pipes.
 _IDLE: dict[int, list[Popen]] = defaultdict(list)
 
 

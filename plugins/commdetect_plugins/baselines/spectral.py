@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from . import Spectral
 
 # Up to here LAPACK is quick, and unlike Lanczos it finds every copy of a repeated eigenvalue.
-_MOST_DENSE_NODES = 500
+_MAX_DENSE_NODES = 500
 _TOLERANCE = 1e-4
 # The Bethe Hessian has a pole where a coupling reaches 1.
-_STRONGEST_COUPLING = 0.99
+_MAX_COUPLING = 0.99
 
 
 def spectral(options: Spectral, graph: Graph, context: Context) -> Factors:
@@ -32,7 +32,7 @@ def spectral(options: Spectral, graph: Graph, context: Context) -> Factors:
         n, work = matrix.shape[0], f"{count:,} eigenvectors"
         options.require_time(1e-8 * n * count**2 + 1e-7 * matrix.nnz * count, graph)
         context.progress(f"Finding {work}", 0, None)
-        if n <= max(_MOST_DENSE_NODES, 4 * count):
+        if n <= max(_MAX_DENSE_NODES, 4 * count):
             values, vectors = np.linalg.eigh(matrix.toarray())
             return values[-count:], vectors[:, -count:]
         require_memory(8 * 4 * n * count, f"Finding {work} of {n:,} nodes", "Use auto.")
@@ -44,7 +44,8 @@ def spectral(options: Spectral, graph: Graph, context: Context) -> Factors:
         degrees = part.adjacency.sum(axis=1)
         units = (degrees + options.regularization * degrees.mean()) ** -0.5
         values, vectors = leading(matrix := scaled(part.adjacency, units, units), rank)
-        # The row of a node with only faint edges is lost in rounding. Its neighbours restore it.
+        # One step of power iteration restores the rows of nodes with very light edges, which are
+        # otherwise lost to rounding.
         np.divide(matrix @ vectors, values, out=vectors, where=abs(values) > _TOLERANCE)
         points = scaled(vectors, rows=inverse(column_norms(vectors.T)))
         # With many clusters, k-means++ varies little from one start to the next.
@@ -54,7 +55,7 @@ def spectral(options: Spectral, graph: Graph, context: Context) -> Factors:
     def counted(component: Graph) -> int:
         hessian, n = bethe_hessian(component.adjacency), component.n_nodes
         # A close guess saves solving again, and lets a hopeless run be refused at once.
-        tried = n if n <= _MOST_DENSE_NODES else estimated_rank(component, context)[0] + 8
+        tried = n if n <= _MAX_DENSE_NODES else estimated_rank(component, context)[0] + 8
         while (count := int((leading(-hessian, tried)[0] > 0).sum())) == tried:
             tried *= 2
         return max(count, 1)
@@ -71,14 +72,14 @@ def bethe_hessian(adjacency: csr_array) -> csr_array:
     excess degree is 1. Without weights t is 1/r, and this is ((r² − 1) I − r A + D) / (r² − 1).
     """
     degrees = np.diff(adjacency.indptr).astype(np.float64)
-    target = min(1 / max(degrees @ degrees / degrees.sum() - 1, 1), _STRONGEST_COUPLING**2)
+    target = min(1 / max(degrees @ degrees / degrees.sum() - 1, 1), _MAX_COUPLING**2)
     weights = (adjacency.data / adjacency.data.max()).clip(1e-100)
 
     def couplings(log_beta: float) -> Floats:
         return np.tanh(np.exp(log_beta) * weights)
 
     log_beta = brentq(lambda x: np.mean(couplings(x) ** 2) - target, -20, 240)
-    t = couplings(log_beta).clip(max=_STRONGEST_COUPLING)
+    t = couplings(log_beta).clip(max=_MAX_COUPLING)
     ties, squares = adjacency.copy(), adjacency.copy()
     ties.data, squares.data = t / (1 - t**2), t**2 / (1 - t**2)
     return csr_array(diags_array(1 + squares.sum(axis=1)) - ties)

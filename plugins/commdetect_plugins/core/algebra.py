@@ -82,7 +82,7 @@ def scaled(matrix: Any, rows: Floats | None = None, columns: Floats | None = Non
 
 
 def inverse(values: Floats) -> Floats:
-    """Return 1 / values, with 0 where a value is as good as 0."""
+    """Return 1 / values, with 0 where a value is negligible."""
     return np.divide(1.0, values, out=np.zeros(len(values)), where=values > 1e-200)
 
 
@@ -98,7 +98,7 @@ def gain_bound(matrix: Any) -> float:
 def with_loops(graph: Graph) -> csr_array:
     """Return the adjacency matrix with the self-loops on its diagonal.
 
-    A loop counts for no more than its node's strongest edge, or it would claim a community.
+    A loop is capped at its node's strongest edge, or it could use up a community by itself.
     """
     if not graph.loops.any():
         return graph.adjacency

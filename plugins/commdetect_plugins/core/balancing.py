@@ -1,4 +1,4 @@
-"""Brings small communities up to a least size, without taking any above the largest."""
+"""Grows small communities to a minimum size, without taking any above the maximum."""
 
 from __future__ import annotations
 
@@ -17,9 +17,9 @@ from .arrays import Flags, Ints, entries_of, sums
 from .grouping import compact
 from .quotient import QuotientGraph
 
-# A negative edge still makes two communities neighbours, though the last to be tried.
-_LEAST_TIE = 1e-12
-# The gains of moves are measured anew after this share of the nodes at a border have moved.
+# A floor on edge weights: a negative edge still makes two communities neighbours, tried last.
+_MIN_WEIGHT = 1e-12
+# The gains of moves are recomputed after this share of the nodes at a border have moved.
 _BATCH = 0.25
 
 
@@ -36,15 +36,15 @@ def at_least(
         return labels
     exchange = _Exchange(graph, labels, is_known)
     lower = np.maximum(sums(labels, graph.sizes * is_known), least).astype(np.int64)
-    is_spare = _spare(exchange, lower, sums(labels, is_known) > 0, least, most, rng)
-    exchange.drain_to(np.where(is_spare, 0, most).tolist())
-    exchange.fill_to(np.where(is_spare, 0, lower).tolist())
+    is_dissolved = _to_dissolve(exchange, lower, sums(labels, is_known) > 0, least, most, rng)
+    exchange.drain_to(np.where(is_dissolved, 0, most).tolist())
+    exchange.fill_to(np.where(is_dissolved, 0, lower).tolist())
     compact(exchange.labels)
     return exchange.labels
 
 
 def _merged(graph: QuotientGraph, labels: Ints, is_known: Flags, least: int, most: int) -> Ints:
-    """Let each small community join the neighbour that modularity likes best, while one may."""
+    """Repeatedly merge each small community with the neighbour that gains most modularity."""
     groups, has_known = graph.contracted(labels), sums(labels, is_known) > 0
     parents = groups.singletons()
     while True:
@@ -64,7 +64,7 @@ def _merged(graph: QuotientGraph, labels: Ints, is_known: Flags, least: int, mos
 
 
 def _matched(best: Ints, sizes: Ints, has_known: Flags, most: int) -> Ints:
-    """Make the merges, the smallest community's first, that the earlier ones leave possible."""
+    """Apply the proposed merges, smallest community first, skipping those no longer allowed."""
     home, size, known = list(range(len(best))), sizes.tolist(), has_known.tolist()
     has_taken = [False] * len(best)
     movers = np.flatnonzero(best >= 0)
@@ -77,27 +77,27 @@ def _matched(best: Ints, sizes: Ints, has_known: Flags, most: int) -> Ints:
     return np.array(home, dtype=np.int32)
 
 
-def _spare(
+def _to_dissolve(
     exchange: _Exchange, lower: np.ndarray, has_known: Flags, least: int, most: int, rng: Generator
 ) -> Flags:
     """Mark the smallest communities of each component, to be dissolved.
 
-    Those go that the component has too few nodes to fill, and those nearer to empty than to
-    ``least``, as long as the others can hold all of its nodes.
+    Enough are dissolved for the rest to reach ``least`` nodes, or all those under half of ``least``
+    if they are more. The remaining ones must still have room for all the nodes.
     """
     sizes, component = np.array(exchange.sizes), exchange.components
     nodes = sums(component, sizes)
     unfillable = np.ceil((sums(component, lower) - nodes) / least)
     tiny = sums(component, (2 * sizes < least) & ~has_known)
     count = np.minimum(np.maximum(unfillable, tiny), np.bincount(component) - np.ceil(nodes / most))
-    # Ties go by chance. Spare communities that lie side by side would need long chains.
+    # Break ties at random: dissolving adjacent communities would need long chains of moves.
     order = np.lexsort((rng.random(len(sizes)), sizes, has_known, component))
     place = np.argsort(order) - np.searchsorted(component[order], component)
     return (place < count[component]) & ~has_known
 
 
 class _Exchange:
-    """Moves nodes between communities, along the shortest chain of neighbours that will do.
+    """Moves nodes between communities, along the shortest chain of neighbouring communities.
 
     Each community inside a chain passes on as many nodes as it gets, so only the ends change size.
     """
@@ -108,7 +108,7 @@ class _Exchange:
         movable = indicator(np.where(is_known, -1, labels), len(self.sizes)).tocsc()
         self._movable = np.split(movable.indices, movable.indptr[1:-1])
         ties = self._edges.copy()
-        ties.data = ties.data.clip(_LEAST_TIE)
+        ties.data = ties.data.clip(_MIN_WEIGHT)
         ties = csr_array(members.T @ ties @ members)
         self.components = connected_components(ties, directed=False)[1]
         rows = np.repeat(np.arange(len(self.sizes)), np.diff(ties.indptr))
@@ -117,16 +117,20 @@ class _Exchange:
 
     def drain_to(self, upper: list[int]) -> None:
         """Move nodes out of the communities above these sizes, into those below them."""
-        self._level(lambda at: self.sizes[at] - upper[at], outwards=True)
+        self._balance(lambda at: self.sizes[at] - upper[at], outwards=True)
 
     def fill_to(self, lower: list[int]) -> None:
         """Move nodes into the communities below these sizes, out of those above them."""
-        self._level(lambda at: lower[at] - self.sizes[at], outwards=False)
+        self._balance(lambda at: lower[at] - self.sizes[at], outwards=False)
 
-    def _level(self, need: Callable[[int], int], outwards: bool) -> None:
-        """Meet each community's need from the nearest whose need is negative."""
+    def _balance(self, need: Callable[[int], int], outwards: bool) -> None:
+        """Move nodes until no community's ``need`` is positive.
+
+        A need is the number of nodes that must enter, or with ``outwards`` leave. It is met by the
+        nearest community whose need is negative.
+        """
         exhausted = set()
-        # The least needs go first: where not all can be met, the fewest communities then miss.
+        # Smallest needs first: if not all can be met, the fewest communities then miss their limit.
         for needy in sorted(range(len(self.sizes)), key=need):
             while need(needy) > 0 and self.components[needy] not in exhausted:
                 if chain := self._chain(needy, need):

@@ -1,4 +1,8 @@
-"""Shuffles a matrix of correlations. Sample correlations are transitive, even in noise."""
+"""A null model for complete graphs of correlations.
+
+Sample correlations are transitive even in noise, so a plain shuffle of the weights would make noise
+look like structure.
+"""
 
 from __future__ import annotations
 
@@ -8,30 +12,35 @@ from scipy.special import ndtri
 
 from .arrays import Floats, Ints
 
-# The noise of fewer observations is as transitive as real groups are, and is not imitated.
-_FEWEST_OBSERVATIONS = 20
-# The copies are this much more transitive, as they would otherwise fall short half of the time.
-_CAUTION = 1.1
+# The fewest observations simulated. Noise from fewer is as transitive as real groups are.
+_MIN_OBSERVATIONS = 20
+# The null graphs are this much more transitive than the data, or half of them would be less so.
+_TRANSITIVITY_MARGIN = 1.1
 
 
 def like_correlations(ends: Ints, weights: Floats, rng: Generator) -> Floats:
-    """Reorder each of the equal rows, the weights of a complete graph, as sampling noise would."""
+    """Permute each row of ``weights`` to have the transitivity of correlations in noise.
+
+    Every row holds the same weights, those of a complete graph with these ``ends``.
+    """
     n, ordered = int(ends.max()) + 1, np.sort(weights[0])
-    # Weights of another law than the normal, such as bare signs, show less of the noise's pattern.
+    # Non-normal weights, such as bare signs, show less of the underlying transitivity.
     normal = ndtri((np.arange(len(ordered)) + 0.5) / len(ordered))
-    shown = max(np.mean(normal * _standardized(ordered)), 0.1) ** 3
+    attenuation = max(np.mean(normal * _standardized(ordered)), 0.1) ** 3
     # Correlations of T observations of noise have a transitivity of 1 / √T.
-    transitivity = max(_CAUTION * _transitivity(ends, weights[0], n) / shown, 1e-9)
-    observations = max(round(min(transitivity**-2, n)), _FEWEST_OBSERVATIONS)
-    # More than n observations are imitated by n, diluted with independent noise.
+    transitivity = max(
+        _TRANSITIVITY_MARGIN * _transitivity(ends, weights[0], n) / attenuation, 1e-9
+    )
+    observations = max(round(min(transitivity**-2, n)), _MIN_OBSERVATIONS)
+    # To simulate more than n observations, mix n of them with independent noise.
     share = min(transitivity * np.sqrt(observations), 1) ** (1 / 3)
-    dealt = np.empty_like(weights)
-    for row in dealt:
+    permuted = np.empty_like(weights)
+    for row in permuted:
         noise = rng.standard_normal((n, observations), dtype=np.float32)
         noise /= np.linalg.norm(noise, axis=1, keepdims=True)
         keys = share * np.sqrt(observations) * (noise @ noise.T)[ends[0], ends[1]]
         row[np.argsort(keys + np.sqrt(1 - share**2) * rng.standard_normal(len(row)))] = ordered
-    return dealt
+    return permuted
 
 
 def _standardized(weights: Floats) -> Floats:

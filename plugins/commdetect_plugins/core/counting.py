@@ -1,4 +1,4 @@
-"""For methods that must be told a number of communities: finding one, and where it applies."""
+"""For methods that need a number of communities: estimates it, and picks the nodes to fit."""
 
 from __future__ import annotations
 
@@ -16,8 +16,8 @@ from .leiden import Search
 from .quotient import QuotientGraph
 
 ESTIMATED = "Louvain chose the number of communities. Pass ranks to set it."
-# A component under this share of a community's mean size gets none of the given communities.
-_LEAST_SHARE = 0.1
+# A component smaller than this share of the mean community is left out of the fit.
+_MIN_COMPONENT_SHARE = 0.1
 
 
 def component_labels(graph: Graph) -> Ints:
@@ -27,18 +27,20 @@ def component_labels(graph: Graph) -> Ints:
 def major_components(graph: Graph, rank: int) -> Flags:
     """Mark the nodes among which ``rank`` communities are to be found.
 
-    The other components come on top, as isolated nodes do. Otherwise a few stray pairs of nodes
-    would use up the communities, and leave the rest of the graph in one.
+    Each other component becomes an additional community, as an isolated node does. Otherwise a few
+    stray pairs of nodes would use up the communities, and leave the rest of the graph in one.
     """
     components = component_labels(graph)
     sizes = np.bincount(components)
     largest = np.argsort(-sizes, kind="stable")[:rank]
-    is_major = sizes[largest] >= _LEAST_SHARE * sizes[largest].sum() / rank
+    is_major = sizes[largest] >= _MIN_COMPONENT_SHARE * sizes[largest].sum() / rank
     return np.isin(components, largest[is_major])
 
 
 def estimated_rank(graph: Graph, context: Context) -> tuple[int, Flags]:
-    """Count communities by the pass of Louvain with most evidence, and mark the nodes in them.
+    """Estimate the number of communities, and mark the nodes to fit.
+
+    The estimate is from the pass of Louvain with the highest block-model evidence.
 
     A component that is one community needs no fit and is left out, unless it is the largest.
     """

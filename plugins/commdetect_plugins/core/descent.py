@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from commdetect import Context
 
-# The loss is a difference of numbers as large as the data's, so smaller changes are rounding.
+# Changes below this share of the baseline loss are rounding error.
 _ROUNDING = 1e-12
-# A loss on its way to zero never slows down relative to itself, so it counts as at least this.
+# A floor on the loss in the relative tolerance, which a loss that tends to 0 would never meet.
 _EXACT_FIT = 1e-5
 
 
@@ -30,7 +30,7 @@ class Trace:
 
 @dataclass(frozen=True)
 class Descent:
-    """The limits of an iteration."""
+    """The stopping rule of an iterative solver."""
 
     max_iter: int
     tol: float
@@ -39,8 +39,8 @@ class Descent:
     def run(self, step: Callable[[], float], baseline: float, task: str) -> Trace:
         """Repeat ``step``, which returns the loss; ``baseline`` is the loss of an empty model.
 
-        A gain counts against the smaller of what is explained and what is left. Against the
-        loss alone, every gain on a large sparse graph would look negligible.
+        The tolerance is relative to the smaller of the loss and ``baseline - loss``. Relative to
+        the loss alone, every gain on a large sparse graph would look negligible.
         """
         history: list[float] = []
         for iteration in range(self.max_iter):

@@ -16,10 +16,10 @@ class CostlyMethod(Method):
     """A method whose cost can grow much faster than the graph."""
 
     max_minutes: float = Field(default=10, gt=0)
-    """Refuse a graph on which the run would take longer, by a rough estimate made beforehand."""
+    """Refuse to run if a rough estimate of the time, made beforehand, exceeds this many minutes."""
 
     def require_time(self, seconds: float, graph: Graph, alternative: str = "Use auto") -> None:
-        """Raise unless the estimate is within the limit. It depends on no clock, so runs repeat."""
+        """Raise if the estimate exceeds the limit. No clock is read, so runs are reproducible."""
         if seconds > 60 * self.max_minutes:
             raise GraphError(
                 f"{self.name} would take roughly {_duration(seconds)} on {graph.n_nodes:,} nodes "

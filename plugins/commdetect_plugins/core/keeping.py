@@ -22,7 +22,7 @@ def continued(
 ) -> Ints:
     """Return the ``earlier`` communities, revised by ``labels`` around the ``changed`` nodes.
 
-    None has more than ``most`` nodes, or two of those that ``is_known`` marks.
+    No community has more than ``most`` nodes, or more than one node that ``is_known`` marks.
     """
     groups, is_free = _kept_groups(graph, labels, earlier, changed, is_known, most)
     homes = majority(groups, labels)
@@ -36,9 +36,9 @@ def _kept_groups(
 ) -> tuple[Ints, Flags]:
     """Return groups of nodes that stay together, and mark the nodes whose group is free to move.
 
-    An ``earlier`` community is one group, which stays. Only a piece of it that has a ``changed``
-    node, and that the new ``labels`` and the edges hold together, comes away as a free group.
-    A node is free and alone if it is new, or if its community now breaks a constraint.
+    Each ``earlier`` community is cut by the new ``labels`` into connected pieces. A piece with a
+    ``changed`` node is a free group, and the other pieces together are one fixed group. A node is
+    free and alone if it is new, or if its community now breaks a constraint.
     """
     earlier = earlier + 1
     is_broken = (sums(earlier, graph.sizes) > most) | (sums(earlier, is_known) > 1)

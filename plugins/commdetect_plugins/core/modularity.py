@@ -18,7 +18,7 @@ def modularity(
     """Return ``Σ_c inside_c / total − resolution (mass_c² − skew_c²) / total²``.
 
     ``inside`` and ``total`` count each edge from both of its ends. ``skew`` is the weight of the
-    arcs out of a community less that of the arcs in.
+    arcs out of a community minus that of the arcs in.
     """
     total = total or 1.0
     by_chance = np.square(mass / total).sum() - np.square(skew / total).sum()
@@ -28,7 +28,7 @@ def modularity(
 def signed_modularity(
     weights: csr_array, belonging: csr_array, resolution: float = 1.0, sides: Sums | None = None
 ) -> float:
-    """Return the modularity of nodes that belong to communities in part, or NaN without edges.
+    """Return the modularity of fractional memberships, or NaN without edges.
 
     Negative edges have a null model of their own, and their modularity is subtracted, each sign
     in proportion to its weight (Gómez, Jensen and Arenas). With ``sides``, the null model joins

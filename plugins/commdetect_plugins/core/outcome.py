@@ -1,4 +1,4 @@
-"""From fitted layers to what the host gets."""
+"""Turns fitted layers into the ``Factors`` that a factorizer returns."""
 
 from __future__ import annotations
 
@@ -18,8 +18,9 @@ from .evidence import BlockModelEvidence
 from .grouping import compact
 from .quotient import QuotientGraph
 
-# Two columns in which every node passes the 60% rule have a cosine of 0.88 or more.
-_TWIN_COSINE = 0.88
+# Columns with a cosine above this describe one community. It is the lowest cosine of two columns
+# that the chain assigner (ratio 0.6) gives the same members.
+_DUPLICATE_COSINE = 0.88
 
 
 def finished(
@@ -30,24 +31,24 @@ def finished(
     start: Factors,
     context: Context,
 ) -> Factors:
-    """Return the factors. Without ranks, the start or else the evidence recommends a layer."""
-    layers = [replace(layer, scores=_without_twins(layer.scores)) for layer in layers]
+    """Return the factors, with the start's recommended layer or else the one with most evidence."""
+    layers = [replace(layer, scores=_without_duplicate_columns(layer.scores)) for layer in layers]
     best = start.best
     if best is None and not context.ranks and len(layers) > 1:
         block_model = BlockModelEvidence(QuotientGraph.of(graph, context))
         best = max(
-            range(len(layers)), key=lambda depth: (_merit(block_model, layers[depth]), depth)
+            range(len(layers)), key=lambda depth: (_layer_score(block_model, layers[depth]), depth)
         )
     return Factors(
         layers, best, trace.loss, trace.converged, details, start.notes, verdict=start.verdict
     )
 
 
-def _without_twins(scores: Any) -> Any:
-    """Add up columns that describe one community, as spare ones do when the rank is too high."""
+def _without_duplicate_columns(scores: Any) -> Any:
+    """Merge columns that describe the same community, which happens when the rank is too high."""
     gram = cross(scores, scores)
     lengths = inverse(np.sqrt(gram.diagonal()))
-    twins = csr_array(scaled(gram, lengths, lengths) > _TWIN_COSINE)
+    twins = csr_array(scaled(gram, lengths, lengths) > _DUPLICATE_COSINE)
     count, labels = connected_components(twins, directed=False)
     if count == len(labels):
         return scores
@@ -55,10 +56,10 @@ def _without_twins(scores: Any) -> Any:
     return scores @ indicator(firsts[labels], len(labels))
 
 
-def _merit(block_model: BlockModelEvidence, layer: Layer) -> tuple[bool, float]:
-    """Return whether the layer's groups hold together, and the evidence for them.
+def _layer_score(block_model: BlockModelEvidence, layer: Layer) -> tuple[bool, float]:
+    """Return whether the layer's modularity is non-negative, and its block-model evidence.
 
-    The two sides of a bipartite graph have evidence too, but are no communities.
+    The two sides of a bipartite graph have evidence too, but are not communities.
     """
     labels = strongest(shares(layer.strengths)) + 1
     compact(labels)

@@ -1,4 +1,4 @@
-"""Cuts communities into parts of limited size that hold all the weight that they can."""
+"""Splits communities into parts of limited size, keeping as much weight inside as possible."""
 
 from __future__ import annotations
 
@@ -14,13 +14,13 @@ from .grouping import compact
 from .leiden import ROUGH, Search
 from .quotient import QuotientGraph
 
-# So low a resolution keeps as much weight inside as the limit allows, and breaks ties by mass.
+# A low resolution favours keeping weight inside, and its null model only breaks ties.
 _RESOLUTION = 0.5
 # Further iterations of Leiden add almost no weight inside.
 _ITERATIONS = 3
-# The load of a full part: fine enough for any limit, and two such loads still fit 32 bits.
+# The integer load of a full part: precise enough for any limit, and twice it fits in 32 bits.
 _FULL = 2**29
-# Of equally heavy edges, a node's hub is at the one whose other end has more mass.
+# Among equally heavy edges, prefer the neighbour with the larger mass.
 _TIE_BREAK = 1e-6
 
 
@@ -34,9 +34,9 @@ def at_most(
 ) -> Ints:
     """Return the communities, with those of more than ``most`` nodes cut into parts.
 
-    The parts are even if they then have ``least`` nodes, which leaves room for leftovers to join.
-    With ``is_free``, only edges at the marked nodes count, and a community without one stays in
-    its single nodes.
+    The parts are made about equal in size if that gives each at least ``least`` nodes, which leaves
+    room for leftover nodes to join. With ``is_free``, only edges at the marked nodes count, and a
+    community without a marked node is left as single nodes.
     """
     is_free = np.ones(graph.size, dtype=bool) if is_free is None else is_free
     sizes = sums(labels, graph.sizes)
@@ -55,11 +55,11 @@ def at_most(
 def packed(
     graph: QuotientGraph, labels: Ints, limits: np.ndarray, is_free: Flags, rng: Generator
 ) -> Ints:
-    """Group the nodes within each community, up to their ``limits``. A negative label is none."""
+    """Group the nodes within each community, up to their ``limits``. Skip negative labels."""
     if not is_free[labels >= 0].any():
         return graph.singletons()
     inner = graph.within(labels)
-    # A search has one limit, so a node's load is its share of its own limit.
+    # Search takes one limit for all, so each node's size is rescaled by its own limit.
     loads = np.minimum(graph.sizes * (_FULL // (limits + 1) + 1), _FULL).astype(np.int32)
     loaded = replace(inner if is_free.all() else _edges_at(inner, is_free), sizes=loads)
     search = Search(_RESOLUTION, rng, ROUGH / 5, largest=_FULL)
@@ -67,7 +67,8 @@ def packed(
     for _ in range(_ITERATIONS - 1):
         parts = search.leiden(loaded, parts)
 
-    # Nodes left alone share parts with the other leaves of their hub, or else of their community.
+    # Pack the nodes left alone with others that have the same strongest neighbour, or else the same
+    # community.
     is_left = (np.bincount(parts)[parts] == 1) & (graph.inside <= 0) & (labels >= 0)
     leaves = np.flatnonzero(is_left)
     hubs = _hubs(inner, leaves)

@@ -1,4 +1,4 @@
-"""Builds the levels above a steered one, with few enough children under each parent."""
+"""Builds the levels above a constrained partition, limiting each parent's number of children."""
 
 from __future__ import annotations
 
@@ -15,14 +15,14 @@ from .keeping import continued
 from .packing import at_most, packed
 from .quotient import QuotientGraph
 
-# A reader, or a prompt that summarises a parent from its children, takes in about this many.
-_MOST_CHILDREN = 20
+# About as many children as a person, or a prompt that summarises them, can take in.
+_MAX_CHILDREN = 20
 
 
 def hierarchy(
     graph: QuotientGraph, finest: Ints, labels: Ints, earlier: Earlier | None, rng: Generator
 ) -> list[Ints]:
-    """Return ``finest``, and its unions up to the communities of ``labels`` and beyond them.
+    """Return nested levels: ``finest``, its unions within ``labels``, then unions of those.
 
     A community keeps its ``earlier`` parent unless most of its nodes have changed.
     """
@@ -32,16 +32,16 @@ def hierarchy(
         if earlier and kept:
             before, none = majority(levels[-1], kept.pop(0)), np.zeros(children.size, dtype=bool)
             changed = 2 * sums(levels[-1], earlier.changed) > np.bincount(levels[-1])
-            parents = continued(children, homes, before, changed, none, _MOST_CHILDREN, rng)
+            parents = continued(children, homes, before, changed, none, _MAX_CHILDREN, rng)
             if parents.max() + 1 == children.size:
                 continue
         else:
-            parents = at_most(children, homes, _MOST_CHILDREN, rng)
+            parents = at_most(children, homes, _MAX_CHILDREN, rng)
         if parents.max() + 1 == children.size:
             components = connected_pieces(children.edges, np.zeros(children.size, dtype=np.int32))
-            limits, everyone = np.full(children.size, _MOST_CHILDREN), np.ones(children.size, bool)
+            limits, everyone = np.full(children.size, _MAX_CHILDREN), np.ones(children.size, bool)
             parents = homes = packed(children, components, limits, everyone, rng)
-            # A level of whole components would say nothing.
+            # Stop if nothing merged, or if the level would be just the connected components.
             if parents.max() in (components.max(), children.size - 1):
                 return levels
         levels.append(parents.take(levels[-1]))

@@ -17,11 +17,13 @@ from .quotient import QuotientGraph
 
 # Polishing stops once a round adds less than this share to the likelihood.
 _TOLERANCE = 0.005
-# A small graph gets up to this many attempts. A larger one gets as many as fit in these entries.
-_MOST_ATTEMPTS, _ENTRIES_POLISHED = 8, 2_000_000
-# In the first tries, a merge earns this for each end of an edge that it brings inside. Likelihood
-# alone would keep two halves of a large community apart, and merge small ones that hardly touch.
-_FOR_HOLDING = 0.35
+# The number of attempts is this budget of matrix entries over the graph's, up to a maximum.
+_ENTRY_BUDGET = 2_000_000
+_MAX_ATTEMPTS = 8
+# In some attempts, a merge gets this bonus for each end of an edge that it brings inside.
+# Likelihood alone would keep two halves of a large community apart, and merge small ones that
+# hardly touch.
+_INNER_EDGE_BONUS = 0.35
 
 Item = TypeVar("Item")
 Partition = tuple[Ints, QuotientGraph]
@@ -37,26 +39,26 @@ def with_ranks(graph: QuotientGraph, ranks: tuple[int, ...], rng: Generator) -> 
 def best_with_ranks(
     graph: QuotientGraph, found: Sequence[Ints], ranks: tuple[int, ...], rng: Generator
 ) -> list[Ints]:
-    """Like :func:`with_ranks`, but the best that can be made of partitions that are known already.
+    """Like :func:`with_ranks`, but start from partitions found earlier, and keep the best.
 
     Each of ``found`` has a row for each of several partitions at one scale, from fine to coarse.
     """
-    rank, attempts = ranks[0], min(max(_ENTRIES_POLISHED // graph.entries, 1), _MOST_ATTEMPTS)
+    rank, attempts = ranks[0], min(max(_ENTRY_BUDGET // graph.entries, 1), _MAX_ATTEMPTS)
     graph.context.progress(f"Searching for {rank:,} communities", 0, None)
     enough = [kept for rows in found if (kept := _with_at_least(rank, rows))]
-    # Tiny components add to the count at every scale, so the scale goes by the larger communities.
+    # Tiny components inflate the count at every scale, so compare effective counts.
     enough.sort(key=lambda rows: abs(np.log(_effective_count(graph, rows[0]) / rank / STEP)))
     starts = [rows[turn] for turn in range(2) for rows in enough[:4] if turn < len(rows)]
     starts = _distinct(starts[: max(attempts, 2)], lambda start: start) or [
         next(_starts(graph, rank, rng))
     ]
-    ways = [(start, rank, bonus) for bonus in (_FOR_HOLDING, 0.0) for start in starts]
+    ways = [(start, rank, bonus) for bonus in (_INNER_EDGE_BONUS, 0.0) for start in starts]
     merged = graph.shared_out(lambda way: _merged(graph, *way), ways[: 2 * attempts])
     merged = _distinct(merged, lambda partition: partition[0])
-    merged.sort(key=lambda partition: -_merit(partition[1]))
+    merged.sort(key=lambda partition: -_score(partition[1]))
     tasks = zip(merged[:attempts], rng.spawn(attempts), strict=False)
     polished = graph.shared_out(lambda task: _polished(graph, *task, attempts), tasks)
-    return with_coarser(*max(polished, key=lambda own: _merit(own[1])), ranks[1:], rng)
+    return with_coarser(*max(polished, key=lambda own: _score(own[1])), ranks[1:], rng)
 
 
 def with_coarser(
@@ -66,10 +68,10 @@ def with_coarser(
     levels = [labels]
     for rank in ranks:
         attempts = [
-            _polished(groups, _merged(groups, start, rank), rng, _MOST_ATTEMPTS)
+            _polished(groups, _merged(groups, start, rank), rng, _MAX_ATTEMPTS)
             for start in _starts(groups, rank, rng)
         ]
-        merged, groups = max(attempts, key=lambda attempt: _merit(attempt[1]))
+        merged, groups = max(attempts, key=lambda attempt: _score(attempt[1]))
         levels.append(merged[levels[-1]])
     return levels
 
@@ -95,7 +97,7 @@ def _starts(
     if rank in (1, graph.size):
         yield np.minimum(graph.singletons(), rank - 1)
         return
-    # This many even communities, with most of their edges inside, have about this resolution.
+    # Roughly the resolution that yields ``rank`` equal communities with most edges inside.
     resolution = rank / np.log1p(rank) * (2 if several else 1)
     while (labels := Search(resolution, rng).louvain(graph)[-1]).max() + 1 < rank:
         resolution *= 2
@@ -112,19 +114,21 @@ def _starts(
             yield labels
 
 
-def _merged(graph: QuotientGraph, labels: Ints, rank: int, for_holding: float = 0.0) -> Partition:
+def _merged(
+    graph: QuotientGraph, labels: Ints, rank: int, inner_edge_bonus: float = 0.0
+) -> Partition:
     """Merge communities, the cheapest first, until there are ``rank``."""
     groups, leftovers = graph.contracted(labels), None
     parents = groups.singletons()
     while groups.size > rank:
         count = max(1, (groups.size - rank) // 3)
-        merged, leftovers = _cheapest_merges(groups, count, leftovers, for_holding)
+        merged, leftovers = _cheapest_merges(groups, count, leftovers, inner_edge_bonus)
         parents, groups = merged[parents], groups.contracted(merged)
     return parents.take(labels), groups
 
 
 def _polished(graph: QuotientGraph, start: Partition, rng: Generator, rounds: int) -> Partition:
-    """Move nodes and parts between the communities, for as long as that pays."""
+    """Move nodes and groups between the communities, while the likelihood improves."""
     labels, groups = start
     for _ in range(rounds):
         search = Search(fitted_resolution(groups), rng, ROUGH / 10, keep_count=True)
@@ -139,12 +143,12 @@ def _polished(graph: QuotientGraph, start: Partition, rng: Generator, rounds: in
 
 
 def _cheapest_merges(
-    groups: QuotientGraph, count: int, leftovers: int | None, for_holding: float
+    groups: QuotientGraph, count: int, leftovers: int | None, inner_edge_bonus: float
 ) -> tuple[Ints, int | None]:
     """Return labels after up to ``count`` merges that cost the least likelihood.
 
-    Whole components that must merge all go to one group, ``leftovers``, and so spoil no other.
-    Its new label is returned too.
+    Whole components that must merge all join one group, ``leftovers``, so that the other groups
+    stay connected. Its new label is returned too.
     """
     inside, mass = groups.inside, groups.mass
     by_mass = np.argsort(mass, kind="stable")
@@ -166,7 +170,7 @@ def _cheapest_merges(
         inside[movers] + inside[targets] + joined, mass[movers] + mass[targets]
     )
     change += (xlogy(outside, outside) - xlogy(rest, rest)) / 2 - own[movers] - own[targets]
-    change += for_holding * joined
+    change += inner_edge_bonus * joined
 
     whole = by_mass[np.diff(starts)[by_mass] == 0]
     if len(whole):
@@ -191,8 +195,8 @@ def _cheapest_merges(
 def _likelihood(groups: QuotientGraph) -> float:
     """Return the log-likelihood above that of one community, with a rate for each pair of groups.
 
-    With one rate between all groups, it would pay to merge two close ones and spend a label on a
-    stray node.
+    With a single rate between all groups, it would score higher to merge two close groups and make
+    a stray node a community.
     """
     inside = groups.inside.clip(0)
     ties = np.concatenate([groups.edges[2].clip(0), inside, [groups.total]])
@@ -203,6 +207,9 @@ def _likelihood(groups: QuotientGraph) -> float:
     return float((xlogy(ties, ties).sum() + unpaired) / 2 - xlogy(groups.mass, groups.mass).sum())
 
 
-def _merit(groups: QuotientGraph) -> float:
-    """Weigh the likelihood by the weight held inside, or cores would be cut from their fringes."""
+def _score(groups: QuotientGraph) -> float:
+    """Return the likelihood times the root of the share of weight inside communities.
+
+    Likelihood alone would separate a community's core from its periphery.
+    """
     return max(_likelihood(groups), 1e-9) * max(inner_shares(groups)[0], 1e-9) ** 0.5

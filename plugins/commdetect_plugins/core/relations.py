@@ -15,13 +15,14 @@ from .arrays import Flags, Floats
 from .evidence import weight_unit
 from .weighting import reweighted, usual_weighting
 
-# A row's ties to its nearest rows all rest on one observation, so they count as only this many.
+# A row's edges to its nearest neighbours all come from one observation, so together they count as
+# only this many independent edges.
 EDGES_A_ROW = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Relation:
-    """A view's attraction or its repulsion, as non-negative counts of edges."""
+    """The positive or the negative edges of a view, as non-negative counts."""
 
     view: int
     sign: int
@@ -29,7 +30,7 @@ class Relation:
 
 
 def counted_layers(data: Views) -> list[Graph]:
-    """Return each view as a graph whose weights count edges, whatever their unit was."""
+    """Return each view as a graph whose weights are rescaled to act as counts of edges."""
     return [counted_layer(data, view) for view in data.views]
 
 
@@ -46,7 +47,7 @@ def counted_layer(data: Views, view: View) -> Graph:
 def with_points(
     view: View, points: Matrix, present: Flags, metric: Literal["euclidean", "cosine", "manhattan"]
 ) -> View:
-    """Return the view with other rows, which are to be compared as they are."""
+    """Return the view with these points as its rows, to be compared without further scaling."""
     columns: list[Hashable] = list(range(points.shape[1]))
     return replace(
         view, matrix=points, present=present, features=columns, metric=metric, scale=False

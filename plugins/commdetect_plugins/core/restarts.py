@@ -9,7 +9,7 @@ class RestartedFactorizer(Factorizer):
     """A factorizer that can be fitted from several starts."""
 
     restarts: int = Field(default=1, ge=1)
-    """The number of fits, each from a new start. The one with the least loss is kept."""
+    """The number of fits, each from a new start. The one with the lowest loss is kept."""
 
     def n_starts(self) -> int:
         return self.restarts

@@ -16,12 +16,12 @@ from .packing import at_most
 from .parents import hierarchy
 from .quotient import QuotientGraph
 
-# Known labels spread for this many steps, which cross almost any community.
+# Known labels propagate for this many steps, enough to cross almost any community.
 _STEPS = 12
-# A node passes on no label that is weaker than this share of its strongest, to stay sparse.
-_FAINT = 0.02
-# Nor more than this many, or a hub would hand every label to each of its neighbours.
-_MOST_LABELS = 24
+# To keep the scores sparse, a node drops labels below this share of its strongest.
+_MIN_LABEL_SHARE = 0.02
+# It also keeps at most this many, or a hub would pass every label to all its neighbours.
+_MAX_LABELS = 24
 
 
 def steered_levels(graph: QuotientGraph, labels: Ints, context: Context) -> list[Ints]:
@@ -40,10 +40,10 @@ def steered_levels(graph: QuotientGraph, labels: Ints, context: Context) -> list
 
 
 def _steered(graph: QuotientGraph, labels: Ints, wanted: Constraints, rng: Generator) -> Ints:
-    """Return labels that keep to the limits on size, given some that keep to the known labels."""
+    """Enforce the size limits on labels that already agree with the known ones."""
     units, is_known = graph.singletons(), np.zeros(graph.size, dtype=bool)
     if wanted.known is not None:
-        # From here on, the nodes that have one known label move as one.
+        # From here on, the nodes that share a known label are contracted into one.
         units = np.where(wanted.known < 0, units, graph.size + wanted.known)
         compact(units)
         graph, labels = graph.contracted(units), majority(units, labels)
@@ -64,7 +64,7 @@ def _steered(graph: QuotientGraph, labels: Ints, wanted: Constraints, rng: Gener
 
 
 def _with_known(graph: QuotientGraph, labels: Ints, known: Ints) -> Ints:
-    """Spread the known labels through the communities that have any. The others stay."""
+    """Propagate the known labels within the communities that have any. Others are unchanged."""
     is_reached = (np.bincount(labels, known >= 0) > 0)[labels]
     edges, seeds = graph.matrix.maximum(0), indicator(known)
     inner = graph.within(np.where(is_reached, labels, -1)).matrix.maximum(0)
@@ -75,7 +75,7 @@ def _with_known(graph: QuotientGraph, labels: Ints, known: Ints) -> Ints:
     for _ in range(_STEPS):
         scores = csr_array(walk @ scores)
         peaks = np.maximum.reduceat(np.append(scores.data, 0), scores.indptr[:-1])
-        scores.data[scores.data < _FAINT * np.repeat(peaks, np.diff(scores.indptr))] = 0
+        scores.data[scores.data < _MIN_LABEL_SHARE * np.repeat(peaks, np.diff(scores.indptr))] = 0
         scores = _leading(scores)
     # A community's own known nodes vote too, which settles nodes that no label reached.
     own = _leading(shares(indicator(labels).T @ seeds))[labels]
@@ -88,10 +88,10 @@ def _with_known(graph: QuotientGraph, labels: Ints, known: Ints) -> Ints:
 def _leading(scores: csr_array) -> csr_array:
     """Return the scores with only each row's largest ones, and without zeros."""
     scores.eliminate_zeros()
-    crowded = np.flatnonzero(np.diff(scores.indptr) > _MOST_LABELS)
+    crowded = np.flatnonzero(np.diff(scores.indptr) > _MAX_LABELS)
     rows, entries = entries_of(scores.indptr, crowded)
     entries = entries[np.lexsort((scores.indices[entries], -scores.data[entries], rows))]
     places = np.arange(len(rows)) - np.searchsorted(rows, rows)
-    scores.data[entries[places >= _MOST_LABELS]] = 0
+    scores.data[entries[places >= _MAX_LABELS]] = 0
     scores.eliminate_zeros()
     return scores

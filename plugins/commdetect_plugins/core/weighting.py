@@ -44,7 +44,7 @@ def reweighted(graph: Graph, weighting: Weighting) -> Graph:
 
 
 def new_weights(weights: Floats, fitted: Floats, weighting: Weighting) -> Floats:
-    """Return ``weights`` changed as would give the ``fitted`` ones a mean magnitude of 1."""
+    """Transform ``weights``, scaled so that the ``fitted`` ones get a mean magnitude of 1."""
     sizes = np.abs(fitted)
     if weighting == "ignored":
         return np.sign(weights)

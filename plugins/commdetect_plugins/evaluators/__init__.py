@@ -107,7 +107,7 @@ class F1(_AgainstTruth):
 
 
 class Rmi(Evaluator):
-    """Reduced mutual information of Jerdee, Kirkley and Newman, as a share of the truth's own."""
+    """Reduced mutual information (Jerdee, Kirkley and Newman), normalized by the truth's own."""
 
     name = "rmi"
     needs_truth = True
@@ -128,7 +128,7 @@ class ElementCentric(Evaluator):
     needs_graph = False
 
     alpha: float = Field(default=0.9, gt=0, lt=1)
-    """The chance that a walk through the communities goes on. It matters only with overlap."""
+    """The probability that the random walk continues at each step. It matters only with overlap."""
 
     def score(self, level: Level, graph: Graph, truth: Truth | None) -> float:
         from .covers import paired_covers
@@ -147,7 +147,7 @@ class Mrsa(_AgainstTruth):
     def by_default(cls, graph: Graph, truth: Truth | None) -> bool:
         if truth is None or truth.modelled or not truth.graded:
             return False
-        # It holds a number for each pair of columns, and a level can have a column a node.
+        # It needs memory for each pair of columns, and a level can have as many columns as nodes.
         return graph.n_nodes * truth.factor.shape[1] <= 10**8
 
     def score(self, level: Level, graph: Graph, truth: Truth | None) -> float:
@@ -228,7 +228,7 @@ class Coverage(_AgainstGraph):
 
 
 class DescriptionLength(Evaluator):
-    """Nats that describe the graph and the partition under a degree-corrected block model."""
+    """Description length of the graph under a degree-corrected block model, in nats."""
 
     name = "description_length"
     higher_is_better = False
@@ -260,7 +260,7 @@ class LinkAuc(Evaluator):
     hidden_share: float = Field(default=0.2, gt=0, lt=1)
     """The share of the links that the method does not see."""
     split: int = Field(default=0, ge=0)
-    """Equal numbers hide the same links."""
+    """The random seed that chooses the hidden links."""
 
     def held_out(self, graph: Graph) -> csr_array:
         from .held_out import hidden_links
@@ -274,7 +274,7 @@ class LinkAuc(Evaluator):
 
 
 class ReconstructionError(Evaluator):
-    """Relative distance between the data and the model that the level's factor stands for."""
+    """Relative error of the data's reconstruction from the level's factor."""
 
     name = "reconstruction_error"
     higher_is_better = False

@@ -1,4 +1,4 @@
-"""How briefly a partition describes the graph, or a random walk on it."""
+"""Description lengths: of the graph, or of a random walk on it, given a partition."""
 
 from __future__ import annotations
 
@@ -25,10 +25,10 @@ def links(graph: Graph) -> csr_array:
 
 
 def description_length(graph: Graph, labels: Integers) -> float:
-    """Return the nats that send the graph under the degree-corrected block model (Peixoto 2017).
+    """Return the description length under the degree-corrected block model (Peixoto 2017).
 
-    That is the microcanonical model's likelihood, with priors for the partition, for the edges
-    between each two blocks, and for each block's distribution of degrees.
+    It is in nats, and is the microcanonical model's likelihood, with priors for the partition, for
+    the edges between each two blocks, and for each block's distribution of degrees.
     """
     adjacency, members = links(graph), indicator(labels)
     if not adjacency.nnz:

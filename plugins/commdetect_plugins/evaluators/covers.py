@@ -39,7 +39,7 @@ def overlapping_nmi(first: csr_array, second: csr_array) -> float:
     agreement = entr(shared / n) + entr((n - size - other + shared) / n)
     disagreement = entr((size - shared) / n) + entr((other - shared) / n)
     information = _entropy(size / n) + _entropy(other / n) - agreement - disagreement
-    # A community says as much about its complement as about itself, yet is no match for it.
+    # A community is as informative about its complement as about itself, but that is no match.
     information[agreement < disagreement] = 0
     pairs = csr_array((information.clip(min=0), (rows, columns)))
     return min(1.0, float(pairs.max(axis=0).sum() + pairs.max(axis=1).sum()) / 2 / entropy)
@@ -53,7 +53,8 @@ def _candidate_pairs(first: csr_array, second: csr_array) -> tuple[NDArray, NDAr
     """Return the pairs of communities that can match, and how many nodes each pair shares.
 
     Disjoint communities agree more than they disagree only if together they hold half of the
-    nodes. So it is enough to add to the intersecting pairs those with a quarter in one of them.
+    nodes. So the candidates are the intersecting pairs, and those in which one community has a
+    quarter of the nodes.
     """
     n = first.shape[0]
     shared = csr_array(first.T @ second)

@@ -20,7 +20,7 @@ def element_centric(first: csr_array, second: csr_array, alpha: float) -> float:
 
     p and q are a node's personalized PageRanks in each cover, for a walk from a node to one of its
     communities and on to a member. Nodes with the same communities are handled as one, so covers
-    take time in the square of the number of such kinds. Partitions take linear time.
+    take time quadratic in the number of such kinds of node. Partitions take linear time.
     """
     first, second = _with_singletons(first), _with_singletons(second)
     n = first.shape[0]
@@ -60,9 +60,9 @@ def _visits(
     starts, ends = up[kinds], down[:, kinds].tocsc()
 
     def towards(block: slice) -> NDArray[np.float64]:
-        arrivals = ends[:, block].tocsr()
-        reached = arrivals.toarray()
-        reached[linked] = spread @ arrivals[linked]
+        into_block = ends[:, block].tocsr()
+        reached = into_block.toarray()
+        reached[linked] = spread @ into_block[linked]
         return starts @ reached
 
     return towards

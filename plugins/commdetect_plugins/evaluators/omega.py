@@ -94,7 +94,7 @@ def _lists(matrix: csr_array) -> Lists:
 
 
 def distinct_rows(cover: csr_array) -> tuple[Integers, Integers]:
-    """Return one row of each kind, told apart by a 64-bit hash, and how often each occurs."""
+    """Return the index of each distinct row, found by a 64-bit hash, and how often it occurs."""
     keys = np.random.default_rng(0).integers(2**64, size=cover.shape[1], dtype=np.uint64)
     _, rows, counts = np.unique(
         cover.astype(np.uint64) @ keys, return_index=True, return_counts=True

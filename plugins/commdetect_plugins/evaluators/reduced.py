@@ -1,7 +1,7 @@
 """Reduced mutual information, with the encoding of Jerdee, Kirkley and Newman.
 
-Labels are sent under a Dirichlet-multinomial model, so a partition pays for the contingency table
-that it needs, and many small communities gain nothing.
+Labels are encoded with a Dirichlet-multinomial model. The cost of the contingency table is thus
+included, so splitting into many small communities does not raise the score.
 """
 
 from __future__ import annotations
@@ -15,12 +15,12 @@ from commdetect import indicator
 from .partitions import Integers
 
 # The range of the Dirichlet concentration in the authors' package, clustering-mi.
-_LEAST_CONCENTRATION = 1e-4
-_MOST_CONCENTRATION = 1e4
+_MIN_CONCENTRATION = 1e-4
+_MAX_CONCENTRATION = 1e4
 
 
 def reduced_mutual_information(known: Integers, found: Integers) -> float:
-    """Return what the found labels save in sending the known ones, over what those save themselves.
+    """Return the reduced mutual information, normalized by that of ``known`` with itself.
 
     It is 0 if the known labels hold no information.
     """
@@ -34,9 +34,10 @@ def reduced_mutual_information(known: Integers, found: Integers) -> float:
 
 
 def _cost(cells: Integers, groups: Integers, n_labels: int) -> float:
-    """Return the nats that send the labels within groups of these sizes, at the best concentration.
+    """Return the code length of the labels given their groups, in nats.
 
-    ``cells`` counts the nodes of each label in each group. Empty cells cost nothing.
+    ``cells`` counts the nodes of each label in each group, and ``groups`` has the groups' sizes.
+    The Dirichlet concentration is chosen to minimize the length. Empty cells cost nothing.
     """
     cell_sizes, cell_counts = np.unique(cells, return_counts=True)
     group_sizes, group_counts = np.unique(groups, return_counts=True)
@@ -46,5 +47,5 @@ def _cost(cells: Integers, groups: Integers, n_labels: int) -> float:
         totals = gammaln(group_sizes + n_labels * each) - gammaln(n_labels * each)
         return group_counts @ totals - cell_counts @ (gammaln(cell_sizes + each) - gammaln(each))
 
-    bounds = np.log([_LEAST_CONCENTRATION, _MOST_CONCENTRATION])
+    bounds = np.log([_MIN_CONCENTRATION, _MAX_CONCENTRATION])
     return float(min(minimize_scalar(cost, bounds=bounds).fun, *map(cost, bounds)))

@@ -1,4 +1,4 @@
-"""The community around a few nodes, found without a look at the rest of the graph."""
+"""Finds the community around a few nodes, without partitioning the rest of the graph."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 
 
 class Growth(Expander):
-    """Grow a set along triangles, and keep the stage that best explains its members' edges."""
+    """Grow a set along edges in triangles, and keep the size that best explains its edges."""
 
     name = "growth"
 
     max_size: int = Field(default=2000, ge=1)
-    """The most nodes in the community. It bounds the time where there is none to find."""
+    """The maximum size of the community. It also bounds the time if there is none to find."""
 
     def expand(self, graph: Graph, seeds: Ints) -> Ints:
         from .growth import expand

@@ -1,8 +1,9 @@
 """Grows a community from seeds, in time that depends on its members' neighbourhoods alone.
 
-A set keeps the share p of its members' weight inside, where chance would give it q, its share of
-the whole graph's weight. Its *contrast* is the Kullback–Leibler divergence of p from q: the nats
-that it saves on each of its edges. Unlike conductance, that falls when two communities are joined.
+Let p be the share of a set's edge weight that stays inside it, and q the share expected by chance,
+which is the set's share of the whole graph's weight. Its *contrast* is the Kullback–Leibler
+divergence of p from q: the description length that the set saves on each edge, in nats. Unlike
+conductance, it gets worse when two communities are joined.
 """
 
 from __future__ import annotations
@@ -17,23 +18,25 @@ from commdetect import Graph, kernel
 
 from ..core.arrays import Flags, Floats, Ints, arrays, entries_of
 
-# A seed's first partner may lead into another community, so up to this many are tried.
+# The first neighbour added may lead into another community, so up to this many are tried.
 _STARTS = 4
-# Growth ends once the set has this many times the nodes of the best one, and a few more,
-_OVERSHOOT, _FEW_MORE = 1.25, 3
-# if the best saves this many times the cost of listing its members,
-_CONVINCING = 1.5
-# and the contrast has fallen by this many nats.
-_FALL = 0.1
-# Otherwise the best may be the core of a larger community, and growth goes on for this many edges.
-_MOST_SEARCHED = 5000
-# It is quicker to look nodes up among a neighbour's edges if it has this many times as many.
-_HUB = 16
+# Growth may stop once the set exceeds this multiple of the best size, plus a few nodes.
+_OVERSHOOT = 1.25
+_OVERSHOOT_NODES = 3
+# It then stops if the best set saves this many times the cost of listing its members,
+_MIN_PAYOFF = 1.5
+# and the contrast has since fallen by this many nats.
+_MIN_CONTRAST_DROP = 0.1
+# Otherwise the best set may be the core of a larger community, so up to this many further edges are
+# searched.
+_MAX_EDGES_SEARCHED = 5000
+# Count triangles by binary search if the neighbour has this many times the node's degree.
+_BINARY_SEARCH_RATIO = 16
 _SWEEPS = 10
 _NEARLY_ALL = 0.999
 
 
-class Network(NamedTuple):
+class PositiveEdges(NamedTuple):
     """The positive edges in CSR form, each node's summed weight, and the sum of those."""
 
     starts: Ints
@@ -44,21 +47,23 @@ class Network(NamedTuple):
 
 
 # The sums take a pass over the whole graph, which only its first query should pay for.
-_NETWORKS: WeakKeyDictionary[Graph, Network] = WeakKeyDictionary()
+_EDGE_CACHE: WeakKeyDictionary[Graph, PositiveEdges] = WeakKeyDictionary()
 
 
 def expand(graph: Graph, seeds: Ints, max_size: int) -> Ints:
-    """Return the community that saves most on the seeds' own edges, among a few starts."""
-    if graph not in _NETWORKS:
+    """Return the community that best explains the seeds' own edges, among a few starts."""
+    if graph not in _EDGE_CACHE:
         strengths = graph.attraction.sum(axis=1)
-        _NETWORKS[graph] = Network(*arrays(graph.attraction), strengths, float(strengths.sum()))
-    network, found = _NETWORKS[graph], [(-1.0, seeds)]
+        _EDGE_CACHE[graph] = PositiveEdges(
+            *arrays(graph.attraction), strengths, float(strengths.sum())
+        )
+    network, found = _EDGE_CACHE[graph], [(-1.0, seeds)]
     partners = _partners(network, seeds) if len(seeds) < max_size else seeds[:0]
     while len(partners) and len(found) <= _STARTS:
         first = np.append(seeds, partners[0])
-        grown = _grown(network, first, max_size, *_blanks(graph.n_nodes))
+        grown = _grown(network, first, max_size, *_work_arrays(graph.n_nodes))
         members, contrast, seeds_inside = _settled(
-            network, grown, len(seeds), max_size, *_blanks(graph.n_nodes)
+            network, grown, len(seeds), max_size, *_work_arrays(graph.n_nodes)
         )
         found.append((contrast * seeds_inside, members))
         if seeds_inside >= 0.5:
@@ -67,28 +72,33 @@ def expand(graph: Graph, seeds: Ints, max_size: int) -> Ints:
     return max(found, key=lambda pair: pair[0])[1]
 
 
-def _blanks(n_nodes: int) -> tuple[Floats, Flags, Flags]:
-    """numpy's zeros, unlike numba's, cost time only where they are touched in a large array."""
+def _work_arrays(n_nodes: int) -> tuple[Floats, Flags, Flags]:
+    """Allocate work arrays. numpy's zeros are lazy, so unlike numba's they cost no O(n) time."""
     return np.zeros(n_nodes), np.zeros(n_nodes, dtype=bool), np.zeros(n_nodes, dtype=bool)
 
 
-def _partners(network: Network, seeds: Ints) -> Ints:
+def _partners(network: PositiveEdges, seeds: Ints) -> Ints:
     """Return the seeds' other neighbours, the most closely tied first."""
-    pulls, is_seed, marks = _blanks(len(network.strengths))
+    priorities, is_seed, marks = _work_arrays(len(network.strengths))
     is_seed[seeds] = True
     for seed in seeds:
-        _add_pulls(network, seed, pulls, is_seed, marks)
+        _add_priorities(network, seed, priorities, is_seed, marks)
     others = np.setdiff1d(network.neighbours[entries_of(network.starts, seeds)[1]], seeds)
-    return others[np.argsort(-pulls[others], kind="stable")]
+    return others[np.argsort(-priorities[others], kind="stable")]
 
 
 @kernel
 def _grown(
-    network: Network, first: Ints, max_size: int, pulls: Floats, is_member: Flags, marks: Flags
+    network: PositiveEdges,
+    first: Ints,
+    max_size: int,
+    priorities: Floats,
+    is_member: Flags,
+    marks: Flags,
 ) -> Ints:
-    """Add the most closely tied node again and again; return the stage with the best contrast.
+    """Greedily add the most strongly tied node, and return the prefix with the best contrast.
 
-    A stage whose savings pay for listing its members beats any whose savings do not.
+    A prefix that saves more than the cost of listing its members beats any that does not.
     """
     starts, neighbours, weights, strengths, total = network
     queue, order = [(0.0, first[0])], np.empty(min(max_size, len(strengths)), dtype=np.int32)
@@ -101,31 +111,34 @@ def _grown(
         is_member[node], order[size] = True, node
         size, volume = size + 1, volume + strengths[node]
         searched += starts[node + 1] - starts[node]
-        _add_pulls(network, node, pulls, is_member, marks)
+        _add_priorities(network, node, priorities, is_member, marks)
         for edge in range(starts[node], starts[node + 1]):
             other = neighbours[edge]
             if is_member[other]:
                 inside += 2 * weights[edge]
             else:
-                heappush(queue, (-pulls[other], other))
+                heappush(queue, (-priorities[other], other))
 
         contrast = _contrast(inside, volume, total)
         savings = contrast * volume / total * len(neighbours) / 2
         payoff = savings / ((size - 1) * np.log(len(strengths) / size) + 1e-9)
         if size <= len(first) or (payoff > 1, contrast) >= best:
             best, best_size, best_payoff, searched = (payoff > 1, contrast), size, payoff, 0
-        elif size > _OVERSHOOT * best_size + _FEW_MORE:
-            is_peak = best_payoff > _CONVINCING and contrast < best[1] - _FALL
-            if is_peak or searched > _MOST_SEARCHED:
+        elif size > _OVERSHOOT * best_size + _OVERSHOOT_NODES:
+            is_peak = best_payoff > _MIN_PAYOFF and contrast < best[1] - _MIN_CONTRAST_DROP
+            if is_peak or searched > _MAX_EDGES_SEARCHED:
                 break
     return order[:best_size]
 
 
 @kernel
-def _add_pulls(
-    network: Network, member: int, pulls: Floats, is_member: Flags, marks: Flags
+def _add_priorities(
+    network: PositiveEdges, member: int, priorities: Floats, is_member: Flags, marks: Flags
 ) -> None:
-    """Add each outward edge's weight times 1 + its triangles, discounted where an end is a hub."""
+    """Update the priorities of a new member's neighbours.
+
+    Each edge adds its weight times 1 + its number of triangles, discounted for ends of high degree.
+    """
     starts, neighbours, weights, strengths, _ = network
     own = neighbours[starts[member] : starts[member + 1]]
     for node in own:
@@ -135,20 +148,20 @@ def _add_pulls(
         if is_member[other]:
             continue
         theirs, triangles = neighbours[starts[other] : starts[other + 1]], 0
-        if len(theirs) < _HUB * len(own):
+        if len(theirs) < _BINARY_SEARCH_RATIO * len(own):
             for node in theirs:
                 triangles += marks[node]
         else:
             for node in own:
                 triangles += theirs[np.searchsorted(theirs[:-1], node)] == node
-        pulls[other] += weights[edge] * (1 + triangles) / np.sqrt(len(own) * strengths[other])
+        priorities[other] += weights[edge] * (1 + triangles) / np.sqrt(len(own) * strengths[other])
     for node in own:
         marks[node] = False
 
 
 @kernel
 def _settled(
-    network: Network,
+    network: PositiveEdges,
     grown: Ints,
     n_seeds: int,
     max_size: int,
@@ -158,8 +171,8 @@ def _settled(
 ) -> tuple[Ints, float, float]:
     """Let single nodes join or leave; return the set, its contrast, and the seeds' share inside.
 
-    A node moves only if that lowers the normalized cut and its own edges speak for it. The cut
-    alone would take in every leaf nearby, and turn out every hub.
+    A node moves only if that lowers the normalized cut and the log-odds of its own edges agree. The
+    cut alone would admit every leaf nearby, and expel every hub.
     """
     starts, neighbours, weights, strengths, total = network
     near, volume, inside, size = list(grown), 0.0, 0.0, 0
@@ -200,7 +213,7 @@ def _settled(
 
 @kernel
 def _tightness(inside: float, volume: float, total: float) -> float:
-    """Return 1 less the normalized cut; 0 for the whole graph."""
+    """Return 1 minus the normalized cut; 0 for the whole graph."""
     p, q = inside / volume, volume / total
     return (p - q) / (1 - q) if q < _NEARLY_ALL else 0.0
 

@@ -15,14 +15,14 @@ if TYPE_CHECKING:
 
 
 class SLPA(Method):
-    """Speaker-listener label propagation (Xie, Szymanski and Liu 2011): nodes keep all labels."""
+    """SLPA: speaker-listener label propagation with overlap (Xie, Szymanski and Liu 2011)."""
 
     name = "slpa"
 
     rounds: int = Field(default=100, ge=1)
     """T, the number of times that each node listens to its neighbours."""
     threshold: float = Field(default=0.1, gt=0, le=1)
-    """r, the share of a node's memory that a further label needs. Above 0.5 nothing overlaps."""
+    """r, the share of a node's memory that a label needs to be kept. Above 0.5 nothing overlaps."""
 
     def run(self, data: Graph, context: Context) -> Factors:
         from .slpa import slpa
@@ -31,15 +31,15 @@ class SLPA(Method):
 
 
 class BigClam(CostlyMethod):
-    """BigClam (Yang and Leskovec 2013): the more two nodes share, the likelier is their edge."""
+    """BigClam (Yang and Leskovec 2013): each shared community makes an edge more likely."""
 
     name = "bigclam"
     takes_ranks = True
 
     max_iter: int = Field(default=500, ge=1)
-    """The most sweeps over the nodes."""
+    """The maximum number of sweeps over the nodes."""
     tol: float = Field(default=1e-3, ge=0)
-    """Stop once a sweep gains less than this share of the loss, or of what is explained."""
+    """Stop once a sweep gains less than this share of the loss, or of its total gain if smaller."""
 
     def run(self, data: Graph, context: Context) -> Factors:
         from .bigclam import bigclam
@@ -58,9 +58,10 @@ class EgoSplitting(CostlyMethod):
     resolution: float = Field(default=1.0, gt=0)
     """Higher values give more and smaller communities."""
     smallest: int = Field(default=3, ge=1)
-    """Communities of fewer nodes are dropped. Every edge outside a triangle makes one of two."""
+    """Communities with fewer nodes are dropped. Each edge that is in no triangle forms one of 2
+    nodes."""
     ratio: float = Field(default=0.5, ge=0, le=1)
-    """The share of a node's strongest membership that another needs. The paper keeps all: 0."""
+    """The share of a node's strongest membership that another must reach. The paper uses 0."""
 
     def run(self, data: Graph, context: Context) -> Factors:
         from .personas import ego_splitting
@@ -76,7 +77,8 @@ class CliquePercolation(CostlyMethod):
     k: int = Field(default=4, ge=3)
     """The size of the cliques. Two are adjacent if they share all but one node."""
     min_intensity: float = Field(default=0.0, ge=0)
-    """The least geometric mean of a clique's weights, in mean weights (Farkas et al. 2007)."""
+    """The minimum geometric mean of a clique's weights, relative to the mean weight of the graph
+    (Farkas et al. 2007)."""
 
     def run(self, data: Graph, context: Context) -> Factors:
         from .percolation import clique_percolation

@@ -24,14 +24,14 @@ if TYPE_CHECKING:
     from . import BigClam
 
 Rows = tuple[Ints, Ints, Floats]
-"""F: each row's number of entries, and a table each of their columns and values."""
+"""The sparse rows of F: each row's number of entries, and tables of their columns and values."""
 
 # A row keeps its largest entries, so that neither time nor memory grows with the rank.
-_MOST_ENTRIES = 32
+_MAX_ENTRIES = 32
 # A step must gain this share of what the gradient promises (Armijo's rule).
-_ENOUGH = 0.05
-_MOST_TRIALS = 12
-_SECONDS_AN_EDGE = 2e-5
+_ARMIJO_SHARE = 0.05
+_MAX_TRIALS = 12
+_SECONDS_PER_EDGE = 2e-5
 # Within a clique the gradient fades exponentially, so steps must be free to grow.
 _LONGEST_STEP = 1e6
 
@@ -41,11 +41,11 @@ def bigclam(options: BigClam, graph: Graph, context: Context) -> Factors:
 
     def fitted(part: Graph, rank: int) -> Layer:
         edges = Cliques.edges_of(part)
-        options.require_time(edges.seconds_to_extend + _SECONDS_AN_EDGE * part.n_edges, graph)
+        options.require_time(edges.seconds_to_extend + _SECONDS_PER_EDGE * part.n_edges, graph)
         descent = Descent(options.max_iter, options.tol, context)
         factor, trace = _fit(part, _seeds(part, edges, rank, context), descent)
         traces.append(trace)
-        # A member's ties through one community make an edge likelier than in a random graph.
+        # The paper's threshold: sharing the community makes an edge likelier than the background.
         is_member = (factor >= np.sqrt(_background(part))) + indicator(strongest(factor), rank)
         return Layer(factor, csr_array(factor * (is_member > 0)))
 
@@ -59,7 +59,7 @@ def _background(graph: Graph) -> float:
 
 
 def _seeds(graph: Graph, edges: Cliques, rank: int, context: Context) -> csr_array:
-    """Return neighbourhoods of low conductance, the locally minimal first, with centres apart."""
+    """Return seed neighbourhoods of low conductance: local minima first, centres not adjacent."""
     n, adjacency = graph.n_nodes, graph.adjacency
     degrees = adjacency.sum(axis=1)
     inside = degrees.copy()
@@ -85,7 +85,7 @@ def _seeds(graph: Graph, edges: Cliques, rank: int, context: Context) -> csr_arr
 
 def _fit(graph: Graph, start: csr_array, descent: Descent) -> tuple[csr_array, Trace]:
     (n, rank), edges = start.shape, arrays(graph.adjacency)
-    width = min(rank, _MOST_ENTRIES)
+    width = min(rank, _MAX_ENTRIES)
     counts = np.diff(start.indptr).clip(max=width).astype(np.int32)
     columns, values = np.zeros((n, width), dtype=np.int32), np.zeros((n, width))
     owners, slots = np.nonzero(np.arange(width) < counts[:, None])
@@ -171,11 +171,11 @@ def ascend(
                     count += 1
                 slope[column] += push
         for column in listed[:count]:
-            # An edge that nothing explains has a huge gradient, which would drown the others.
+            # An unexplained edge has a huge gradient, which arcsinh keeps from dominating.
             slope[column] = np.arcsinh(slope[column] - totals[column])
             before -= own[column] * totals[column]
 
-        for _ in range(_MOST_TRIALS):
+        for _ in range(_MAX_TRIALS):
             for column in listed[:count]:
                 trial[column] = max(own[column] + steps[node] * slope[column], 0.0)
             _keep_largest(trial, listed[:count], columns.shape[1])
@@ -187,7 +187,7 @@ def ascend(
                 rate = _rate(rows, neighbours[at], trial)
                 gain += weights[at] * np.log(1 - np.exp(-rate - background))
                 gain += min(weights[at], 1.0) * rate
-            if gain >= _ENOUGH * abs(promised) - 1e-12:
+            if gain >= _ARMIJO_SHARE * abs(promised) - 1e-12:
                 for column in listed[:count]:
                     own[column] = trial[column]
                 gained += gain

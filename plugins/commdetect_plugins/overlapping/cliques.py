@@ -17,25 +17,25 @@ from commdetect import Context, Graph
 from ..core.arrays import Floats, Ints
 
 Indices = NDArray[np.int64]
-_CANDIDATES_A_BATCH = 2**20
-_SECONDS_A_FACE = 5e-8
+_CANDIDATES_PER_BATCH = 2**20
+_SECONDS_PER_FACE = 5e-8
 
 
 @dataclass(frozen=True)
 class Cliques:
-    """Cliques of one size, in lexicographic order. Each lists its nodes by rising degree.
+    """Cliques of one size, in lexicographic order. Each lists its nodes by ascending degree.
 
-    A face of a clique is what is left without one of its nodes.
+    A face of a clique is the smaller clique that remains when one of its nodes is removed.
     """
 
     nodes: Ints
     """A row for each clique."""
     faces: Indices
-    """At [c, i], the place among the smaller cliques of c without its node i."""
+    """At [c, i], the index among the smaller cliques of clique c without its i-th node."""
     weights: Floats
     """The geometric mean of each clique's edge weights."""
     position: Indices
-    """Each node's place in the order of degrees, in which no node has many later neighbours."""
+    """Each node's rank by degree. In that order, no node has many later neighbours."""
 
     @classmethod
     def edges_of(cls, graph: Graph) -> Cliques:
@@ -61,7 +61,7 @@ class Cliques:
 
     @property
     def seconds_to_extend(self) -> float:
-        return _SECONDS_A_FACE * self.size * self.candidates
+        return _SECONDS_PER_FACE * self.size * self.candidates
 
     def extensions(self, context: Context) -> Iterator[Indices]:
         """Yield in batches the ``faces`` of the cliques that have one node more.
@@ -71,7 +71,7 @@ class Cliques:
         last, n = self.position[self.nodes[:, -1]], len(self.position)
         keys = self.faces[:, -1] * n + last
         before = np.append(0, self._later_siblings.cumsum())
-        cuts = np.searchsorted(before, np.arange(0, before[-1], _CANDIDATES_A_BATCH)).tolist()
+        cuts = np.searchsorted(before, np.arange(0, before[-1], _CANDIDATES_PER_BATCH)).tolist()
         for done, (start, stop) in enumerate(pairwise([*cuts, len(keys)])):
             context.progress(f"Listing cliques of {self.size + 1}", done, len(cuts))
             first = np.repeat(np.arange(start, stop), self._later_siblings[start:stop])

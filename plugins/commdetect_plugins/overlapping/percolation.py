@@ -15,7 +15,7 @@ from .cliques import Cliques, Indices, connected
 if TYPE_CHECKING:
     from . import CliquePercolation
 
-_BYTES_A_FACE = 40
+_BYTES_PER_FACE = 40
 
 
 def clique_percolation(options: CliquePercolation, graph: Graph, context: Context) -> Factors:
@@ -23,7 +23,7 @@ def clique_percolation(options: CliquePercolation, graph: Graph, context: Contex
     remedy = "Lower k" if k > 3 else "Use slpa"
     options.require_time(cliques.seconds_to_extend, graph, "Use slpa")
     while cliques.size < k - 1:
-        size = _BYTES_A_FACE * (cliques.size + 1) * cliques.candidates
+        size = _BYTES_PER_FACE * (cliques.size + 1) * cliques.candidates
         require_memory(size, f"Listing the cliques of {cliques.size + 1} nodes", f"{remedy}.")
         cliques = cliques.extended(context)
         options.require_time(cliques.seconds_to_extend, graph, remedy)

@@ -38,7 +38,10 @@ def ego_splitting(options: EgoSplitting, graph: Graph, context: Context) -> Fact
 
 
 def personas_of(edges: Cliques, context: Context) -> Ints:
-    """Return the persona at each end of each edge. Two edges of a triangle meet in one persona."""
+    """Return the persona (copy of a node) at each end of each edge.
+
+    Two edges of a triangle share the persona of their common node.
+    """
     # End i of edge e is item 2e + i. A triangle (a, b, c) has the faces bc, ac and ab.
     faces, ends = [2, 1, 2, 0, 1, 0], [0, 0, 1, 0, 1, 1]
     corners = ((2 * found[:, faces] + ends).reshape(-1, 2) for found in edges.extensions(context))

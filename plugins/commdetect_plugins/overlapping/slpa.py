@@ -14,7 +14,7 @@ from .cliques import connected
 
 def slpa(graph: Graph, rounds: int, threshold: float, context: Context) -> Factors:
     n, edges = graph.n_nodes, arrays(graph.adjacency)
-    require_memory(20 * n * rounds, f"Keeping {rounds:,} labels a node", "Lower rounds.")
+    require_memory(20 * n * rounds, f"Keeping {rounds:,} labels for each node", "Lower rounds.")
     memory = np.empty((n, rounds + 1), dtype=np.int32)
     memory[:, 0], lengths = np.arange(n), np.ones(n, dtype=np.int32)
     for done in range(rounds):
@@ -41,9 +41,9 @@ def listen(
     votes: Floats,
     heard: Ints,
 ) -> None:
-    """Add to each node's memory the label that weighs most among those its neighbours speak.
+    """Add to each node's memory the label with the most weight among its neighbours' messages.
 
-    A neighbour speaks a random entry of its memory. ``votes``, all zero, and ``heard`` are scratch.
+    A neighbour sends a random entry of its memory. ``votes``, all zero, and ``heard`` are scratch.
     """
     starts, neighbours, weights = edges
     for node in order:

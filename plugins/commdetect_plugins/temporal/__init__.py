@@ -1,4 +1,4 @@
-"""What ``track`` borrows for each window of a series from the others."""
+"""Smoothers: how ``track`` combines each window of a series with the others."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Fading(Smoother):
-    """Take a fading mean of the windows, without the past of nodes that have changed community."""
+    """Average the windows with exponential decay, dropping the past of nodes that have moved."""
 
     name = "fading"
 

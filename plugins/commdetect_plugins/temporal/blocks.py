@@ -32,7 +32,7 @@ class Tally:
         masses = self._strengths * credit
         volumes = sums(labels, masses)[labels]
         self.expected = self._shares * np.array([volumes - masses, masses.sum() - volumes])
-        """What the nodes' strengths alone would put there."""
+        """The weights expected from the nodes' strengths alone."""
 
     @cached_property
     def rates(self) -> Floats:
@@ -46,7 +46,7 @@ class Tally:
         return ((observed + 1) / (expected + 1))[:, self.labels]
 
     def log_likelihoods(self, rates: Floats) -> Floats:
-        """Return each node's log-likelihood at these rates above that at rates of 1, in nats."""
+        """Return each node's log-likelihood ratio of these rates to rates of 1, in nats."""
         return np.sum(self.observed * np.log(rates) - self.expected * (rates - 1), axis=0)
 
     def dispersion(self) -> float:

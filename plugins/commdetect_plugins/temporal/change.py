@@ -1,8 +1,8 @@
-"""The test of change: which nodes have moved to another community?
+"""The change test, which decides which nodes have moved to another community.
 
 The window's own communities propose moves, each of a group of nodes from one community to another.
-A group has moved if the window is better explained with it in its new community, and the past with
-it in its old one, each by more than it costs to name the move.
+A move is accepted if the window's edges favour the new community, and the past's edges favour the
+old one. Both log-likelihood ratios must exceed the description length of the move.
 """
 
 from __future__ import annotations
@@ -13,14 +13,15 @@ from ..core.arrays import Flags, Floats, sums
 from .blocks import Tally
 from .groups import Groups, Snapshot
 
-# Each partition was fitted to the edges that test it, so noise alone can earn a move's bare cost.
+# The evidence must exceed the cost by this factor: each partition was fitted to the edges that test
+# it, so noise alone can reach the bare cost.
 _MARGIN = 1.25
 # Keeps a perfect fit from turning rounding errors into evidence.
-_LEAST_DISPERSION = 1e-6
+_MIN_DISPERSION = 1e-6
 
 
 def moves(past: Snapshot, now: Snapshot, fluctuation: float) -> tuple[Flags, Flags]:
-    """Mark the nodes that the window puts in another community, and those of them that have moved.
+    """Mark the nodes whose move the window proposes, and those whose move is accepted.
 
     ``fluctuation`` is the dispersion of a whole community from window to window.
     """
@@ -35,8 +36,9 @@ def moves(past: Snapshot, now: Snapshot, fluctuation: float) -> tuple[Flags, Fla
     credit = np.where(proposed, 0.5, 1.0)
     old, new = Tally(earlier, past.labels, credit), Tally(later, now.labels, credit)
     for_new, for_old = (sums(groups.labels, x) for x in (_gains(new, old), _gains(old, new)))
-    # A group has its share of its community's fluctuation, and at least the noise of its own edges.
-    dispersions = np.maximum(groups.shares * fluctuation, max(new.dispersion(), _LEAST_DISPERSION))
+    # Divide the evidence by the overdispersion: the group's share of its community's fluctuation,
+    # or the dispersion of the window's own edges if that is larger.
+    dispersions = np.maximum(groups.shares * fluctuation, max(new.dispersion(), _MIN_DISPERSION))
     evidence = np.minimum(for_new, for_old) / dispersions
     return proposed, proposed & (evidence > _MARGIN * groups.costs())[groups.labels]
 

@@ -10,8 +10,8 @@ from .groups import Groups, Snapshot
 
 # The median of a χ² variable with one degree of freedom.
 _MEDIAN_CHI_SQUARED = 0.455
-# So many of the latest values are enough for a median, and keep a long series fast.
-_MOST_VALUES = 5000
+# Only this many recent values are kept: enough for a median, and fast in a long series.
+_MAX_VALUES = 5000
 
 
 class Fluctuation:
@@ -39,8 +39,8 @@ class Fluctuation:
         )
         margins = (a + b) * (c + d) * (a + c) * (b + d)
         chi_squared = ratio((a + b + c + d) * (a * d - b * c) ** 2, margins)[margins > 0]
-        # The edges that leave one community were all counted at the others, so it adds nothing.
-        self._values = np.append(self._values, chi_squared[1:])[-_MOST_VALUES:]
+        # Drop one value: the edges leaving one community are all counted at the others too.
+        self._values = np.append(self._values, chi_squared[1:])[-_MAX_VALUES:]
 
     @property
     def dispersion(self) -> float:

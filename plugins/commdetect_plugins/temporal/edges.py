@@ -39,7 +39,7 @@ def with_weights(matrix: csr_array, weights: NDArray[Any]) -> csr_array:
 
 
 def carried(matrix: csr_array, rows: Ints) -> csr_array:
-    """Return the edges among other nodes: each was at that of ``rows``, or is new with -1."""
+    """Reindex the matrix: new node i was at ``rows[i]``, or has no edges if that is -1."""
     if np.array_equal(rows, np.arange(matrix.shape[0])):
         return matrix
     chosen = indicator(rows, matrix.shape[0])

@@ -13,13 +13,13 @@ from .edges import between, carried, has_edges, with_weights
 
 
 class Snapshot(NamedTuple):
-    """A graph on the nodes of a roster, and its communities."""
+    """A graph on the nodes of a ``Roster``, and its communities."""
 
     arcs: csr_array
     labels: Ints
 
     def carried(self, rows: Ints) -> Snapshot:
-        """Return it on another roster. The nodes that are new there form a community apart."""
+        """Reindex it to another roster. The nodes that are new there form one extra community."""
         labels = np.append(self.labels, self.labels.max(initial=0) + 1)
         return Snapshot(carried(self.arcs, rows), labels[rows])
 
@@ -41,13 +41,14 @@ class Groups:
         self.sizes = np.bincount(labels[self.shared], minlength=len(firsts))
         self._old, self._new = old.labels[firsts], new.labels[firsts]
         self.stays = self._is_largest(self._old) & self._is_largest(self._new)
-        """Marks the groups that are the largest of both their communities. The others move."""
+        """Marks the groups that are the largest in both their old and new community. Others
+        move."""
         self._old_sizes = sums(self._old, self.sizes)[self._old]
         self.shares = self.sizes / np.maximum(self._old_sizes, 1)
-        """The part of its old community that each group is."""
+        """Each group's share of its old community."""
 
     def costs(self) -> Floats:
-        """Return what it takes to name each group's two communities and its members, in nats."""
+        """Return each move's description length in nats: its two communities, and its members."""
         n_old, n_new = (len(np.unique(x[self.sizes > 0])) for x in (self._old, self._new))
         whole = self._old_sizes
         members = gammaln(whole + 1) - gammaln(self.sizes + 1) - gammaln(whole - self.sizes + 1)

@@ -1,4 +1,4 @@
-"""A fading mean of the windows so far, without the past of the nodes that have moved."""
+"""An exponentially weighted mean of the windows, without the past of nodes that have moved."""
 
 from __future__ import annotations
 
@@ -18,10 +18,10 @@ from .groups import Snapshot
 from .series import AlignedSeries, neighbour_of
 from .weights import damped
 
-# An edge that has faded to this share of a typical one is dropped, so that the past stays sparse.
-_FAINTEST = 0.05
-# A node without edges is forgotten once its windows count for less than this.
-_SHORTEST_SPAN = 1e-3
+# An edge that decays below this share of the mean weight is dropped, to keep the past sparse.
+_MIN_WEIGHT = 0.05
+# A node without edges is forgotten once the total weight of its windows is below this.
+_MIN_SPAN = 1e-3
 
 
 @dataclass(frozen=True)
@@ -45,19 +45,22 @@ class Past:
 
     @property
     def remembered(self) -> Flags:
-        return has_edges(self.total) | (self.spans > _SHORTEST_SPAN)
+        return has_edges(self.total) | (self.spans > _MIN_SPAN)
 
     def carried(self, rows: Ints) -> Past:
         return Past(carried(self.total, rows), np.append(self.spans, 0)[rows])
 
     def faded(self, memory: float) -> Past:
         total = memory * self.total
-        total.data[np.abs(total.data) < _FAINTEST] = 0
+        total.data[np.abs(total.data) < _MIN_WEIGHT] = 0
         total.eliminate_zeros()
         return Past(total, memory * self.spans)
 
     def mean(self) -> csr_array:
-        """Return the mean weights. In the sum, a new community would be faint beside old ones."""
+        """Return the mean weights.
+
+        In the plain sum, new communities would be weaker than old ones.
+        """
         spans = np.minimum(*at_ends(self.total, self.spans))
         return with_weights(self.total, self.total.data / spans)
 
@@ -68,7 +71,7 @@ def fading_means(
     alone: Callable[[int], Level | None],
     previous: Callable[[], Level],
 ) -> Iterator[Graph]:
-    """Yield the graph of all that is remembered at each window. See ``Smoother.smooth``."""
+    """Yield the smoothed graph of each window. See ``Smoother.smooth``."""
     series, fluctuation = AlignedSeries(windows), Fluctuation()
     roster = series.around(0)
 
@@ -91,9 +94,10 @@ def fading_means(
         proposed = moved = np.zeros(len(held), dtype=bool)
         if level is not None and alone(step) is not None:
             proposed, moved = moves(Snapshot(past.mean(), held), now, fluctuation.dispersion)
-        # Communities that are gone for good would use up ranks and resolution.
+        # Forget moved nodes, and communities that never return: they would use up ranks and distort
+        # the resolution.
         past = past.only(~moved & np.isin(held, held[series.last_steps[roster.numbers] >= step]))
-        # If the test upholds most of the moves, the window is decisive and needs little help.
+        # If most proposed moves are accepted, the window is reliable, so its past gets less weight.
         rejected_share = 1 - moved.sum() / (proposed.sum() + 1)
         yield roster.graph(step, past.plus(now.arcs, rejected_share).mean())
         past = (past.plus(now.arcs) if step else Past.of(now.arcs)).faded(memory)

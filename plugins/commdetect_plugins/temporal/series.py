@@ -1,4 +1,4 @@
-"""Gives the nodes of a series rows that last from window to window."""
+"""Numbers the nodes of a series consistently across its windows."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class AlignedSeries:
         self.nodes = list(dict.fromkeys(node for window in windows for node in window.nodes))
         self._index = {node: number for number, node in enumerate(self.nodes)}
         self.numbers = [self.numbers_of(window.nodes) for window in windows]
-        """Those of each window's nodes."""
+        """The numbers of each window's nodes."""
         self.sides = np.zeros(len(self.nodes), dtype=bool)
         self.last_steps = np.zeros(len(self.nodes), dtype=int)
         """The last window that has each node."""
@@ -29,7 +29,7 @@ class AlignedSeries:
             self.last_steps[numbers] = step
 
     def numbers_of(self, nodes: list[Hashable]) -> Ints:
-        """Return -1 for a node that no window has, such as one of another layer."""
+        """Return the nodes' numbers; -1 for a node in no window, such as one of another layer."""
         if nodes == self.nodes:
             return np.arange(len(nodes), dtype=np.int32)
         return np.array([self._index.get(node, -1) for node in nodes], dtype=np.int32)
@@ -47,17 +47,17 @@ def neighbour_of(step: int) -> int:
 
 @dataclass(frozen=True)
 class Roster:
-    """The nodes that matter at one step, so that it costs no more in a long series.
+    """The nodes needed at one step, so that its cost does not grow with the series' length.
 
     It converts windows and their communities to arrays over these nodes, and arrays to graphs.
     """
 
     series: AlignedSeries
     numbers: Ints
-    """Each row's node, rising."""
+    """Each row's node number, in ascending order."""
 
     def rows_of(self, numbers: Ints) -> Ints:
-        """Return -1 for a node that is not here."""
+        """Return the row of each node number, or -1 if it is not in the roster."""
         rows = np.searchsorted(self.numbers, numbers).astype(np.int32)
         return np.where(np.append(self.numbers, -2)[rows] == numbers, rows, -1)
 

@@ -1,4 +1,4 @@
-"""Puts the weights of all windows on one scale, and flattens those that are mostly chance."""
+"""Puts the weights of all windows on one scale, and flattens weights that are mostly noise."""
 
 from __future__ import annotations
 
@@ -20,9 +20,9 @@ def damped(arcs: csr_array, neighbour: csr_array, labels: Ints) -> csr_array:
     """Return a window's weights, raised to a power from 0 to 1, with a mean size of 1.
 
     The power is their signal-to-noise ratio, where signal is what the neighbouring window's weights
-    or this window's communities explain. Weights that are mostly chance, as the lengths of meetings
-    are, tend to 1, and then it counts in how many windows a pair has an edge. That says little
-    where most pairs have one, so the power is at least the window's density.
+    or this window's communities explain. Weights that are mostly noise, such as the lengths of
+    meetings, tend to 1, and the smoothed weight then counts the windows in which a pair has an
+    edge. That count says little in a dense graph, so the power is at least the window's density.
     """
     sizes = np.abs(arcs.data)
     if not len(sizes) or not np.ptp(sizes):

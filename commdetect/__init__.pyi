@@ -17,6 +17,7 @@ from .base.factors import Verdict as Verdict
 from .base.factors import Weighting as Weighting
 from .base.factors import indicator as indicator
 from .base.memory import require_memory as require_memory
+from .base.rows import ratio as ratio
 from .base.rows import shares as shares
 from .base.rows import strongest as strongest
 from .base.threads import serial_blas as serial_blas

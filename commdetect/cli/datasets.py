@@ -37,10 +37,10 @@ def datasets(
 
 
 def _list_folder(folder: Path) -> None:
+    from ..base.wording import counted
     from ..data.alignment import as_data
     from ..data.views import Views
     from ..plugin.datasets import dataset_folders, load_dataset
-    from ..results.level import counted
 
     for path in dataset_folders(folder):
         sample = load_dataset(path)

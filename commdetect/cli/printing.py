@@ -61,7 +61,7 @@ def print_table(table: DataFrame) -> None:
 
 def print_summary(summary: DataFrame) -> None:
     """Print the largest communities of a summary, each with its leaders and attributes."""
-    from ..results.level import counted
+    from ..base.wording import counted
 
     listed = summary.nlargest(_MOST_SUMMARIZED, "size").sort_index()
     for number, row in listed.to_dict("index").items():
@@ -83,7 +83,7 @@ def print_summary(summary: DataFrame) -> None:
 def _community_lines(profiles: Profiles, where: str) -> Iterator[str]:
     import numpy as np
 
-    from ..results.level import counted
+    from ..base.wording import counted
 
     level, sizes = profiles.level, profiles.sizes
     shared, whole = set(level.overlapping), len(level.nodes) <= _MOST_NODES

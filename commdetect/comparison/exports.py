@@ -14,8 +14,8 @@ from rich.cells import cell_len
 
 from ..base.atomic import FilePath, replacing
 from ..base.errors import FileError, OptionError
+from ..base.wording import counted
 from ..files.tables import csv_text
-from ..results.level import counted
 from .latex import escaped, paper_table
 from .statistics import choose_metric, metrics_of, reference_of
 from .tables import (

@@ -38,9 +38,9 @@ def score_heatmap(frame: pd.DataFrame, metric: str | None = None, ax: Axes | Non
     frame
         The table that :func:`commdetect.compare` returned.
     metric
-        The name of a score. By default the main one.
+        The name of a metric. By default the first one in the table.
     ax
-        The axes to draw on. By default those of a new figure.
+        The axes to draw on. By default, a new figure is created.
 
     Returns
     -------
@@ -89,9 +89,9 @@ def score_against_time(
     frame
         The table that :func:`commdetect.compare` returned.
     metric
-        The name of a score. By default the main one.
+        The name of a metric. By default the first one in the table.
     ax
-        The axes to draw on. By default those of a new figure.
+        The axes to draw on. By default, a new figure is created.
 
     Returns
     -------
@@ -145,9 +145,9 @@ def score_against_option(
     frame
         The table that :func:`commdetect.compare` returned.
     metric
-        The name of a score. By default the main one.
+        The name of a metric. By default the first one in the table.
     ax
-        The axes to draw on. By default those of a new figure.
+        The axes to draw on. By default, a new figure is created.
     option
         An option of a data set or method, such as "mixing". By default the first that was swept.
 
@@ -211,9 +211,9 @@ def critical_difference(
     frame
         The table that :func:`commdetect.compare` returned.
     metric
-        The name of a score. By default the main one.
+        The name of a metric. By default the first one in the table.
     ax
-        The axes to draw on. By default those of a new figure.
+        The axes to draw on. By default, a new figure is created.
 
     Returns
     -------

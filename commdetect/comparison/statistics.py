@@ -169,7 +169,7 @@ def friedman(frame: pd.DataFrame, metric: str | None = None) -> Friedman | None:
     frame
         The table that :func:`commdetect.compare` returned.
     metric
-        The name of a score. By default the main one.
+        The name of a metric. By default the first one in the table.
     """
     if (metric := choose_metric(frame, metric)) is None:
         return None
@@ -202,7 +202,7 @@ def paired_tests(
         The label of the method to test. By default the comparison's ``against``, which is the first
         method unless set.
     metric
-        The name of a score. By default the main one.
+        The name of a metric. By default the first one in the table.
 
     Returns
     -------

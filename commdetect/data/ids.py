@@ -155,7 +155,7 @@ class NodeIndex:
         return NodeIndex(labels, sides)
 
     def clashes_with(self, other: NodeIndex) -> bool:
-        """Say whether a label is on one side here, and on the opposite one there."""
+        """Whether a label is on one side here, and on the opposite one there."""
         return any(not set(self.of_side(x)).isdisjoint(other.of_side(not x)) for x in (False, True))
 
     def require_same_kinds(self, other: NodeIndex) -> None:

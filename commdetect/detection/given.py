@@ -13,12 +13,13 @@ from scipy.sparse import hstack
 from ..base.errors import OptionError, first_few
 from ..base.factors import Layer, indicator
 from ..base.rows import canonical, shares
+from ..base.wording import counted
 from ..data.foreign import is_foreign
 from ..data.graph import Graph
 from ..data.kinds import is_instance
 from ..data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
 from ..data.views import Views
-from ..results.level import Level, counted
+from ..results.level import Level
 from ..results.result import GIVEN, Result
 from ..results.truth import Truth
 from .assembly import assemble, in_use, main_communities

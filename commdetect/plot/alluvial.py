@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from ..base.text import short
-from ..results.level import counted
+from ..base.wording import counted
 from ..results.result import Result
 from .canvas import BACKED, LITERAL, SMALL, axes, explain, frameless, inches, remark
 from .colours import INK, NEUTRAL, community_colours
@@ -54,7 +54,7 @@ def hierarchy(result: Result, ax: Axes | None = None) -> Axes:
     result
         What :func:`commdetect.detect` returned.
     ax
-        The axes to draw on. By default those of a new figure.
+        The axes to draw on. By default, a new figure is created.
 
     Returns
     -------

@@ -34,7 +34,7 @@ def timeline(timeline: Timeline, ax: Axes | None = None) -> Axes:
     timeline
         What :func:`commdetect.track` returned.
     ax
-        The axes to draw on. By default those of a new figure.
+        The axes to draw on. By default, a new figure is created.
 
     Returns
     -------

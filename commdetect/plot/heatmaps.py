@@ -39,7 +39,7 @@ def memberships(result: Result, ax: Axes | None = None, *, level: int | None = N
     result
         What :func:`commdetect.detect` returned.
     ax
-        The axes to draw on. By default those of a new figure.
+        The axes to draw on. By default, a new figure is created.
     level
         An index into the levels. By default the recommended one.
 
@@ -82,7 +82,7 @@ def adjacency(result: Result, ax: Axes | None = None, *, level: int | None = Non
     result
         What :func:`commdetect.detect` returned.
     ax
-        The axes to draw on. By default those of a new figure.
+        The axes to draw on. By default, a new figure is created.
     level
         An index into the levels. By default the recommended one.
 
@@ -133,7 +133,7 @@ def view_loadings(result: Result, ax: Axes | None = None, *, level: int | None =
     result
         What :func:`commdetect.detect` returned.
     ax
-        The axes to draw on. By default those of a new figure.
+        The axes to draw on. By default, a new figure is created.
     level
         An index into the levels. By default the recommended one.
 
@@ -207,7 +207,8 @@ def _name_columns(ax: Axes, result: Result, depth: int, communities: Indices, to
     room = 72 * width / count
     texts = short_labels(f"{c} {titles[c]}".strip() for c in communities)
     crowded, size = room < 0.7 * SMALL * max(map(len, texts)), min(SMALL, 0.95 * room)
-    ax.set_xticks(np.arange(count) + 0.5, texts, rotation=90 * crowded, fontsize=size, **LITERAL)
+    rotation = 90 if crowded else 0
+    ax.set_xticks(np.arange(count) + 0.5, texts, rotation=rotation, fontsize=size, **LITERAL)
     ax.tick_params(axis="x", pad=13)
     part = f" (the {count} largest of {total:,})" if count < total else ""
     ax.set_xlabel(f"Community{part}", fontsize=SMALL + 1)

@@ -19,7 +19,7 @@ def convergence(result: Result, ax: Axes | None = None) -> Axes:
     result
         What :func:`commdetect.detect` returned.
     ax
-        The axes to draw on. By default those of a new figure.
+        The axes to draw on. By default, a new figure is created.
 
     Returns
     -------

@@ -17,7 +17,7 @@ from scipy.spatial import KDTree
 
 from ..base.errors import OptionError
 from ..base.text import short, short_labels
-from ..results.level import counted
+from ..base.wording import counted
 from ..results.result import Result
 from .canvas import BACKED, LITERAL, SMALL, axes, explain, frameless, inches, remark
 from .colours import INK, NEGATIVE, NEUTRAL, PALETTE, POSITIVE, community_colours
@@ -51,7 +51,7 @@ def network(
     result
         What :func:`commdetect.detect` returned.
     ax
-        The axes to draw on. By default those of a new figure.
+        The axes to draw on. By default, a new figure is created.
     level
         An index into ``result.levels``; by default the recommended level.
     labels
@@ -106,8 +106,9 @@ def network(
             _draw_numbers(ax, scene, list(map(str, names)), fills, scale)
     elif labelled:
         texts, flipped = short_labels(names), result.graph.reverse_keyed
-        for at in () if flipped is None else np.flatnonzero(flipped):
-            texts[at] += " (R)"
+        if flipped is not None:
+            for at in np.flatnonzero(flipped):
+                texts[at] += " (R)"
         _draw_labels(ax, scene, texts, scale)
     if legend:
         listed, called = [c for c in by_size if colours[c] != NEUTRAL], result.profiles(depth).names

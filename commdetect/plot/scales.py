@@ -32,7 +32,7 @@ def levels(result: Result, ax: Axes | None = None, *, truth: Any = None) -> Axes
     result
         What :func:`commdetect.detect` returned.
     ax
-        The axes to draw on. By default those of a new figure.
+        The axes to draw on. By default, a new figure is created.
     truth
         Known communities of some or all nodes, or the name of a node attribute. Each level's
         agreement with them is then drawn too.

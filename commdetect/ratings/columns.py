@@ -81,7 +81,8 @@ def item_columns(
     is_short = [column.nunique() <= MOST_CATEGORIES for column in columns.values()]
     among_ratings = 2 * sum(is_short) > len(is_short)
     is_qualtrics = "ResponseId" in table or "ResponseID" in table
-    for name in [] if chosen else list(columns):
+    to_screen = [] if chosen else list(columns)
+    for name in to_screen:
         is_logged = is_qualtrics and _QUALTRICS_RECORD.fullmatch(str(name))
         if is_logged or (among_ratings and _is_time(name, columns[name])):
             left_out[name] = "a date, time or other record of the survey"

@@ -13,8 +13,8 @@ import pandas as pd
 
 from ..base.errors import GraphError, OptionError, suggest
 from ..base.threads import serial_blas
+from ..base.wording import counted
 from ..data.attributes import ESTIMATED_BY, ESTIMATOR, REVERSE_KEYED
-from ..results.level import counted
 from .columns import as_table, listed, named
 from .keying import find_reverse_keyed
 from .lasso import Square, ebic_lasso, partial_correlations

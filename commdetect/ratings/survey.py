@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..base.errors import GraphError
-from ..results.level import counted
+from ..base.wording import counted
 from .columns import item_columns, listed
 from .lasso import Square
 from .polychoric import MOST_CATEGORIES, polychoric

@@ -9,9 +9,9 @@ import pandas as pd
 from .. import comparison
 from ..base.atomic import FilePath
 from ..base.errors import OptionError
+from ..base.wording import counted
 from ..comparison.statistics import ALPHA, swept_options
 from ..comparison.tables import best_cells, wilcoxon_table
-from ..results.level import counted
 from .document import picture, write_page
 from .summary import listed
 

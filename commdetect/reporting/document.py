@@ -20,7 +20,7 @@ from pandas import DataFrame
 
 from ..base.atomic import FilePath, replacing
 from ..base.text import short_labels
-from ..results.level import counted
+from ..base.wording import counted
 
 # Text stays text, for the browser's fonts and for editors, and equal figures give equal bytes.
 _SVG = {"svg.fonttype": "none", "svg.hashsalt": "commdetect", "savefig.dpi": 200, "font.size": 9}

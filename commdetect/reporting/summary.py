@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..base.text import short_labels
+from ..base.wording import counted
 from ..data.views import Views
-from ..results.level import counted
 from ..results.result import Result
 
 _MOST_NAMED = 8

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..base.wording import counted
 from ..plot.order import Indices
-from ..results.level import Level, counted
+from ..results.level import Level
 from ..results.nodes import node_figures
 from ..results.result import Result
 from .summary import listed

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING
 
-from ..results.level import counted
+from ..base.wording import counted
 
 if TYPE_CHECKING:
     from pandas import DataFrame

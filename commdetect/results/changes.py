@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 from ..base.errors import GraphError
 from ..base.matching import greedy_matching
 from ..base.rows import gather
+from ..data.alignment import positions
 from ..data.graph import Graph
 from ..data.ids import NodeIndex, labelled_alike
 from ..data.tabular.labels import as_text
@@ -37,8 +38,7 @@ def rows_among(earlier: list[Hashable], nodes: list[Hashable]) -> NDArray[np.int
     """Return each node's position among the earlier ones, or -1."""
     if nodes == earlier:
         return np.arange(len(nodes), dtype=np.int32)
-    index = dict(zip(earlier, range(len(earlier)), strict=True))
-    return np.array([index.get(node, -1) for node in nodes], dtype=np.int32)
+    return positions(nodes, earlier)
 
 
 def rows_before(earlier: Graph | Views, later: Graph | Views) -> NDArray[np.int32]:

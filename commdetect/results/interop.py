@@ -131,7 +131,9 @@ def _make_room(table: Any, present: Collection[str], key: str | None) -> None:
     """Remove an earlier annotation, and rename the user's own attributes that would clash."""
     taken = [name for name in _names(key) if name in present]
     is_earlier = taken[:3] == list(_names(key)[:3])
-    for name in taken if is_earlier or key is None else ():
+    if key is not None and not is_earlier:
+        return
+    for name in taken:
         if not is_earlier:
             table[_free_name(name, present)] = table[name]
         del table[name]

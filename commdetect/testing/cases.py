@@ -15,7 +15,8 @@ from ..data.views import Features, Views
 from ..detection.demands import Demands
 from ..plugin.contracts import Algorithm, Assigner, Component
 
-N_NODES, N_GROUPS = 32, 4
+N_NODES = 32
+N_GROUPS = 4
 
 
 @dataclass(frozen=True)

@@ -104,7 +104,7 @@ def _by_values(candidates: list[Column]) -> Ends | None:
 
 
 def _is_relation(column: Column, columns: list[Column]) -> bool:
-    """Say whether a column is a few words beside two that share labels, as in "work ana bo"."""
+    """Whether a column is a few words beside two that share labels, as in "work ana bo"."""
     others = [x for x in columns if x is not column]
     if len(others) < 2 or not column.holds_categories or any(map(column.overlap, others)):
         return False
@@ -113,7 +113,7 @@ def _is_relation(column: Column, columns: list[Column]) -> bool:
 
 
 def _share_labels(one: Column, other: Column) -> bool:
-    """Say whether two columns draw on the same labels, as the ends of edges do."""
+    """Whether two columns draw on the same labels, as the ends of edges do."""
     if not (one.is_numeric and other.is_numeric):
         return one.overlap(other) > 0
     if len(one.cells) < MIN_EVIDENCE_ROWS:

@@ -137,17 +137,17 @@ def pairs(names: Sequence[str]) -> Iterator[Pair]:
 
 
 def names_ends(names: Sequence[str]) -> bool:
-    """Say whether two columns are called source and target, from and to, or the like."""
+    """Whether two columns are called source and target, from and to, or the like."""
     names = list(set(names))
     return any(pair.is_explicit and pair.family < len(_ENDS) for pair in pairs(names))
 
 
 def are_positions(names: Sequence[str]) -> bool:
-    """Say whether these are the names 0, 1, 2 that pandas makes up, after any of an index."""
+    """Whether these are the names 0, 1, 2 that pandas makes up, after any of an index."""
     named = list(dropwhile("".__eq__, names))
     return bool(named) and named == list(map(str, range(len(named))))
 
 
 def is_id_name(name: object) -> bool:
-    """Tell whether a column is named as a serial number would be."""
+    """Whether a column is named as a serial number would be."""
     return bool(_ID_NAME.fullmatch(str(name).strip()))

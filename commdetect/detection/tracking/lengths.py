@@ -39,7 +39,9 @@ _UNITS = {
 }
 _DAY = pd.Timedelta(days=1)
 # The range of Unix times in seconds from 1973 to 2286. Those dates fall outside it in other units.
-_EARLIEST, _LATEST = 1e8, 1e10
+_EARLIEST = 1e8
+_LATEST = 1e10
+
 _YEAR, _MONTH, _DATE = r"(19|20)\d\d", r"(0[1-9]|1[012])", r"(0[1-9]|[12]\d|3[01])"
 _DIGITS = {
     _YEAR: "%Y",

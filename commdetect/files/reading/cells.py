@@ -228,7 +228,7 @@ class Table:
 
 
 def _is_printed(row: Row) -> bool:
-    """Say whether a row's first cell opens a bracket that its last one closes, as in (1, 2)."""
+    """Whether a row's first cell opens a bracket that its last one closes, as in (1, 2)."""
     opens = re.fullmatch(r"[(\[{][^)\]}]*", row.cells[0])
     return bool(opens and re.fullmatch(r"[^(\[{]*[)\]}],?", row.cells[row.width - 1]))
 

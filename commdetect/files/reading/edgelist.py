@@ -79,7 +79,7 @@ def _with_declarations(table: Table, options: EdgeOptions) -> EdgeOptions:
 
 
 def _has_attributes(columns: list[Column], options: EdgeOptions) -> bool:
-    """Say whether lines are as networkx writes them: a b {'weight': 2}."""
+    """Whether lines are as networkx writes them: a b {'weight': 2}."""
     is_wanted = options.columns is None or "weight" in options.columns
     return is_wanted and len(columns) == 3 and columns[2].cells[0].startswith("{")
 

@@ -180,7 +180,7 @@ def read_graph(
 
 
 def takes_bipartite(path: FilePath, format: str | None, encoding: str | None) -> bool:
-    """Say whether ``bipartite`` means something for a file. A pipe counts as a table."""
+    """Whether ``bipartite`` means something for a file. A pipe counts as a table."""
     if format is None and Path(path).is_file():
         with opened(path, encoding or UTF8) as file:
             format = format_of(file)

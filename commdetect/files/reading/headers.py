@@ -73,7 +73,7 @@ def header_or_data(table: Table, row: Row) -> ContentError:
 
 
 def is_header(top: Row, body: list[Row]) -> bool:
-    """Say whether a row names the columns below it: by its words, or by being unlike them."""
+    """Whether a row names the columns below it: by its words, or by being unlike them."""
     cells = top.cells[: top.width]
     if len(cells) < 2:
         return False

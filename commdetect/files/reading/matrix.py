@@ -25,7 +25,7 @@ _WIDEST_EDGE_LIST = 4
 
 
 def is_matrix(table: Table) -> bool:
-    """Say whether a table is a matrix, and not an edge list."""
+    """Whether a table is a matrix, and not an edge list."""
     top, *body = table.head[count_titles(table) :]
     inner = [cell for row in body[:20] for cell in row.cells[1:]]
     n_numbers = sum(is_number(cell) or cell.lower() in MISSING for cell in inner)
@@ -85,13 +85,14 @@ def read_matrix(table: Table, header: bool | None, weighted: bool, two_modes: bo
     table.numbers.settle((row.line, cell) for row in table.head for cell in row.cells[1:])
     placed = enumerate(table.rows()) if two_modes else _by_column(table, columns, is_labelled)
     labels, entries = {}, []
+    n_label_cells = 1 if is_labelled else 0
     for own, row in placed:
         labels[own] = row.cells[0] if is_labelled else str(own) if two_modes else columns[own]
-        cells = row.cells[is_labelled:]
+        cells = row.cells[n_label_cells:]
         is_whole = len(cells) >= len(columns) or (len(cells) - own in (0, 1) and not two_modes)
         # Rows of a triangular matrix may be short.
-        if row.width > len(columns) + is_labelled or not is_whole:
-            raise table.wrong_width(row, len(columns) + is_labelled)
+        if row.width > len(columns) + n_label_cells or not is_whole:
+            raise table.wrong_width(row, len(columns) + n_label_cells)
         if not two_modes and cells[own : own + 1] and not is_number(cells[own]):
             cells[own] = ""  # People mark the diagonal with -, x or NA.
         entries.append(_entries(table, Row(row.line, cells), own, columns))
@@ -119,7 +120,7 @@ def _labels_columns(top: Row, body: list[Row]) -> bool:
 
 
 def _has_margins(matrix: coo_array, last_row: str) -> bool:
-    """Say whether the last row is the totals of a pivot table."""
+    """Whether the last row is the totals of a pivot table."""
 
     def ends_in_sums(table: Any) -> bool:
         last = table.tocsr()[[-1]].toarray()[0]

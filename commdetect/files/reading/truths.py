@@ -137,7 +137,7 @@ def _from_table(
     """Return the communities, and the name of the column of their nodes."""
 
     def stands_out(top: Row, body: list[Row]) -> bool:
-        """Say whether a row has no node, above rows that each have one."""
+        """Whether a row has no node, above rows that each have one."""
         is_new = {cell for row in body for cell in row.cells}.isdisjoint(filter(None, top.cells))
         fits = all(row.width <= top.width for row in body) and known.isdisjoint(top.cells)
         return not top.cells[0] or (is_new and fits and _has_one_node_a_row(body, known))
@@ -175,7 +175,7 @@ def _header_by_nodes(table: Table, known: set[str]) -> bool | None:
 
 
 def _has_a_group_a_column(rows: list[Row], known: set[str]) -> bool:
-    """Say whether a row of names stands above nothing but nodes, each listed once."""
+    """Whether a row of names stands above nothing but nodes, each listed once."""
     top, *body = rows
     cells = [cell for row in body for cell in row.cells if cell]
     has_names = all(top.cells[: top.width]) and known.isdisjoint(top.cells)
@@ -204,7 +204,7 @@ def _exported(cells: dict[str, Iterable[str]]) -> Pairs:
 
 
 def _has_one_node_a_row(rows: list[Row], known: set[str]) -> bool:
-    """Say whether the graph's nodes fill most of one column, and no other more than by chance."""
+    """Whether the graph's nodes fill most of one column, and no other more than by chance."""
     counts = Counter(at for row in rows for at, cell in enumerate(row.cells) if cell in known)
     if not counts or 2 * max(counts.values()) <= max(len(rows), 2):
         return False

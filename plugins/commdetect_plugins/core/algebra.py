@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array, issparse
+from scipy.special import gammaln
 
 from commdetect import Graph, indicator, shares, strongest
 from commdetect import serial_blas as serial_blas
@@ -104,3 +105,8 @@ def with_loops(graph: Graph) -> csr_array:
         return graph.adjacency
     loops = graph.loops.clip(0, abs(graph.adjacency).max(axis=1).toarray())
     return csr_array(graph.adjacency + diags_array(loops))
+
+
+def log_choose(n: Any, k: Any) -> Any:
+    """Return the natural log of the binomial coefficient, for numbers or arrays."""
+    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)

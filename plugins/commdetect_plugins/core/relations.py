@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from commdetect import Graph, Matrix, View, Views
 
-from .arrays import Flags, Floats
+from .arrays import Flags
 from .evidence import weight_unit
 from .weighting import reweighted, usual_weighting
 
@@ -72,8 +72,3 @@ def weighted_sum(layers: Sequence[Graph], weights: Iterable[float]) -> Graph:
 def graph_with(graph: Graph, adjacency: csr_array) -> Graph:
     """Return a graph of other edges on the same nodes."""
     return Graph(graph.nodes, adjacency, np.zeros(graph.n_nodes))
-
-
-def quotient(above: Floats, below: Floats | float) -> Floats:
-    """Divide, with 0 for 0 / 0."""
-    return above / np.where(np.equal(below, 0), 1, below)

@@ -12,6 +12,7 @@ from scipy.special import entr, gammaln, spence
 
 from commdetect import Graph, indicator
 
+from ..core.algebra import log_choose
 from ..core.modularity import block_sums
 from .partitions import Integers
 
@@ -42,12 +43,12 @@ def description_length(graph: Graph, labels: Integers) -> float:
     edges -= (
         _log_factorials(triu(between, 1).data) + _log_factorials(inside) + log(2) * inside.sum()
     )
-    partition = _log_choose(n - 1, k - 1) + _log_factorials(n) - _log_factorials(sizes) + log(n)
+    partition = log_choose(n - 1, k - 1) + _log_factorials(n) - _log_factorials(sizes) + log(n)
     n_edges = adjacency.nnz // 2
-    counts = _log_choose(k * (k + 1) // 2 + n_edges - 1, n_edges)
+    counts = log_choose(k * (k + 1) // 2 + n_edges - 1, n_edges)
     alike = np.unique(labels.astype(np.int64) * n + degrees, return_counts=True)[1]
     sequences = _log_partitions(volumes, sizes) + _log_factorials(sizes) - _log_factorials(alike)
-    return edges + partition + counts + sequences
+    return float(edges + partition + counts + sequences)
 
 
 def codelength(graph: Graph, labels: Integers) -> float:
@@ -70,10 +71,6 @@ def _log_factorials(values: NDArray | int) -> float:
     return float(np.sum(gammaln(values + 1.0)))
 
 
-def _log_choose(total: int, chosen: int) -> float:
-    return _log_factorials(total) - _log_factorials(chosen) - _log_factorials(total - chosen)
-
-
 def _log_partitions(totals: Integers, most_parts: Integers) -> float:
     """Return Σ log q(m, n), where q counts the ways to write m as a sum of at most n numbers."""
     most_parts, small = np.minimum(most_parts, totals), totals < _COUNTED_EXACTLY
@@ -91,7 +88,7 @@ def _log_partitions(totals: Integers, most_parts: Integers) -> float:
 
 def _log_partitions_of_large(total: int, parts: int) -> float:
     if parts < total**0.25:
-        return _log_choose(total - 1, parts - 1) - _log_factorials(parts)
+        return log_choose(total - 1, parts - 1) - _log_factorials(parts)
     u = parts / total**0.5
     v = brentq(lambda v: v - u * spence(np.exp(-v)) ** 0.5, min(u, u**2) / 4, 2 * u)
     factor = v / (2**1.5 * pi * u) / (1 - (1 + u**2 / 2) * np.exp(-v)) ** 0.5

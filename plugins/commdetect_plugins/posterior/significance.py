@@ -9,12 +9,12 @@ from __future__ import annotations
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import gammaln, logsumexp
+from scipy.special import logsumexp
 
-from commdetect import Graph
+from commdetect import Graph, ratio
 
+from ..core.algebra import log_choose
 from ..core.arrays import Floats
-from ..core.relations import quotient
 
 # The bound holds at any tilt, and the best of these is within 1% of the tightest.
 _TILTS = np.geomspace(1e-3, 30, 60)
@@ -34,11 +34,11 @@ def p_values(graph: Graph, cover: csr_array) -> Floats:
         _by_chance(graph, cover, mass)
         for mass in (ones, np.diff(weights.indptr) * 1.0, abs(weights) @ ones)
     )
-    edges, strength = (graph.n_edges * quotient(x, x.sum(axis=0)) for x in (edges, strength))
+    edges, strength = (graph.n_edges * ratio(x, x.sum(axis=0)) for x in (edges, strength))
     inside, volume = (weights @ cover * cover).sum(axis=0) / 2, weights @ ones @ cover
     found = np.array([inside, volume - 2 * inside, weights.sum() / 2 - volume + inside])
     # Heavy nodes have heavy edges whatever their community.
-    found *= quotient(edges, strength)
+    found *= ratio(edges, strength)
 
     law = np.quantile(weights.data, np.linspace(0, 1, _QUANTILES), method="nearest")
     # A community has too much weight inside and outside, and too little across.
@@ -63,7 +63,7 @@ def _by_chance(graph: Graph, cover: csr_array, mass: Floats) -> Floats:
 
 def _surprise(found: Floats, pairs: Floats, edges: Floats, law: Floats) -> Floats:
     """Return −log of a bound on the chance that so many pairs have this much weight or more."""
-    density, best = quotient(edges, pairs).clip(1e-300, 1), np.zeros(len(found))
+    density, best = ratio(edges, pairs).clip(1e-300, 1), np.zeros(len(found))
     with np.errstate(divide="ignore"):
         present, absent = np.log(density), np.log1p(-density)
     log_moments = logsumexp(_TILTS[:, None] * law, axis=1) - np.log(len(law))
@@ -75,5 +75,4 @@ def _surprise(found: Floats, pairs: Floats, edges: Floats, law: Floats) -> Float
 def _log_tries(n: int, sizes: Floats) -> Floats:
     """Return the log of the number of sets of each size, times a share-out among the sizes."""
     smaller = np.minimum(sizes, n - sizes).clip(min=1)
-    sets = gammaln(n + 1) - gammaln(sizes + 1) - gammaln(n - sizes + 1)
-    return sets + np.log(smaller * (smaller + 1))
+    return log_choose(n, sizes) + np.log(smaller * (smaller + 1))

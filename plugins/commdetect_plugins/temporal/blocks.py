@@ -7,13 +7,10 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
+from commdetect import ratio
+
 from ..core.arrays import Floats, Ints, sums
 from .edges import at_ends, with_weights
-
-
-def ratio(parts: Floats, wholes: Floats) -> Floats:
-    """Divide, with 0 where the whole is not positive."""
-    return np.divide(parts, wholes, out=np.zeros(parts.shape), where=wholes > 0)
 
 
 class Tally:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from commdetect import ratio
+
 from ..core.arrays import Floats, sums
-from .blocks import Tally, ratio
+from .blocks import Tally
 from .groups import Groups, Snapshot
 
 # The median of a χ² variable with one degree of freedom.

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import gammaln
 
+from ..core.algebra import log_choose
 from ..core.arrays import Flags, Floats, Ints, sums
 from .edges import between, carried, has_edges, with_weights
 
@@ -50,9 +50,7 @@ class Groups:
     def costs(self) -> Floats:
         """Return each move's description length in nats: its two communities, and its members."""
         n_old, n_new = (len(np.unique(x[self.sizes > 0])) for x in (self._old, self._new))
-        whole = self._old_sizes
-        members = gammaln(whole + 1) - gammaln(self.sizes + 1) - gammaln(whole - self.sizes + 1)
-        return members + np.log(n_old * (n_new + 1))
+        return log_choose(self._old_sizes, self.sizes) + np.log(n_old * (n_new + 1))
 
     def _is_largest(self, communities: Ints) -> Flags:
         by_size = np.argsort(-self.sizes, kind="stable")

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import vstack
 
-from commdetect import Context, Views, indicator
+from commdetect import Context, Views, indicator, ratio
 
 from ...core.arrays import Floats, Ints, arrays
-from ...core.relations import Relation, quotient
+from ...core.relations import Relation
 from .kernels import WIDTH, Beliefs, Rates, sweep
 
 # A community's own rate is drawn towards the relation's mean as if by this many expected edges.
@@ -43,7 +43,7 @@ class BlockModel:
         present = np.column_stack([data.views[view].present for view in views])
         degrees = np.column_stack([relation.counts.sum(axis=1) for relation in relations])
         usual = present * degrees.sum(axis=0) / present.sum(axis=0)
-        activity = present * quotient(degrees @ weights[views], usual @ weights[views])[:, None]
+        activity = present * ratio(degrees @ weights[views], usual @ weights[views])[:, None]
         return cls(relations, activity / activity.sum(axis=0), say[views])
 
     @property

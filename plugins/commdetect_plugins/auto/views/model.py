@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from commdetect import Context, Factors, Layer, StaleStart, Views, indicator
+from commdetect import Context, Factors, Layer, StaleStart, Views, indicator, ratio
 
 from ...core.arrays import Floats, Ints
 from ...core.quotient import QuotientGraph
-from ...core.relations import quotient, relations_of
+from ...core.relations import relations_of
 from ..graph import start as on_graph
 from ..graph.scale import scores_of_network
 from ..points import start as on_points
@@ -124,7 +124,7 @@ def _say(weighed: Weighed, labels: Ints) -> Floats:
     more than they should. A table counts only as far as its contrast held up on unseen data.
     """
     apparent = Evidence.of(tally(weighed.layers, labels + 1)).contrast
-    held_up = np.minimum(quotient(weighed.evidence.contrast, apparent), 1)
+    held_up = np.minimum(weighed.evidence.contrast / np.where(apparent > 0, apparent, 1), 1)
     return weighed.trust / weighed.trust.max() * np.where(weighed.is_graph, 1, held_up)
 
 
@@ -134,5 +134,5 @@ def _with_loadings(layer: Layer, model: BlockModel, table: pd.DataFrame) -> Laye
     carried = table[["weight"]].to_numpy() * (
         by_view @ model.excess(main_labels(layer), layer.rank)
     )
-    loadings = pd.DataFrame(quotient(carried, carried.sum(axis=0)), index=table.index)
+    loadings = pd.DataFrame(ratio(carried, carried.sum(axis=0)), index=table.index)
     return replace(layer, loadings={"views": loadings})

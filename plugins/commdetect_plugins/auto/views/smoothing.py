@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
 
-from commdetect import View
+from commdetect import View, ratio
 
 from ...core.arrays import Floats
-from ...core.relations import quotient, with_points
+from ...core.relations import with_points
 
 # Each step takes this share of a row from its neighbours, as personalized PageRank does.
 _REACH = 0.8
@@ -52,7 +52,7 @@ def smoothed(view: View, links: csr_array) -> View:
     step, rows = csr_array(_REACH * damping @ looped @ damping), own
     for _ in range(_STEPS):
         rows = step @ rows + (1 - _REACH) * own
-    rows = centred(quotient(rows[:, :-1], rows[:, -1:])[view.present])
+    rows = centred(ratio(rows[:, :-1], rows[:, -1:])[view.present])
     axes, spreads, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
     table = np.zeros((len(own), min(len(spreads), _MOST_AXES)))
     table[view.present] = (axes * spreads**2)[:, :_MOST_AXES]

@@ -13,12 +13,12 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
-from commdetect import Context, Graph
+from commdetect import Context, Graph, ratio
 
 from ...core.arrays import Floats, Ints
 from ...core.leiden import Search
 from ...core.quotient import QuotientGraph
-from ...core.relations import graph_with, quotient, relations_of, weighted_sum
+from ...core.relations import graph_with, relations_of, weighted_sum
 
 Finder = Callable[[Graph, Generator], Ints]
 
@@ -44,10 +44,10 @@ class Evidence:
         signs = np.array([1, -1])
         log_odds = np.log((inside + 1) / (expected + 1))
         log_odds -= np.log((total - inside + 1) / (total - expected + 1))
-        variance = quotient(expected * (total - expected), total).sum(axis=1)
+        variance = ratio(expected * (total - expected), total).sum(axis=1)
         return cls(
-            np.maximum(quotient((log_odds * total) @ signs, total.sum(axis=1)), 0),
-            quotient((inside - expected) @ signs, np.sqrt(np.maximum(variance, 0))),
+            np.maximum(ratio((log_odds * total) @ signs, total.sum(axis=1)), 0),
+            ratio((inside - expected) @ signs, np.sqrt(np.maximum(variance, 0))),
         )
 
     def where(self, kept: np.ndarray, other: Evidence) -> Evidence:
@@ -103,11 +103,11 @@ def halves(graph: Graph, rng: Generator) -> Ints:
     """Split by the leading eigenvector of modularity, which sees fainter structure than Leiden."""
     mass = graph.attraction.sum(axis=1)
     # Adding the mean degree keeps the vector from settling on a few nodes of low degree.
-    damping = quotient(np.ones(len(mass)), mass + mass.mean())
+    damping = ratio(np.ones(len(mass)), mass + mass.mean(), fill=1.0)
     vector = rng.standard_normal(len(mass))
     for _ in range(_POWER_STEPS):
-        pull = graph.adjacency @ vector - quotient(mass * (mass @ vector), mass.sum())
+        pull = graph.adjacency @ vector - ratio(mass * (mass @ vector), mass.sum())
         # The shift favours the largest eigenvalue over the most negative one.
         vector = damping * pull + vector / 4
-        vector = quotient(vector, np.abs(vector).max())
+        vector = ratio(vector, np.abs(vector).max())
     return (vector > 0).astype(np.int32)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from commdetect import Context, Graph, View, Views
+from commdetect import Context, Graph, View, Views, ratio
 
 from ...core.algebra import serial_blas
 from ...core.arrays import Flags, Floats
@@ -19,7 +19,6 @@ from ...core.relations import (
     counted_layer,
     counted_layers,
     graph_with,
-    quotient,
     weighted_sum,
 )
 from ..points.tendency import is_clustered
@@ -64,7 +63,7 @@ class Weighed:
     def parts(self) -> Floats:
         """Each view's share of the attraction in the sum."""
         masses = self.weights * [layer.attraction.sum() for layer in self.layers]
-        return quotient(masses, masses.sum())
+        return ratio(masses, masses.sum())
 
     @property
     def is_sure(self) -> bool:
@@ -96,17 +95,15 @@ def weigh(data: Views, context: Context, must_divide: bool) -> Weighed:
         found = _without_a_stray_table(found, context)
     if not (found.is_smoothed or must_divide):
         found = _without_clouds(found, context)
-    return _with_idle_tables_cut(
-        replace(found, weights=quotient(found.weights, found.weights.max()))
-    )
+    return _with_idle_tables_cut(replace(found, weights=ratio(found.weights, found.weights.max())))
 
 
 def _side_by_side(data: Views, layers: Sequence[Graph], context: Context) -> Weighed:
     # Noise grows with the root of the number of edges, so this gives every view the same say.
-    even = quotient(np.ones(len(layers)), np.sqrt([abs(g.adjacency).sum() for g in layers]))
+    even = ratio(np.ones(len(layers)), np.sqrt([abs(g.adjacency).sum() for g in layers]), fill=1.0)
     evidence = evidence_for(data, layers, even, context)
     weights, trust = weights_from(evidence, even)
-    return Weighed(data.views, layers, quotient(weights, weights.max()), trust, evidence)
+    return Weighed(data.views, layers, ratio(weights, weights.max()), trust, evidence)
 
 
 def _without_clouds(found: Weighed, context: Context) -> Weighed:
@@ -177,7 +174,7 @@ def _with_smoothed_tables(data: Views, layers: Sequence[Graph], context: Context
         context.progress("Smoothing the tables", 0, None)
         views[at] = smoothed(views[at], links.attraction)
         edges = counted_layer(data, views[at]).adjacency + _UNSMOOTHED * layers[at].adjacency
-        layers[at] = graph_with(links, edges * quotient(links.attraction.sum(), edges.sum()))
+        layers[at] = graph_with(links, edges * ratio(links.attraction.sum(), edges.sum()))
 
     def merged(of_graphs: Floats, of_tables: Floats) -> Floats:
         values = np.zeros(len(views))

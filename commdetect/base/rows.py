@@ -33,7 +33,7 @@ def shares(matrix: Any) -> csr_array:
 
 
 def ratio(parts: NDArray[Any], wholes: Any, fill: float = 0.0) -> NDArray[np.float64]:
-    """Return ``parts / wholes``, with ``fill`` wherever ``wholes`` is not positive."""
+    """Return ``parts`` divided by ``wholes``, with ``fill`` where the divisor is not positive."""
     return np.divide(parts, wholes, out=np.full(parts.shape, fill), where=wholes > 0)
 
 

@@ -118,7 +118,10 @@ class CommunityClustering(ClusterMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[np.int64]:
-        """Predict each row's cluster from its nearest fitted rows; -1 for noise or an empty row."""
+        """Return the cluster of each row of ``X``, from the nearest fitted rows.
+
+        The label is -1 for noise, and for a row without values.
+        """
         return self._placed(X)[0]
 
     def predict_memberships(self, X: Any) -> NDArray[np.float64]:

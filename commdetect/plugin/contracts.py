@@ -283,7 +283,7 @@ class Assessor(Component):
 
     @abstractmethod
     def draw(self, data: Views, labels: NDArray[Any], context: Context) -> Iterable[NDArray[Any]]:
-        """Sample other partitions of the data, each in proportion to its probability.
+        """Return a sample of other partitions, each drawn in proportion to its probability.
 
         Each item is a batch of shape (draws, nodes), with labels from 0 up. Labels need not match
         between draws.

@@ -42,8 +42,7 @@ def partial_correlation_network(
 ) -> nx.Graph:
     """Estimate the partial correlation network of a questionnaire's items.
 
-    The result is a networkx graph with a node for each item, and partial correlations as
-    ``weight``.
+    Returns a networkx graph with a node for each item, and partial correlations as ``weight``.
 
     Weights keep the signs of the raw items. Reverse-keyed items have the node attribute
     ``reverse_keyed=True``, which :func:`detect` honours. ``G.graph`` records what was done, and

@@ -54,7 +54,7 @@ class Truth:
 
     @classmethod
     def of(cls, truth: Any, nodes: Any) -> Truth:
-        """Convert known communities to a Truth with a row for each node.
+        """Return known communities as a Truth with a row for each node.
 
         Parameters
         ----------

@@ -10,12 +10,12 @@ import commdetect
 
 
 class LabelPropagation(commdetect.Method):
-    """Give each node the label with the most weight among its neighbours, until none changes."""
+    """Let each node take the label that weighs most among its neighbours, until none changes."""
 
     name = "propagation"
 
     max_sweeps: int = Field(default=100, ge=1)
-    """The maximum number of passes over the nodes."""
+    """The most passes over the nodes."""
 
     def run(self, data: commdetect.Graph, context: commdetect.Context) -> commdetect.Factors:
         import numpy as np  # Imported here, so that listing plugins stays quick.

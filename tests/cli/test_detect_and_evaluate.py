@@ -111,7 +111,7 @@ def test_labels_are_neither_markup_nor_escapes(run):
         ("detect karate --beta", "--beta needs a value"),
         ("detect karate -m dials --beta 1", "dials has no option 'beta'"),
         ("detect karate -m dssnmf --p 3", "p=3"),
-        ("detect karate --ranks 2,4", "must fall"),
+        ("detect karate --ranks 2,4", "must decrease"),
         ("detect karate --ranks many", "whole number"),
         ("detect karate --seed x", "--seed"),
         ("detect karate --delimiter ;", "--delimiter is for files"),

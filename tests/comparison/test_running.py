@@ -176,7 +176,7 @@ def test_the_main_metric_suits_the_truth():
         ({"methods": "leiden(resolution=[])"}, "grid for resolution is empty"),
         ({"methods": "leiden(resolution=1"}, "Cannot read"),
         ({"methods": "leiden(seed=1)"}, "same seeds"),
-        ({"methods": "leiden(ranks=2)"}, "cannot be told ranks"),
+        ({"methods": "leiden(ranks=2)"}, "does not take ranks"),
         ({"methods": "networkx.nothing"}, "cannot be imported"),
         ({"methods": nx.community.k_clique_communities}, "missing a required argument: 'k'"),
         ({"metrics": "amy"}, "Did you mean 'ami'"),

@@ -109,7 +109,7 @@ def test_an_open_order_of_day_and_month_is_a_question():
 @pytest.mark.parametrize(
     ("times", "options", "message"),
     [
-        (["25/02/2018", "02/25/2018"], {}, "Row 1: .* another order"),
+        (["25/02/2018", "02/25/2018"], {}, "Row 1: .* a different order"),
         (["02/03/2018", "02/25/2018"], {"time_format": "day-first"}, "Row 1: .* does not fit"),
         (["2018-02-25"], {"time_format": "%d.%m.%Y"}, "Row 0: .* does not fit"),
         (["2018-02-25"], {"time_format": "dd/mm"}, "must be 'day-first'"),

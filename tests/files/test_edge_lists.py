@@ -228,7 +228,7 @@ def test_a_bad_line_gets_its_file_name_and_number(line, message, above, write, m
         ("source,target\n", "no rows"),
         ("#a #b\n", "--comments none"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cut off"),
-        (b"PK\x03\x04 and no more", "no readable xlsx"),
+        (b"PK\x03\x04 and no more", "not a readable xlsx"),
     ],
 )
 def test_a_file_without_a_graph(content, message, write):

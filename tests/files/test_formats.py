@@ -135,7 +135,10 @@ def test_a_weight_that_is_no_number_names_its_edge(format, weight, write):
         ("*Vertices 2\n*Edges\n1 2\n*Arcs\n\n1 3\n", "line 6: Expected a vertex from 1 to 2"),
         ("*Multilayer\n1 1 1 2\n1 1 2 2\n", "line 3: Edges between layers"),
         ("*Vertices 4\n*Bipartite 3\n1 2\n", "line 2: It declares two modes"),
-        ("*Vertices\n1 a\n*States\n1 1\n*Links\n1 1\n", "line 3: .states is no section"),
+        (
+            "*Vertices\n1 a\n*States\n1 1\n*Links\n1 1\n",
+            "line 3: .states is not a supported section",
+        ),
         ("*Vertices\n*Matrix\n0 1\n1 0\n", "line 2: The matrix must have 0 × 0"),
         (",a,b,All\na,0,2,2\nb,3,0,3\nAll,3,2,5\n", "'All' sums up"),
         ("#TYPE\nmultiplex\n#EDGES\na,b\n", "line 4: Expected actor,actor,layer"),

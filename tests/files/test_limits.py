@@ -37,7 +37,7 @@ def test_a_very_long_line(write, monkeypatch):
 
 
 def test_a_gzip_file_of_next_to_nothing(write, monkeypatch):
-    monkeypatch.setattr(limits, "_ALWAYS_UNPACKED", 2**20)
+    monkeypatch.setattr(limits, "_UNCHECKED_BYTES", 2**20)
     with pytest.raises(FileError, match="200 times its size"):
         read_graph(write(gzip.compress(b"graph [" + b" " * 2**25 + b"]")))
 
@@ -55,5 +55,5 @@ def test_another_attribute_on_each_node(write):
 def test_a_saved_result_of_empty_lists(tmp_path):
     with zipfile.ZipFile(tmp_path / "saved", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("result.json", f"[{'[],' * 1_100_000}[]]")
-    with pytest.raises(FileError, match="next to nothing"):
+    with pytest.raises(FileError, match="almost empty"):
         commdetect.load(tmp_path / "saved")

@@ -12,7 +12,7 @@ import commdetect
 from commdetect import OptionError, indicator
 from commdetect.base.text import short_labels
 from commdetect.cli import main
-from commdetect.results.traits import _chance_of_at_least
+from commdetect.results.traits import _hypergeometric_tail
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +64,7 @@ def test_the_tail_is_scipys(n):
     mean = size * total / n
     hits = np.minimum(np.ceil(mean + 3 * rng.random(100) * mean**0.5), np.minimum(size, total))
     expected = hypergeom.sf(hits - 1, n, size, total)
-    np.testing.assert_allclose(_chance_of_at_least(n, hits, size, total), expected, rtol=1e-8)
+    np.testing.assert_allclose(_hypergeometric_tail(n, hits, size, total), expected, rtol=1e-8)
 
 
 def test_numbers_tags_and_gaps(cliques):

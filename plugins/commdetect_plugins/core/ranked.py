@@ -17,7 +17,7 @@ from .quotient import QuotientGraph
 
 # Polishing stops once a round adds less than this share to the likelihood.
 _TOLERANCE = 0.005
-# The number of attempts is this budget of matrix entries over the graph's, up to a maximum.
+# A graph gets as many attempts as fit in this budget of matrix entries, up to a maximum.
 _ENTRY_BUDGET = 2_000_000
 _MAX_ATTEMPTS = 8
 # In some attempts, a merge gets this bonus for each end of an edge that it brings inside.

@@ -59,7 +59,7 @@ def _background(graph: Graph) -> float:
 
 
 def _seeds(graph: Graph, edges: Cliques, rank: int, context: Context) -> csr_array:
-    """Return seed neighbourhoods of low conductance: local minima first, centres not adjacent."""
+    """Return seed neighbourhoods of low conductance: local minima first, with centres apart."""
     n, adjacency = graph.n_nodes, graph.adjacency
     degrees = adjacency.sum(axis=1)
     inside = degrees.copy()

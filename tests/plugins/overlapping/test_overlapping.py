@@ -39,7 +39,7 @@ def test_planted_overlap_is_found(method, least):
 @pytest.mark.parametrize("k", [3, 4, 5, 9])
 @pytest.mark.parametrize("batch", [50, 2**20])
 def test_clique_percolation_is_that_of_networkx(monkeypatch, k, batch):
-    monkeypatch.setattr(cliques, "_CANDIDATES_A_BATCH", batch)
+    monkeypatch.setattr(cliques, "_CANDIDATES_PER_BATCH", batch)
     expected = groups(nx.community.k_clique_communities(RANDOM, k))
     expected |= groups([node] for node in set(RANDOM).difference(*expected))
     assert groups(detect(RANDOM, "clique-percolation", k=k).communities) == expected

@@ -160,7 +160,7 @@ def mean_ranks(frame: pd.DataFrame) -> pd.DataFrame:
 def friedman(frame: pd.DataFrame, metric: str | None = None) -> Friedman | None:
     """Test whether the methods' mean ranks by one metric differ (Friedman's test).
 
-    It returns None if there are fewer than 5 data sets or 3 methods.
+    Returns a :class:`Friedman`, or None if there are fewer than 5 data sets or 3 methods.
 
     Failed runs are left out: the test covers the methods and data sets of :func:`mean_ranks`.
 

@@ -104,7 +104,7 @@ def test_slpa_gives_connected_communities_of_which_none_holds_another():
 
 @pytest.mark.parametrize("most_entries", [2, 32])
 def test_bigclam_lowers_the_stated_loss(monkeypatch, most_entries):
-    monkeypatch.setattr(bigclam, "_MOST_ENTRIES", most_entries)
+    monkeypatch.setattr(bigclam, "_MAX_ENTRIES", most_entries)
     graph = as_graph(nx.les_miserables_graph()).unit_scaled()
     result = detect(graph, "bigclam", ranks=6)
     factor, weights = result.best.factor.toarray(), graph.adjacency.toarray()

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from ..ratings.network import Estimate
     from ..resampling import Stability
 
-_MOST_BRIDGES = 5
+_MAX_BRIDGES = 5
 _LISTS = ("items", "exclude", "missing_codes", "scale", "reverse_keyed")
 _PYTHON_OPTION = re.compile(rf"\b({'|'.join(_LISTS)}|missing|gamma|n)=(?:\[(.*?)\](?=[ .]))?")
 
@@ -196,7 +196,7 @@ def _as_flag(option: re.Match[str]) -> str:
 
 def _findings(items: DataFrame, stability: Stability | None) -> Iterator[str]:
     for measure in ("shared_membership", "bridge_strength"):
-        top = items[items[measure] >= 0.005].nlargest(_MOST_BRIDGES, measure)
+        top = items[items[measure] >= 0.005].nlargest(_MAX_BRIDGES, measure)
         if len(top):
             names = (f"{row['node']} {row[measure]:.2f}" for _, row in top.iterrows())
             yield f"Bridge nodes by {measure.replace('_', ' ')}: {', '.join(names)}"

@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 # Control characters, line separators, and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 # Above this many nodes, only the leading members of the largest communities are printed.
-_MOST_NODES = 300
-_MOST_COMMUNITIES = 20
-_MOST_MEMBERS = 15
-_MOST_SUMMARIZED = 50
+_MAX_NODES = 300
+_MAX_COMMUNITIES = 20
+_MAX_MEMBERS = 15
+_MAX_SUMMARIZED = 50
 
 
 def printable(value: object) -> str:
@@ -63,7 +63,7 @@ def print_summary(summary: DataFrame) -> None:
     """Print the largest communities of a summary, each with its leaders and attributes."""
     from ..base.wording import counted
 
-    listed = summary.nlargest(_MOST_SUMMARIZED, "size").sort_index()
+    listed = summary.nlargest(_MAX_SUMMARIZED, "size").sort_index()
     for number, row in listed.to_dict("index").items():
         facts = [counted(row["size"], "node")]
         shares = ("density", "conductance", "stability")
@@ -86,11 +86,11 @@ def _community_lines(profiles: Profiles, where: str) -> Iterator[str]:
     from ..base.wording import counted
 
     level, sizes = profiles.level, profiles.sizes
-    shared, whole = set(level.overlapping), len(level.nodes) <= _MOST_NODES
-    listed = sorted(np.argsort(-sizes, kind="stable")[: None if whole else _MOST_COMMUNITIES])
+    shared, whole = set(level.overlapping), len(level.nodes) <= _MAX_NODES
+    listed = sorted(np.argsort(-sizes, kind="stable")[: None if whole else _MAX_COMMUNITIES])
     yield f"Communities{where}{' (* also in another)' if shared else ''}:"
 
-    leaders = profiles.leaders(_MOST_NODES if whole else _MOST_MEMBERS)
+    leaders = profiles.leaders(_MAX_NODES if whole else _MAX_MEMBERS)
     digits, size_width = len(str(listed[-1])), len(counted(int(sizes.max()), "node"))
     for community in listed:
         size, title = int(sizes[community]), profiles.titles[community]
@@ -105,7 +105,7 @@ def _community_lines(profiles: Profiles, where: str) -> Iterator[str]:
 
     if len(sizes) > len(listed):
         yield f"These are the {len(listed)} largest of {len(sizes):,}. --out FILE.csv lists all."
-    elif not whole and sizes.max() > _MOST_MEMBERS:
+    elif not whole and sizes.max() > _MAX_MEMBERS:
         yield "--out FILE.csv lists every member."
 
 

@@ -31,7 +31,7 @@ from .common import (
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_MOST_EVENTS = 100
+_MAX_EVENTS = 100
 _FOR_TRACK = ("source", "target", "weight", "layer", "bipartite")
 EventsOption = Annotated[
     str | None, panel_option("Writing", "FILE", "A CSV of the events; - for standard output.")
@@ -165,10 +165,10 @@ def _with_text_ids(events: DataFrame) -> DataFrame:
 
 
 def _print_events(events: DataFrame) -> None:
-    for row in _with_text_ids(events.head(_MOST_EVENTS)).to_dict("records"):
+    for row in _with_text_ids(events.head(_MAX_EVENTS)).to_dict("records"):
         ids = " -> ".join(filter(None, [row["before"], row["after"]]))
         print(printable(f"  {row.get('time', '')}  {row['event']:<7} {ids}"))
-    if len(events) > _MOST_EVENTS:
-        print(f"These are the first {_MOST_EVENTS} of {len(events):,}. --events-out lists all.")
+    if len(events) > _MAX_EVENTS:
+        print(f"These are the first {_MAX_EVENTS} of {len(events):,}. --events-out lists all.")
     elif events.empty:
         print("No community was born, died, merged or split.")

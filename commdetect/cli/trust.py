@@ -18,7 +18,7 @@ from .common import (
 from .evaluate import TruthFile
 from .printing import print_table
 
-_MOST_NODES = 20
+_MAX_NODES = 20
 TableOption = Annotated[
     str | None,
     panel_option("Writing", "FILE", "The table as .csv; - for standard output.", "--out", "-o"),
@@ -67,6 +67,6 @@ def nodes(result: SavedArgument, level: LevelOption = None, out: TableOption = N
         write_csv(table, out)
         return
     shown = table[["node", "community", "confidence", "role", "outlier_score"]]
-    print_table(shown.sort_values("confidence", kind="stable").head(_MOST_NODES))
-    if len(table) > _MOST_NODES:
-        print(f"The {_MOST_NODES} least confident of {len(table):,}. --out FILE.csv lists all.")
+    print_table(shown.sort_values("confidence", kind="stable").head(_MAX_NODES))
+    if len(table) > _MAX_NODES:
+        print(f"The {_MAX_NODES} least confident of {len(table):,}. --out FILE.csv lists all.")

@@ -25,7 +25,7 @@ from .statistics import (
 )
 
 NOTHING = "–"
-_MOST_NAMED = 4
+_MAX_NAMED = 4
 
 
 def summary_table(frame: pd.DataFrame) -> pd.DataFrame:
@@ -179,7 +179,7 @@ def printable(text: object) -> str:
 
 
 def _listed(names: Any) -> str:
-    return first_few(names, _MOST_NAMED)
+    return first_few(names, _MAX_NAMED)
 
 
 def _with_spread(mean: float, sd: float) -> str:

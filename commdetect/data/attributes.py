@@ -28,7 +28,7 @@ SIDE = "bipartite"
 Columns = dict[str, list[Any]]
 """A value for each node or edge, by name. None stands for no value."""
 
-_MOST_RARE = 100
+_MAX_RARE = 100
 SCALARS = str | Real | np.bool_ | date | None
 _SECOND_SIDE = {0: False, 1: True, "0": False, "1": True, "false": False, "true": True}
 
@@ -41,7 +41,7 @@ def as_columns(records: Sequence[Mapping[Any, Any]], defaults: Mapping[Any, Any]
     """
     counts = Counter(chain(chain.from_iterable(records), defaults))
     rare = [name for name, count in counts.most_common() if 10 * count < len(records)]
-    dropped = set(rare[_MOST_RARE:])
+    dropped = set(rare[_MAX_RARE:])
     columns = {}
     for name in counts:
         if name not in dropped:

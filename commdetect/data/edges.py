@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 # Beyond this, labels are not typed by hand, so differences in case are taken as intended.
-_MOST_TYPED = 10_000
+_MAX_TYPED = 10_000
 
 
 @dataclass(eq=False)
@@ -86,7 +86,7 @@ class EdgeTable:
 
     def graphs(self) -> Graph | dict[str, Graph]:
         """Return the graph, or one for each layer. An edge whose weight is NaN gets weight 1."""
-        of_nodes = near_twins(self.nodes, "nodes", loosely=len(self.nodes) <= _MOST_TYPED)
+        of_nodes = near_twins(self.nodes, "nodes", loosely=len(self.nodes) <= _MAX_TYPED)
         self.notes += filter(None, (of_nodes, near_twins(self.layers, "layers", loosely=True)))
         if self.weights is not None and (unset := np.isnan(self.weights)).any():
             if unset.all():

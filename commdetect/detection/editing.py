@@ -28,7 +28,7 @@ Move = Callable[[Ints, Ints], Ints]
 # Two secondary memberships can sum to more than the main one when their communities merge. The sum
 # is then capped at this fraction of the main one.
 _SECONDARY_CAP = 0.99
-_MOST_NAMED = 8
+_MAX_NAMED = 8
 
 
 def split(result: Result, community: int, level: Level, options: Mapping[str, Any]) -> Result:
@@ -47,7 +47,7 @@ def split(result: Result, community: int, level: Level, options: Mapping[str, An
     parts = np.where(is_member, parts.clip(min=0), nearest_part)
     depth, levels = result.levels.index(level), list(result.levels)
     levels[: depth + 1] = [_cut(each, is_member, parts) for each in levels[: depth + 1]]
-    numbers = first_few(np.unique(levels[depth].primary[is_member]), _MOST_NAMED)
+    numbers = first_few(np.unique(levels[depth].primary[is_member]), _MAX_NAMED)
     return _edited(result, levels, depth, f"community {community} was split into {numbers}")
 
 
@@ -69,7 +69,7 @@ def merge(result: Result, communities: Iterable[int], level: Level) -> Result:
     for above in range(depth + 1, len(levels)):
         ancestor = (result.levels[above - 1].parents or [])[ancestor]
         levels[above] = _gathered(levels[above], is_member, ancestor)
-    change = f"communities {first_few(numbers, _MOST_NAMED)} were merged"
+    change = f"communities {first_few(numbers, _MAX_NAMED)} were merged"
     return _edited(result, levels, depth, change)
 
 

@@ -17,8 +17,8 @@ from .canvas import LITERAL, axes, explain, frameless, remark
 from .colours import NEUTRAL, SHADES
 from .order import sizes_of
 
-_MOST_NAMED = 40
-_MOST_TIMES = 16
+_MAX_NAMED = 40
+_MAX_TIMES = 16
 _HALF_WIDTH = 0.06
 
 
@@ -58,7 +58,7 @@ def timeline(timeline: Timeline, ax: Axes | None = None) -> Axes:
     draw_bars(ax, columns, _HALF_WIDTH)
 
     frameless(ax)
-    ticks = range(0, len(results), -(-len(results) // _MOST_TIMES))
+    ticks = range(0, len(results), -(-len(results) // _MAX_TIMES))
     texts = short_labels((time_texts(timeline)[x] for x in ticks), 20)
     slant: dict[str, Any] = (
         {"rotation": 35, "ha": "right"} if len(ticks) * max(map(len, texts)) > 60 else {}
@@ -66,7 +66,7 @@ def timeline(timeline: Timeline, ax: Axes | None = None) -> Axes:
     ax.set_xticks(ticks, texts, **slant, **LITERAL)
     ax.set_xlim(-0.3, len(results) - 0.7)
     if any(NEUTRAL in column.colours for column in columns):
-        remark(ax, [f"Grey bars gather single nodes, and all but the {_MOST_NAMED} largest."])
+        remark(ax, [f"Grey bars gather single nodes, and all but the {_MAX_NAMED} largest."])
     return ax
 
 
@@ -84,7 +84,7 @@ def lasting_colours(timeline: Timeline) -> dict[int, str]:
     totals: Counter[int] = Counter()
     for result in timeline.results:
         totals.update(dict(zip(result.best.ids, (sizes_of(result.best) - 1).tolist(), strict=True)))
-    largest = [lasting for lasting, _ in (+totals).most_common(_MOST_NAMED)]
+    largest = [lasting for lasting, _ in (+totals).most_common(_MAX_NAMED)]
     return dict(zip(largest, SHADES.T.ravel().tolist(), strict=False))
 
 

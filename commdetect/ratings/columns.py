@@ -30,7 +30,7 @@ _QUALTRICS_RECORD = re.compile(
 _HIGHEST_RATING = 100
 # The share of a column's cells that must be on the scale. Free text may match it occasionally.
 _MIN_SHARE_ON_SCALE = 0.1
-_MOST_LISTED = 12
+_MAX_LISTED = 12
 
 
 def as_table(data: Any) -> pd.DataFrame:
@@ -57,7 +57,7 @@ def named(option: str, names: Any, known: Sequence[Hashable]) -> list[Hashable]:
 
 
 def listed(names: Iterable[Hashable]) -> str:
-    return first_few(names, _MOST_LISTED)
+    return first_few(names, _MAX_LISTED)
 
 
 def item_columns(

@@ -17,9 +17,9 @@ MOST_CATEGORIES = 11
 _LIMIT = 0.999
 _FAR = 10.0  # Stands for an infinite threshold.
 _NEARLY_ZERO = 1e-12
-_LEAST_PROBABILITY = 1e-15  # Smaller differences of the CDF are rounding error.
+_MIN_PROBABILITY = 1e-15  # Smaller differences of the CDF are rounding error.
 _TOLERANCE = 1e-7
-_MOST_STEPS = 60
+_MAX_STEPS = 60
 
 
 def polychoric(answers: Array, ordinal: NDArray[np.bool_]) -> Array:
@@ -73,11 +73,11 @@ def _maximize(tables: Array, row_cuts: Array, column_cuts: Array, start: Array) 
     low, high = np.full_like(rho, -_LIMIT), np.full_like(rho, _LIMIT)
     last_step = np.full_like(rho, np.inf)
     at = np.flatnonzero(~np.isnan(rho))
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         if not len(at):
             break
         counts, corners = tables[at], (row_cuts[at], column_cuts[at], rho[at, None, None])
-        probability = np.maximum(_cells(bivariate_cdf(*corners)), _LEAST_PROBABILITY)
+        probability = np.maximum(_cells(bivariate_cdf(*corners)), _MIN_PROBABILITY)
         slope = _cells(_bivariate_density(*corners))  # The density is the cdf's derivative in ρ.
         score = (counts * slope / probability).sum(axis=(1, 2))
         information = counts.sum(axis=(1, 2)) * (slope**2 / probability).sum(axis=(1, 2))

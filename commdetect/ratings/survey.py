@@ -19,7 +19,7 @@ from .polychoric import MOST_CATEGORIES, polychoric
 _EXACT = 1e-10
 # The share of a mean score's variance that may come from its rounding in the file.
 _ROUNDED = 1e-4
-_LEAST_SHARED = 3
+_MIN_SHARED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,7 @@ def read_survey(
     items, ordinal = kept.columns.tolist(), (kept.nunique() <= MOST_CATEGORIES).to_numpy()
     survey = Survey(items, kept.to_numpy(), correlation, ordinal)
     shared = survey.shared()
-    for first, second in np.argwhere(np.isnan(kept.corr(min_periods=_LEAST_SHARED).to_numpy())):
+    for first, second in np.argwhere(np.isnan(kept.corr(min_periods=_MIN_SHARED).to_numpy())):
         if first != second:
             raise GraphError(
                 f"Items {items[first]!r} and {items[second]!r} have no correlation: too few "
@@ -131,7 +131,7 @@ def _without_redundant(answers: pd.DataFrame, left_out: dict[Hashable, str]) -> 
     if len(answers) > len(names):  # Among fewer people, items agree by chance.
         for name in answers.columns[answers.nunique() < 2]:
             left_out[name] = "the same answer from everyone"
-        alike = answers.corr(min_periods=max(len(answers) // 2, _LEAST_SHARED)).abs().to_numpy()
+        alike = answers.corr(min_periods=max(len(answers) // 2, _MIN_SHARED)).abs().to_numpy()
         for first, copy in np.argwhere(np.triu(alike > 1 - _EXACT, 1)):
             left_out.setdefault(names[copy], f"a duplicate of {names[first]}")
     kept = [name for name in names if name not in left_out]

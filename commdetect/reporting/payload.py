@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 # Beyond this, a page is slow to open. Nodes and members have no limit.
 MAX_EDGES = 5_000_000
-_LEAST_WEAK_TIE = 0.005
+_MIN_WEAK_TIE = 0.005
 _SEVEN_DIGITS = np.uint64(0xFFFF_FFFF_FF00_0000)
 
 
@@ -111,7 +111,7 @@ def _memberships(result: Result, depth: int, order: Indices) -> dict[str, Any]:
     by_node = csr_array((ranks, level.cover.indices, level.cover.indptr), level.cover.shape)
     ties = level.memberships[order].tocoo()
     places = by_node[order[ties.row], ties.col].astype(np.int64)
-    kept = (places > 0) | (ties.data >= _LEAST_WEAK_TIE)
+    kept = (places > 0) | (ties.data >= _MIN_WEAK_TIE)
     return {
         "primary": level.primary[order],
         "counts": np.bincount(ties.row[kept], minlength=len(order)),

@@ -11,7 +11,7 @@ from ..base.wording import counted
 from ..data.views import Views
 from ..results.result import Result
 
-_MOST_NAMED = 8
+_MAX_NAMED = 8
 
 
 def describe_input(result: Result) -> str:
@@ -38,7 +38,7 @@ def describe_level(result: Result, depth: int) -> list[str]:
     if len(sizes) > 1:
         shared = level.overlapping
         who = counted(len(shared), "node belongs", "nodes belong") if shared else "No node belongs"
-        names = f": {listed(shared)}" if 0 < len(shared) <= _MOST_NAMED else ""
+        names = f": {listed(shared)}" if 0 < len(shared) <= _MAX_NAMED else ""
         sentences.append(f"{who} to more than one{names}.")
         edges = result.graph.attraction
         inside = edges.data @ (
@@ -70,7 +70,7 @@ def _carriers(result: Result, depth: int) -> list[str]:
     if layers is None or not isinstance(data, Views):
         return []
     said = []
-    for name in [view.name for view in data.views if view.is_graph][:_MOST_NAMED]:
+    for name in [view.name for view in data.views if view.is_graph][:_MAX_NAMED]:
         carried = [number for number, names in enumerate(layers) if name in names]
         what = f"{'community' if len(carried) == 1 else 'communities'} {listed(carried)}"
         said.append(f"“{name}” carries {what if carried else 'none'}")
@@ -80,6 +80,6 @@ def _carriers(result: Result, depth: int) -> list[str]:
 def listed(labels: Iterable[object]) -> str:
     """Return "a, b and c", with a count in place of the end of a long list."""
     names = short_labels(labels, 60)
-    if len(names) > _MOST_NAMED:
-        names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED:,} more"]
+    if len(names) > _MAX_NAMED:
+        names[_MAX_NAMED:] = [f"{len(names) - _MAX_NAMED:,} more"]
     return " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Table: TypeAlias = list[dict[str, Any]]
 
 MOST_BRIDGES = 2000
-_MOST_TRAITS = 3
+_MAX_TRAITS = 3
 
 
 def level_tables(
@@ -108,7 +108,7 @@ def _communities(
         carriers = [", ".join(map(str, profiles.layers[at])) for at in rows]
         table.append(_column("Carried by", "text", carriers))
     if any(profiles.traits):
-        traits = ["; ".join(map(str, profiles.traits[at][:_MOST_TRAITS])) for at in rows]
+        traits = ["; ".join(map(str, profiles.traits[at][:_MAX_TRAITS])) for at in rows]
         table.append(_column("Set apart by", "text", traits))
     return [*table, _column("Leading members", "members", rows)]
 

@@ -20,7 +20,7 @@ from ..results.timeline import Timeline
 from .document import picture, write_page
 from .payload import packed
 
-_MOST_MOVERS = 5
+_MAX_MOVERS = 5
 
 
 def write_timeline_report(
@@ -120,7 +120,7 @@ def _events(
             events.append(
                 row
                 | {"before": _named(before, windows), "after": _named(after, windows)}
-                | {"count": len(moved), "movers": [labels[at] for at in moved[:_MOST_MOVERS]]}
+                | {"count": len(moved), "movers": [labels[at] for at in moved[:_MAX_MOVERS]]}
             )
             ends = {"from": origins[moved] + 1, "to": destinations[moved] + 1}
             moves.append({"step": step, "kind": row["event"], "nodes": moved, **ends})

@@ -19,7 +19,7 @@ LEAST_STABILITY = 0.5
 """A community is doubtful below this stability."""
 LEAST_CONFIDENCE = 75
 """In percent: a node is doubtful if it is misplaced more often than one time in four."""
-_MOST_NAMED = 8
+_MAX_NAMED = 8
 
 
 def doubtful_communities(level: Level) -> NDArray[np.bool_]:
@@ -42,7 +42,7 @@ def describe_doubts(result: Result, depth: int) -> str:
         ([level.nodes[at] for at in nodes.tolist()], len(level.nodes), "node", "nodes"),
     ):
         if found:
-            names = f" ({listed(found)})" if len(found) <= _MOST_NAMED else ""
+            names = f" ({listed(found)})" if len(found) <= _MAX_NAMED else ""
             parts.append(f"{len(found):,} of {counted(total, *nouns)}{names}")
     return f"Doubtful at this level: {', and '.join(parts)}." if parts else ""
 

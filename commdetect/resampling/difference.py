@@ -41,7 +41,7 @@ _NO_PEOPLE = (
     "A correlation matrix has no people to permute. Pass ratings, with one row for each person."
 )
 _ALPHA = 0.05
-_MOST_LISTED = 10
+_MAX_LISTED = 10
 # The smallest sample whose correlations are used.
 _MIN_PEOPLE = 4
 # Statistics that differ by less than this are tied.
@@ -77,7 +77,7 @@ class NetworkDifference:
             lines.append(f"  {name}: p = {p_value:.2g} ({_TESTS[str(name)]} is {statistic:.3f})")
         found = self.edges[self.edges["p_value"] <= _ALPHA]
         lines.append(f"  edges with a corrected p ≤ {_ALPHA}: {len(found) or 'none'}")
-        for x in found.nsmallest(_MOST_LISTED, "p_value").itertuples():
+        for x in found.nsmallest(_MAX_LISTED, "p_value").itertuples():
             weights = f"{x.weight_a:.2f} against {x.weight_b:.2f}"
             lines.append(f"    {x.source} – {x.target}: {weights}, p = {x.p_value:.2g}")
         return "\n".join([*lines, *(f"  {note}" for note in self.notes)])

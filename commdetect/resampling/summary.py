@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from ..results.result import Result
 
-_MOST_LISTED = 5
+_MAX_LISTED = 5
 # A node is listed as unstable if it keeps its community in less than this share of the runs.
 _UNSURE = 0.75
 
@@ -77,14 +77,14 @@ class Stability:
             size = counted(row.n_communities, "community", "communities")
             mark = " (best)" if row.best and len(self.levels) > 1 else ""
             lines.append(f"  level {row.level}: {size}, stability {row.stability:.2f}{mark}")
-            counts = self.counts[self.counts["level"] == row.level].nlargest(_MOST_LISTED, "runs")
+            counts = self.counts[self.counts["level"] == row.level].nlargest(_MAX_LISTED, "runs")
             found = ", ".join(
                 f"{c.n_communities:,} in {counted(c.runs, 'run')}" for c in counts.itertuples()
             )
             lines.append(f"    communities found: {found}")
             nodes = self.nodes[self.nodes["level"] == row.level]
             unsure = nodes[nodes["same_community"] < _UNSURE].nsmallest(
-                _MOST_LISTED, "same_community"
+                _MAX_LISTED, "same_community"
             )
             if len(unsure):
                 names = ", ".join(f"{n.node} {n.same_community:.0%}" for n in unsure.itertuples())

@@ -14,7 +14,7 @@ from .result import Result
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_MOST_NOTES = 20
+_MAX_NOTES = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,8 +42,8 @@ class Timeline:
             else f"At time {first_few(own, 3)}: {note}"
             for note, own in times.items()
         ]
-        if (n_more := len(notes) - _MOST_NOTES) > 0:
-            notes[_MOST_NOTES:] = [f"The windows' own results have {counted(n_more, 'more note')}."]
+        if (n_more := len(notes) - _MAX_NOTES) > 0:
+            notes[_MAX_NOTES:] = [f"The windows' own results have {counted(n_more, 'more note')}."]
         return tuple(notes)
 
     def to_frame(self, *, confidence: bool = False) -> DataFrame:

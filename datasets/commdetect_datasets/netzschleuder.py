@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _WEIGHTS = ("weight", "value")
-_MOST_LISTED = 12
+_MAX_LISTED = 12
 
 
 class Netzschleuder(Downloaded):
@@ -124,4 +124,4 @@ def _table(archive: Path, name: str, text_column: str | None = None) -> DataFram
 
 def _listed(names: Any) -> str:
     names = list(names)
-    return ", ".join(names[:_MOST_LISTED] + (["…"] if names[_MOST_LISTED:] else [])) or "none"
+    return ", ".join(names[:_MAX_LISTED] + (["…"] if names[_MAX_LISTED:] else [])) or "none"

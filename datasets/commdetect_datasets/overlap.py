@@ -21,8 +21,8 @@ Proposal = Callable[[int], tuple[Integers, Integers]]
 # Edge ends are drawn from an array that repeats each membership in proportion to its weight. A
 # membership of average weight has this many copies.
 _TICKETS = 8
-_LEAST_DRAW = 10_000
-_LEAST_FRESH_SHARE = 0.001
+_MIN_DRAW = 10_000
+_MIN_FRESH_SHARE = 0.001
 
 
 def overlapping_communities(spec: PlantedOverlap) -> Sample:
@@ -86,9 +86,9 @@ def _distinct_edges(
 ) -> Integers:
     """Draw edges, and draw again for each loop or repeat, until there are ``wanted``."""
     found, fresh_share = np.empty(0, dtype=np.int64), 1.0
-    while len(found) < wanted and fresh_share > _LEAST_FRESH_SHARE:
+    while len(found) < wanted and fresh_share > _MIN_FRESH_SHARE:
         missing = wanted - len(found)
-        count = min(int(missing / fresh_share), wanted) + _LEAST_DRAW
+        count = min(int(missing / fresh_share), wanted) + _MIN_DRAW
         first, second = propose(count)
         codes = np.sort(encode(first, second, spec.nodes)[first != second])
         codes = codes[(np.diff(codes, prepend=-1) > 0) & ~contains(found, codes)]

@@ -26,7 +26,7 @@ _TIME = re.compile(
 # A column with only such round numbers holds amounts, not times.
 _ROUND = re.compile(r"\d{1,3}0{7,}(\.0*)?")
 _WHOLE = re.compile(r"[-+]?\d+([.,]0*)?")
-_MOST_SHOWN = 16
+_MAX_SHOWN = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,4 +131,4 @@ class Column:
 
 def shown(columns: Iterable[Column]) -> str:
     """Return a sentence that lists the columns, with a few values of each."""
-    return f"The columns are {first_few(columns, _MOST_SHOWN)}."
+    return f"The columns are {first_few(columns, _MAX_SHOWN)}."

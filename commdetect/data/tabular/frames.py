@@ -22,8 +22,8 @@ from .roles import EdgeOptions, Roles, Unsettled, choose_roles
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
 
-_MOST_UNNAMED_COLUMNS = 4
-_MOST_LOOPS = 0.1
+_MAX_UNNAMED_COLUMNS = 4
+_MAX_LOOPS = 0.1
 
 
 class UnsettledTable(GraphError):
@@ -68,11 +68,11 @@ def _lists_edges(frame: DataFrame) -> bool:
     if any(kind.kind not in "biuf" for kind in frame.dtypes):
         return len(header) >= 2
     # A few columns of nothing but numbers may be edges too, if they start like edges.
-    if not 2 <= len(header) <= _MOST_UNNAMED_COLUMNS or frame.index.dtype.kind not in "iu":
+    if not 2 <= len(header) <= _MAX_UNNAMED_COLUMNS or frame.index.dtype.kind not in "iu":
         return False
     first, second = frame.iloc[:SAMPLE_ROWS, :2].to_numpy(np.float64, na_value=np.nan).T
     are_whole = not (np.any(first % 1 > 0) or np.any(second % 1 > 0))
-    return are_whole and int(np.sum(first == second)) <= max(1, _MOST_LOOPS * len(first))
+    return are_whole and int(np.sum(first == second)) <= max(1, _MAX_LOOPS * len(first))
 
 
 def table_edges(data: Any, options: EdgeOptions) -> EdgeTable:

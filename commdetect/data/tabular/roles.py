@@ -13,7 +13,7 @@ from .ends import MIN_EVIDENCE_LABELS, Ends, find_ends
 from .names import DEFAULT_LAYER, DEFAULT_WEIGHT, Unstated
 
 _THINGS = ("item", "movie", "film", "product", "book", "song", "event", "word", "group")
-_MOST_OFFERED = 6
+_MAX_OFFERED = 6
 _ROLES = ("source", "target", "weight", "layer")
 
 
@@ -132,7 +132,7 @@ def _with_header(columns: list[Column], header: list[str], options: EdgeOptions)
     amounts = [x for x in free() if _may_hold_weights(x, roles)]
     if not amounts:
         return roles
-    either = " or ".join(repr(column.name) for column in amounts[:_MOST_OFFERED])
+    either = " or ".join(repr(column.name) for column in amounts[:_MAX_OFFERED])
     choice = option("weight", amounts[0].name) if len(amounts) == 1 else "its name as weight="
     if not are_named:
         raise _ask(

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 # How many rows below the header may describe the columns, and how many at the end may be totals.
-_MOST_DESCRIPTIONS = 2
-_MOST_SUMMARIES = 5
+_MAX_DESCRIPTIONS = 2
+_MAX_SUMMARIES = 5
 
 
 def read_table(
@@ -173,7 +173,7 @@ def _may_number_items(cells: list[str], body: list[Row]) -> bool:
 def _skip_descriptions(table: Table, width: int) -> None:
     """Skip rows below the header that hold the wording of questions, or units."""
     columns = [
-        Column(x.position, None, x.cells[_MOST_DESCRIPTIONS:])
+        Column(x.position, None, x.cells[_MAX_DESCRIPTIONS:])
         for x in table.columns(None, width, SAMPLE_ROWS)
     ]
     below = set().union(*(column.labels for column in columns))
@@ -181,7 +181,7 @@ def _skip_descriptions(table: Table, width: int) -> None:
         x.position for x in columns if x.is_numeric or 0 < 4 * len(x.labels) <= len(x.cells)
     ]
     naming = {x.position for x in columns if len(x.labels) == len(x.cells)} - {*answered}
-    for row in table.head[:_MOST_DESCRIPTIONS]:
+    for row in table.head[:_MAX_DESCRIPTIONS]:
         cells = row.padded(width)
         texts = [cells[at] for at in answered if cells[at].lower() not in MISSING]
         # A row of units has no name of its own, and a dash where there is no unit.
@@ -198,7 +198,7 @@ def refuse_summaries(table: Table, numeric: list[Column]) -> None:
     for at, column in enumerate(numeric):
         known = {cell: table.numbers.value(cell) for cell in column.labels}
         values[:, at] = [known.get(cell, np.nan) for cell in column.cells]
-    for at in range(max(len(values) - _MOST_SUMMARIES, 0), len(values)):
+    for at in range(max(len(values) - _MAX_SUMMARIES, 0), len(values)):
         row, filled = table.head[at], np.isfinite(values[at])
         own, above = values[at, filled], np.nan_to_num(values[:at, filled])
         title = next(filter(None, row.cells))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from . import Spinglass
 
 # Components this small need no annealing, and on a single edge igraph's may never end.
-_MOST_QUENCHED_NODES = 3
+_MAX_QUENCHED_NODES = 3
 
 
 def label_propagation(graph: Graph, context: Context) -> Factors:
@@ -33,7 +33,7 @@ def spinglass(options: Spinglass, graph: Graph, context: Context) -> Factors:
 
     def annealed(component: Graph, number: int) -> list[int]:
         context.progress("Annealing", number, None)
-        if component.n_nodes <= _MOST_QUENCHED_NODES:
+        if component.n_nodes <= _MAX_QUENCHED_NODES:
             return [0] * component.n_nodes
         # igraph takes one component at a time. Scaling γ by the component's share of the weight
         # gives the same energy as in the whole graph.

@@ -13,7 +13,7 @@ from ..core.arrays import Floats, Ints, sums
 from .edges import at_ends, with_weights
 
 
-class Tally:
+class BlockWeights:
     """Each node's weight inside and outside its community, in arrays of shape (2, nodes).
 
     A node's weight to another is multiplied by the other's ``credit``, which is at most 1.

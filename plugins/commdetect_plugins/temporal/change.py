@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..core.arrays import Flags, Floats, sums
-from .blocks import Tally
+from .blocks import BlockWeights
 from .groups import Groups, Snapshot
 
 # The evidence must exceed the cost by this factor: each partition was fitted to the edges that test
@@ -34,7 +34,7 @@ def moves(past: Snapshot, now: Snapshot, fluctuation: float) -> tuple[Flags, Fla
         return proposed, np.zeros_like(proposed)
     # Two nodes that both move share the evidence of their pair.
     credit = np.where(proposed, 0.5, 1.0)
-    old, new = Tally(earlier, past.labels, credit), Tally(later, now.labels, credit)
+    old, new = BlockWeights(earlier, past.labels, credit), BlockWeights(later, now.labels, credit)
     for_new, for_old = (sums(groups.labels, x) for x in (_gains(new, old), _gains(old, new)))
     # Divide the evidence by the overdispersion: the group's share of its community's fluctuation,
     # or the dispersion of the window's own edges if that is larger.
@@ -43,7 +43,7 @@ def moves(past: Snapshot, now: Snapshot, fluctuation: float) -> tuple[Flags, Fla
     return proposed, proposed & (evidence > _MARGIN * groups.costs())[groups.labels]
 
 
-def _gains(own: Tally, rival: Tally) -> Floats:
+def _gains(own: BlockWeights, rival: BlockWeights) -> Floats:
     """Return how much better a graph's own model explains each node's edges than the rival's."""
-    under_rival = Tally(own.graph, rival.labels, own.credit)
+    under_rival = BlockWeights(own.graph, rival.labels, own.credit)
     return own.log_likelihoods(own.rates) - under_rival.log_likelihoods(rival.rates)

@@ -7,7 +7,7 @@ import numpy as np
 from commdetect import ratio
 
 from ..core.arrays import Floats, sums
-from .blocks import Tally
+from .blocks import BlockWeights
 from .groups import Groups, Snapshot
 
 # The median of a χ² variable with one degree of freedom.
@@ -33,11 +33,13 @@ class Fluctuation:
         groups = Groups(before, now)
         staying = groups.shared & groups.stays[groups.labels]
         credit = np.ones(len(staying))
-        tallies = (Tally(each.attraction(staying), groups.labels, credit) for each in (before, now))
+        blocks = (
+            BlockWeights(each.attraction(staying), groups.labels, credit) for each in (before, now)
+        )
         # An edge inside a community was counted at both of its ends.
         (a, b), (c, d) = (
             (sums(groups.labels, inside) / 2, sums(groups.labels, outside))
-            for inside, outside in (tally.observed for tally in tallies)
+            for inside, outside in (each.observed for each in blocks)
         )
         margins = (a + b) * (c + d) * (a + c) * (b + d)
         chi_squared = ratio((a + b + c + d) * (a * d - b * c) ** 2, margins)[margins > 0]

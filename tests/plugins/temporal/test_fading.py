@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_rand_score
 
 from commdetect import Bipartite, track
-from commdetect_plugins.temporal.blocks import Tally
+from commdetect_plugins.temporal.blocks import BlockWeights
 from commdetect_plugins.temporal.change import moves
 from commdetect_plugins.temporal.dispersion import Fluctuation
 from commdetect_plugins.temporal.groups import Snapshot
@@ -120,7 +120,9 @@ def test_the_test_upholds_real_moves_and_no_others(seed):
 def test_independent_edges_have_the_dispersion_of_a_coin(density):
     labels = np.arange(200, dtype=np.int32) // 50
     graph = blocks(np.random.default_rng(0), labels, density, density)
-    assert Tally(graph, labels, np.ones(200)).dispersion() == pytest.approx(1 - density, abs=0.02)
+    assert BlockWeights(graph, labels, np.ones(200)).dispersion() == pytest.approx(
+        1 - density, abs=0.02
+    )
 
 
 @pytest.mark.parametrize(("mixings", "bounds"), [([0.03], (0.2, 1.2)), ([0.01, 0.05], (200, 400))])

@@ -17,22 +17,24 @@ from .canvas import LITERAL, axes, explain, frameless, remark
 from .colours import NEUTRAL, SHADES
 from .order import sizes_of
 
-_MOST_NAMED = 40
-_MOST_TIMES = 16
+_MAX_NAMED = 40
+_MAX_TIMES = 16
 _HALF_WIDTH = 0.06
 
 
 def timeline(timeline: Timeline, ax: Axes | None = None) -> Axes:
-    """Draw an alluvial diagram over time. A community keeps its colour, and is named as it appears.
+    """Draw an alluvial diagram of the communities over time.
 
-    Those beyond the 40 largest share a grey bar.
+    A community keeps its colour, and is labelled where it first appears.
+
+    Communities beyond the 40 largest share a grey bar.
 
     Parameters
     ----------
     timeline
         What :func:`commdetect.track` returned.
     ax
-        The axes to draw on. By default those of a new figure.
+        The axes to draw on. By default, a new figure is created.
 
     Returns
     -------
@@ -40,7 +42,9 @@ def timeline(timeline: Timeline, ax: Axes | None = None) -> Axes:
         The axes drawn on.
     """
     if not isinstance(timeline, Timeline):
-        raise OptionError(f"This shows a Timeline of track, not {type(timeline).__name__}.")
+        raise OptionError(
+            f"Expected a Timeline from commdetect.track, not {type(timeline).__name__}."
+        )
     results = timeline.results
     ax = axes(ax, float(np.clip(3 + 0.6 * len(results), 5, 13)))
     if not any(result.nodes for result in results):
@@ -54,7 +58,7 @@ def timeline(timeline: Timeline, ax: Axes | None = None) -> Axes:
     draw_bars(ax, columns, _HALF_WIDTH)
 
     frameless(ax)
-    ticks = range(0, len(results), -(-len(results) // _MOST_TIMES))
+    ticks = range(0, len(results), -(-len(results) // _MAX_TIMES))
     texts = short_labels((time_texts(timeline)[x] for x in ticks), 20)
     slant: dict[str, Any] = (
         {"rotation": 35, "ha": "right"} if len(ticks) * max(map(len, texts)) > 60 else {}
@@ -62,7 +66,7 @@ def timeline(timeline: Timeline, ax: Axes | None = None) -> Axes:
     ax.set_xticks(ticks, texts, **slant, **LITERAL)
     ax.set_xlim(-0.3, len(results) - 0.7)
     if any(NEUTRAL in column.colours for column in columns):
-        remark(ax, [f"Grey bars gather single nodes, and all but the {_MOST_NAMED} largest."])
+        remark(ax, [f"Grey bars gather single nodes, and all but the {_MAX_NAMED} largest."])
     return ax
 
 
@@ -80,7 +84,7 @@ def lasting_colours(timeline: Timeline) -> dict[int, str]:
     totals: Counter[int] = Counter()
     for result in timeline.results:
         totals.update(dict(zip(result.best.ids, (sizes_of(result.best) - 1).tolist(), strict=True)))
-    largest = [lasting for lasting, _ in (+totals).most_common(_MOST_NAMED)]
+    largest = [lasting for lasting, _ in (+totals).most_common(_MAX_NAMED)]
     return dict(zip(largest, SHADES.T.ravel().tolist(), strict=False))
 
 

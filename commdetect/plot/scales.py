@@ -22,16 +22,17 @@ _STYLES = {
 
 
 def levels(result: Result, ax: Axes | None = None, *, truth: Any = None) -> Axes:
-    """Draw the scores of :meth:`Result.level_summary` against the scale, with the levels marked.
+    """Draw the scores of :meth:`Result.level_summary` against the number of communities.
 
-    If the method chose among scales, a grey area shows its score of each, as a share of the best.
+    Each level is marked. If the method tried several resolutions, a grey area shows its own score
+    for each, as a fraction of the best.
 
     Parameters
     ----------
     result
         What :func:`commdetect.detect` returned.
     ax
-        The axes to draw on. By default those of a new figure.
+        The axes to draw on. By default, a new figure is created.
     truth
         Known communities of some or all nodes, or the name of a node attribute. Each level's
         agreement with them is then drawn too.

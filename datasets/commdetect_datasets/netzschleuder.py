@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _WEIGHTS = ("weight", "value")
-_MOST_LISTED = 12
+_MAX_LISTED = 12
 
 
 class Netzschleuder(Downloaded):
@@ -79,7 +79,7 @@ class Netzschleuder(Downloaded):
         graph = Graph.from_edges(
             nodes.index.tolist(), sources, targets, weights, directed=bool(facts["is_directed"])
         )
-        # The catalogue calls any tree bipartite. Two kinds of node have a column each.
+        # The catalogue calls any tree bipartite, so also require that no node is in both columns.
         is_target = np.bincount(targets, minlength=len(nodes)) > 0
         has_sides = facts.get("is_bipartite") and not is_target[sources].any()
         described = nodes.drop(columns="_pos", errors="ignore").reset_index(drop=True)
@@ -124,4 +124,4 @@ def _table(archive: Path, name: str, text_column: str | None = None) -> DataFram
 
 def _listed(names: Any) -> str:
     names = list(names)
-    return ", ".join(names[:_MOST_LISTED] + (["…"] if names[_MOST_LISTED:] else [])) or "none"
+    return ", ".join(names[:_MAX_LISTED] + (["…"] if names[_MAX_LISTED:] else [])) or "none"

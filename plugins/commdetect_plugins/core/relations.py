@@ -11,17 +11,18 @@ from scipy.sparse import csr_array
 
 from commdetect import Graph, Matrix, View, Views
 
-from .arrays import Flags, Floats
+from .arrays import Flags
 from .evidence import weight_unit
 from .weighting import reweighted, usual_weighting
 
-# A row's ties to its nearest rows all rest on one observation, so they count as only this many.
+# A row's edges to its nearest neighbours all come from one observation, so together they count as
+# only this many independent edges.
 EDGES_A_ROW = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Relation:
-    """A view's attraction or its repulsion, as non-negative counts of edges."""
+    """The positive or the negative edges of a view, as non-negative counts."""
 
     view: int
     sign: int
@@ -29,7 +30,7 @@ class Relation:
 
 
 def counted_layers(data: Views) -> list[Graph]:
-    """Return each view as a graph whose weights count edges, whatever their unit was."""
+    """Return each view as a graph whose weights are rescaled to act as counts of edges."""
     return [counted_layer(data, view) for view in data.views]
 
 
@@ -46,7 +47,7 @@ def counted_layer(data: Views, view: View) -> Graph:
 def with_points(
     view: View, points: Matrix, present: Flags, metric: Literal["euclidean", "cosine", "manhattan"]
 ) -> View:
-    """Return the view with other rows, which are to be compared as they are."""
+    """Return the view with these points as its rows, to be compared without further scaling."""
     columns: list[Hashable] = list(range(points.shape[1]))
     return replace(
         view, matrix=points, present=present, features=columns, metric=metric, scale=False
@@ -71,8 +72,3 @@ def weighted_sum(layers: Sequence[Graph], weights: Iterable[float]) -> Graph:
 def graph_with(graph: Graph, adjacency: csr_array) -> Graph:
     """Return a graph of other edges on the same nodes."""
     return Graph(graph.nodes, adjacency, np.zeros(graph.n_nodes))
-
-
-def quotient(above: Floats, below: Floats | float) -> Floats:
-    """Divide, with 0 for 0 / 0."""
-    return above / np.where(np.equal(below, 0), 1, below)

@@ -7,16 +7,13 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
+from commdetect import ratio
+
 from ..core.arrays import Floats, Ints, sums
 from .edges import at_ends, with_weights
 
 
-def ratio(parts: Floats, wholes: Floats) -> Floats:
-    """Divide, with 0 where the whole is not positive."""
-    return np.divide(parts, wholes, out=np.zeros(parts.shape), where=wholes > 0)
-
-
-class Tally:
+class BlockWeights:
     """Each node's weight inside and outside its community, in arrays of shape (2, nodes).
 
     A node's weight to another is multiplied by the other's ``credit``, which is at most 1.
@@ -32,7 +29,7 @@ class Tally:
         masses = self._strengths * credit
         volumes = sums(labels, masses)[labels]
         self.expected = self._shares * np.array([volumes - masses, masses.sum() - volumes])
-        """What the nodes' strengths alone would put there."""
+        """The weights expected from the nodes' strengths alone."""
 
     @cached_property
     def rates(self) -> Floats:
@@ -46,7 +43,7 @@ class Tally:
         return ((observed + 1) / (expected + 1))[:, self.labels]
 
     def log_likelihoods(self, rates: Floats) -> Floats:
-        """Return each node's log-likelihood at these rates above that at rates of 1, in nats."""
+        """Return each node's log-likelihood ratio of these rates to rates of 1, in nats."""
         return np.sum(self.observed * np.log(rates) - self.expected * (rates - 1), axis=0)
 
     def dispersion(self) -> float:

@@ -15,6 +15,7 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.registry import CPUDispatcher
 
 from .memory import without_collection
+from .progress import shown_as_compiling
 from .sources import digest_of_package, digest_of_reach, package_of
 
 
@@ -82,7 +83,7 @@ class _Kernel(CPUDispatcher):
 
     def compile(self, sig: Any) -> Any:
         # LLVM calls back into Python, and ignores what is raised there.
-        with _interrupt_deferred(), without_collection():
+        with _interrupt_deferred(), without_collection(), shown_as_compiling():
             return super().compile(sig)
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:

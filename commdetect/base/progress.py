@@ -11,6 +11,9 @@ Report = Callable[[str, float, float | None], None]
 """A callback that takes the task's name, the steps finished, and the total steps if known."""
 
 _QUIET_SECONDS = 1.0
+_COMPILING = "Compiling for this machine, which later runs will skip"
+# For each open bar, the function that shows or hides its line about compiling.
+_SWITCHES: list[Callable[[bool], None]] = []
 
 
 def silent(task: str, done: float, total: float | None) -> None:
@@ -35,12 +38,27 @@ def progress_bar(enabled: bool | None = None) -> Iterator[Report]:
         bar.tasks[0].total = None if total is None or done >= total else total
         bar.update(shown, description=task, completed=done)
 
+    compiling = bar.add_task(_COMPILING, total=None, visible=False)
+    _SWITCHES.append(switch := lambda is_on: bar.update(compiling, visible=is_on))
     appearance = Timer(_QUIET_SECONDS, bar.start)
     appearance.start()
     try:
         yield report
     finally:
+        _SWITCHES.remove(switch)
         appearance.cancel()
         appearance.join()
         if bar.live.is_started:
             bar.stop()
+
+
+@contextmanager
+def shown_as_compiling() -> Iterator[None]:
+    """Have every open bar say that kernels are being compiled, until the block ends."""
+    for switch in (switches := list(_SWITCHES)):
+        switch(True)
+    try:
+        yield
+    finally:
+        for switch in switches:
+            switch(False)

@@ -25,3 +25,13 @@ def test_nothing_is_drawn_off_a_terminal(monkeypatch, capsys):
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     commdetect.detect(nx.karate_club_graph())
     assert capsys.readouterr() == ("", "")
+
+
+def test_a_bar_says_when_a_kernel_is_being_compiled(monkeypatch):
+    seen = []
+    with progress.progress_bar(True):
+        monkeypatch.setattr(progress, "_SWITCHES", [*progress._SWITCHES, seen.append])
+        assert commdetect.kernel(lambda x: 2 * x)(2) == 4
+        monkeypatch.undo()
+    assert seen == [True, False]
+    assert progress._SWITCHES == []

@@ -7,9 +7,8 @@ from .compiling import kernel, prefetch, step
 
 CACHED_NODES = 1_000_000
 """With more nodes, their labels outgrow the processor's cache, and prefetching them pays."""
-
-# Starting on a node's row takes about as long as reading this many entries.
-_ENTRIES_A_NODE = 8
+ENTRIES_A_NODE = 8
+"""Starting on a node's row takes about as long as reading this many entries."""
 
 
 @step
@@ -67,12 +66,12 @@ def ranges_of(starts: Ints, labels: Ints, count: int, n_ranges: int) -> tuple[In
         entries[np.uint32(labels[node])] += starts[node + 1] - starts[node]
         nodes[np.uint32(labels[node])] += 1
     cuts, before = np.zeros(n_ranges + 1, np.int32), np.zeros(n_ranges + 1, np.int32)
-    total, label, work, seen = starts[len(labels)] + _ENTRIES_A_NODE * len(labels), 0, 0, 0
+    total, label, work, seen = starts[len(labels)] + ENTRIES_A_NODE * len(labels), 0, 0, 0
     for turn in range(1, n_ranges + 1):
         while label < count and (
             turn == n_ranges or (work + entries[label] // 2) * n_ranges < total * turn
         ):
-            work += entries[label] + _ENTRIES_A_NODE * nodes[label]
+            work += entries[label] + ENTRIES_A_NODE * nodes[label]
             seen += entries[label]
             label += 1
         cuts[turn], before[turn] = label, seen
@@ -174,12 +173,12 @@ def connected_pieces(edges: Edges, labels: Ints) -> Ints:
         root, home = _root(parents, node), labels[node]
         for at in range(np.uint32(starts[node]), np.uint32(starts[node + 1])):
             other = np.uint32(neighbours[at])
-            # One test in place of three, since it seldom holds and each of them often does.
-            if (other < node) & (labels[other] == home) & (parents[other] != root):
-                if weights[at * stride] > 0:
-                    own = _root(parents, np.int64(other))
-                    root, higher = (own, root) if own < root else (root, own)
-                    parents[np.uint32(higher)] = parents[other] = parents[node] = root
+            # With & there is one branch, seldom taken. Three would often be mispredicted.
+            may_join = (other < node) & (labels[other] == home) & (parents[other] != root)
+            if may_join and weights[at * stride] > 0:
+                own = _root(parents, np.int64(other))
+                root, higher = (own, root) if own < root else (root, own)
+                parents[np.uint32(higher)] = parents[other] = parents[node] = root
     count = 0
     for node in range(len(labels)):
         is_root = parents[node] == node

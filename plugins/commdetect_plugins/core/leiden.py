@@ -109,8 +109,9 @@ class Search:
     def fresh(self, graph: QuotientGraph) -> Ints:
         """Return connected communities, found from scratch in the way that suits the graph's size.
 
-        On a large graph, Leiden's passes get one sweep each, after a first that only merges. Nodes
-        move again on the way back down, where they see the final communities (Rotta and Noack 2011).
+        On a large graph, Leiden's passes get one sweep each, after a first pass that only merges.
+        The nodes then move again at each level on the way back down, where they can see the final
+        communities (the multilevel refinement of Rotta and Noack 2011).
         """
         if graph.entries <= MANY_ENTRIES:
             return self.leiden(graph)
@@ -198,7 +199,7 @@ class _Sweeps:
         graph, moved = self.graph, self.moves[0]
         inputs = graph.edges, graph.masses, self.rules, self.stretches, self.width, self.state
         entries = graph.entries * int(np.count_nonzero(self.state[2])) // graph.size
-        if entries < 2 * ENTRIES_A_THREAD:
+        if entries < 2 * ENTRIES_A_THREAD or graph.entries <= 2 * MANY_ENTRIES:
             return moved[: sweep(*inputs, self.scratch[0], self.moves, True)]
         graph.context.progress("Moving nodes", 0, None)
         rounds = min(max(entries // _ENTRIES_A_ROUND, _FEWEST_ROUNDS), _MOST_ROUNDS)

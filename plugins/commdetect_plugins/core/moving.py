@@ -23,7 +23,8 @@ State = tuple[Ints, Masses, Flags]
 Moves = tuple[Ints, Ints, Floats]
 """Nodes, their new communities, and by how much their ties to those exceed the present ones."""
 Scratch = tuple[NDArray[np.float32], NDArray[np.uint32]]
-"""One thread's room for a node's tie to each community, kept at 0, and for a list of those."""
+"""One thread's room for a node's tie to each community, kept at 0, for a list of those, and for
+the labels of one stretch."""
 
 NO_LIMIT = 2**31 - 1
 """The largest size of a community, if the user sets none."""
@@ -116,9 +117,11 @@ def sweep(
     link, listed = scratch
     movers, targets, advantages = moves
     n, stride, draft = len(labels), np.uint32(len(weights) > 1), listed[len(labels) + 1 :]
+    # Most searches need none of these, and then the loop over the candidates has no branch.
     is_plain = not (is_signed or keep_count or len(masses[1]) or largest < NO_LIMIT)
-    count, drafted = np.uint32(0), np.uint32(0 if at_once else width)
+    count: Any = np.uint32(0)
     best: Any
+    target: Any
     for first in stretches:
         stop = first + width if first + width < n else n
         for index in range(first, first if at_once else stop):
@@ -134,6 +137,7 @@ def sweep(
             begin, end = np.uint32(starts[node]), np.uint32(starts[node + np.uint32(1)])
             if n > CACHED_NODES:
                 _prefetch_labels(neighbours, begin, end, labels)
+            # Add up the ties. Within the stretch, ``draft`` has the moves that are not yet made.
             if at_once:
                 for at in range(begin, end):
                     listed[at - begin] = community = np.uint32(labels[np.uint32(neighbours[at])])
@@ -142,9 +146,9 @@ def sweep(
                 for at in range(begin, end):
                     other = np.uint32(neighbours[at])
                     place = np.uint32(other - first)
-                    listed[at - begin] = community = (
-                        draft[place] if place < drafted else np.uint32(labels[other])
-                    )
+                    is_drafted = place < np.uint32(width)
+                    community = draft[place] if is_drafted else np.uint32(labels[other])
+                    listed[at - begin] = community
                     link[community] += weights[at * stride]
 
             at_home, by_chance = link[home], price * _expected_at_home(masses, node, totals, home)
@@ -163,10 +167,8 @@ def sweep(
                 best = _either(gain > best_gain, community, best)
                 best_gain = _either(gain > best_gain, gain, best_gain)
 
-            target, best_tie = (
-                np.int64(best),
-                best_gain + price * expected(masses, node, totals, best),
-            )
+            target = np.int64(best)
+            best_tie = best_gain + price * expected(masses, node, totals, best)
             if best_gain < 0 and not keep_count and totals[2][home] > masses[2][node]:
                 target, best_tie = _NEW, 0.0
             if target != home:

@@ -12,7 +12,15 @@ from scipy.sparse import csr_array
 from commdetect import Context, Graph
 
 from .arrays import Edges, Flags, Floats, Ints, edges_of, sums
-from .grouping import connected_pieces, contract, inner_edges, members_of, ranges_of, weight_at_home
+from .grouping import (
+    ENTRIES_A_NODE,
+    connected_pieces,
+    contract,
+    inner_edges,
+    members_of,
+    ranges_of,
+    weight_at_home,
+)
 from .modularity import modularity
 from .moving import Masses, totals_of
 
@@ -79,6 +87,11 @@ class QuotientGraph:
     def entries(self) -> int:
         """Twice the number of joined pairs."""
         return len(self.edges[1])
+
+    @property
+    def work(self) -> int:
+        """How long a pass over the graph takes, in units of one entry."""
+        return self.entries + ENTRIES_A_NODE * self.size
 
     @property
     def masses(self) -> Masses:

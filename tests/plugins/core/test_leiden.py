@@ -155,3 +155,10 @@ def test_the_refinement_draws_a_part_in_proportion_to_exp_gain_over_theta(theta)
     moving.refine(*inputs, parts, totals, moving.new_scratch(paths.size))
     expected = 1 / (1 + np.exp(-1 / theta)) if theta else 1
     assert np.mean(parts[middles] == middles + 2) == pytest.approx(expected, abs=0.02)
+
+
+def test_pieces_are_the_components_of_the_positive_edges_in_each_community(network, rng):
+    for count in (1, 5, 20):
+        labels = rng.integers(count, size=48, dtype=np.int32)
+        expected = connected_components((network.matrix.toarray() > 0) * same(labels))[1]
+        assert network.pieces(labels).tolist() == expected.tolist()

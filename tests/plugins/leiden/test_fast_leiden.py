@@ -1,6 +1,8 @@
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 import commdetect
 from commdetect import detect
@@ -50,3 +52,69 @@ def test_directed_modularity_is_what_rises_with_direction():
         for x in (False, True)
     )
     assert directed > summed
+
+
+def modularity(matrix, result):
+    labels, degrees, edges = result.best.primary, matrix.sum(axis=1), matrix.tocoo()
+    inside = edges.data[labels[edges.row] == labels[edges.col]].sum()
+    return inside / degrees.sum() - np.square(np.bincount(labels, degrees) / degrees.sum()).sum()
+
+
+def are_connected(matrix, labels):
+    edges = matrix.tocoo()
+    inside = labels[edges.row] == labels[edges.col]
+    inner = csr_array((edges.data[inside], (edges.row[inside], edges.col[inside])), matrix.shape)
+    return connected_components(inner)[0] == labels.max() + 1
+
+
+@pytest.fixture(scope="module")
+def hubs():
+    """Large enough for nodes to move again on the way down, which can strand a hub's leaves."""
+    return nx.to_scipy_sparse_array(nx.dual_barabasi_albert_graph(30_000, 1, 6, 0.5, seed=0))
+
+
+def test_on_a_large_graph_all_passes_are_connected_and_nested(hubs):
+    result = detect(hubs, "fast-leiden", passes=True)
+    assert result.labels == detect(hubs, "fast-leiden").labels
+    assert result.best.primary.max() < 60  # No stranded piece is left as a community.
+    assert len(result.levels) > 2
+    for fine, coarse in zip(result.levels, result.levels[1:], strict=False):
+        assert are_connected(hubs, fine.primary) and are_connected(hubs, coarse.primary)
+        assert (np.array(fine.parents)[fine.primary] == coarse.primary).all()
+
+
+def test_updates_stay_as_modular_as_a_fresh_search():
+    graph, rng = nx.powerlaw_cluster_graph(3000, 4, 0.7, seed=0), np.random.default_rng(0)
+    ends, result = np.array(graph.edges), detect(graph, "fast-leiden")
+    for step in range(100):
+        ends[rng.choice(len(ends), 12)] = rng.choice(ends.ravel(), (12, 2))
+        arcs = csr_array((np.ones(len(ends)), ends.T), (3000, 3000))
+        earlier, result = result, detect(matrix := arcs + arcs.T, start=result)
+        assert are_connected(matrix, result.best.primary)
+        if step % 20 == 3:
+            fresh = [modularity(matrix, detect(matrix, "fast-leiden", seed=x)) for x in range(3)]
+            assert modularity(matrix, result) > np.mean(fresh) - 0.005
+            assert np.mean([result.labels[x] == earlier.labels[x] for x in graph]) > 0.9
+
+
+def test_an_update_finds_new_split_and_merged_communities_and_keeps_the_other_ids():
+    graph = nx.disjoint_union_all([nx.complete_graph(8)] * 300)
+    before = detect(graph, "fast-leiden")
+    graph.remove_edges_from((u, v) for u in range(4) for v in range(4, 8))
+    graph.add_edges_from((u, v) for u in range(8, 16) for v in range(16, 24))
+    graph.add_edges_from(nx.complete_graph("abcdef").edges)
+    after = detect(graph, start=before)
+    assert after.method == "fast-leiden"
+    assert sorted(map(len, after.partition)) == [4, 4, 6, *[8] * 297, 16]
+    assert all(after.labels[node] == before.labels[node] for node in range(24, 2400))
+    assert detect(graph, start=after).labels == after.labels
+
+
+def test_it_improves_on_another_methods_result():
+    ring = nx.ring_of_cliques(8, 6)
+    halves = detect(ring, ranks=2)
+    with pytest.raises(commdetect.OptionError, match="ranks"):
+        detect(ring, "fast-leiden", start=halves)
+    lumped = detect(ring, "fast-leiden", objective="cpm", resolution=0.001)
+    assert len(lumped.partition) == 1
+    assert len(detect(ring, "fast-leiden", start=lumped).partition) == 8

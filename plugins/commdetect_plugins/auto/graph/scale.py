@@ -105,8 +105,8 @@ def _agreement(graph: QuotientGraph, fits: Sequence[ResolutionFit]) -> Floats:
     """
     if len(fits) == 1:
         return np.ones(1)
-    alike = np.array(graph.shared_out(lambda each: each.agreement_with(each), fits))
-    apart = np.array(graph.shared_out(lambda two: two[0].agreement_with(two[1]), pairwise(fits)))
+    alike = np.array(graph.context.map(lambda each: each.agreement_with(each), fits))
+    apart = np.array(graph.context.map(lambda two: two[0].agreement_with(two[1]), pairwise(fits)))
     # Every descent ends in one community, which says nothing against communities that had lasted.
     if len(apart) > 1 and fits[-1].fit.concentration.min() > 1 - 1e-9 and apart[-2] > _PERSISTENCE:
         apart[-1] = apart[-2]

@@ -15,26 +15,24 @@ from ...core.grouping import compact, shared_pairs
 from ...core.leiden import LOWEST_RESOLUTION, ROUGH, STEP, Search
 from ...core.quotient import QuotientGraph
 
-# Agreement takes two searches, which is what a large graph gets.
-_FEWEST_SEARCHES = 2
-# A small graph gets many, since they are cheap and each is noisy.
-_MOST_SEARCHES = 8
-# In between, a graph gets as many searches as fit in these entries.
-_ENTRIES_SEARCHED = 400_000
-# Searches of a small graph are made as one search of its copies, up to this many entries.
-_ENTRIES_A_BATCH = 30_000
+# Agreement takes two searches, so there are two batches. On a small graph, where searches are cheap
+# and noisy, each batch makes as many as fit in these entries.
+_ENTRIES_A_BATCH = 180_000
+_MOST_A_BATCH = 4
 # The steps between resolutions widen, up to a ratio of 4, to keep a search within so many entries.
 _ENTRIES_A_SEARCH = 6_000_000
 # Searches of a graph with more entries than this take turns, to save memory, each on all threads.
 _ENTRIES_IN_TURN = 50_000_000
 # So many nodes are enough to measure agreement by.
 _NODES_COMPARED = 50_000
-# Above so many entries, a graph can afford neither patient rounds nor node moves at coarse scales.
+# Above so many entries, a graph cannot afford to move single nodes at the coarse scales.
 _MANY_ENTRIES = 1_500_000
 # Communities that gain less than this many times their cost show only to a patient search.
 _FAINT = 1.5
 # Such a search goes on, for up to ten rounds, while a round adds this much modularity.
 _LEAST_GAIN = 0.001
+# A large graph gets only as many of those rounds as fit in this work.
+_PATIENT_WORK = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -107,10 +105,11 @@ def resolutions(graph: QuotientGraph) -> list[float]:
 
 
 def batch_sizes(graph: QuotientGraph) -> list[int]:
-    """Return how many searches each batch makes. That depends on the graph's size alone."""
-    searches = min(max(_ENTRIES_SEARCHED // graph.entries, _FEWEST_SEARCHES), _MOST_SEARCHES)
-    copies = min(max(_ENTRIES_A_BATCH // graph.entries, 1), searches)
-    return [copies] * round(searches / copies)
+    """Return how many searches each batch makes. That depends on the graph's size alone.
+
+    A batch searches copies of a small graph side by side, which saves calls from Python.
+    """
+    return [min(max(round(_ENTRIES_A_BATCH / graph.entries), 1), _MOST_A_BATCH)] * 2
 
 
 def survey_of(graph: QuotientGraph, ladder: Sequence[float]) -> list[ResolutionFit]:
@@ -149,7 +148,7 @@ def _descent(
     """At each resolution, merge whole communities and then move their members."""
     block_model = BlockModelEvidence(batch, batch.singletons() // n_nodes)
     labels, groups, most_evidence = batch.singletons(), batch, 0.0
-    rounds = min(_MANY_ENTRIES * (batch.size // n_nodes) // batch.entries, n_nodes // 50, 10)
+    rounds = min(_PATIENT_WORK * (batch.size // n_nodes) // batch.work, n_nodes // 50, 10)
     for done, resolution in enumerate(ladder):
         batch.context.progress("Surveying the scales", done, len(ladder))
         search = Search(resolution, rng, ROUGH)

@@ -197,7 +197,7 @@ def _adopt(rows: Rows, node: int, mass: float, volume: Floats, drafts: Rows, tur
 
 
 @_step
-def _slot(community: int, slots: int, work: Scratch) -> tuple[int, int]:
+def _slot(community: int, slots: int, work: Scratch) -> tuple[Any, int]:
     """Return a community's place among the candidates, and how many there are now."""
     known = work.slot_of[community]
     slot = np.uint32(slots if known < 0 else known)
@@ -208,7 +208,7 @@ def _slot(community: int, slots: int, work: Scratch) -> tuple[int, int]:
 @_step
 def _gather(
     edges: Edges, node: int, mass: float, unit: float, rows: Rows, prior: Prior, work: Scratch
-) -> tuple[int, int, int]:
+) -> tuple[int, Any, int]:
     """List the edges, the entries and the candidates, and return how many there are of each.
 
     Its loops always write, and count what is to stay: a branch would often be mispredicted.

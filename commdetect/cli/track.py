@@ -31,7 +31,7 @@ from .common import (
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_MOST_EVENTS = 100
+_MAX_EVENTS = 100
 _FOR_TRACK = ("source", "target", "weight", "layer", "bipartite")
 EventsOption = Annotated[
     str | None, panel_option("Writing", "FILE", "A CSV of the events; - for standard output.")
@@ -57,18 +57,20 @@ def track(
         panel_option("Time", "FORMAT", "day-first, month-first, or codes such as %d.%m.%Y."),
     ] = None,
     time_unit: Annotated[
-        str | None, panel_option("Time", "UNIT", "Of numeric times: ns, us, ms, s, min, h, D or W.")
+        str | None,
+        panel_option("Time", "UNIT", "The unit of numeric times: ns, us, ms, s, min, h, D or W."),
     ] = None,
     memory: Annotated[
-        float, panel_option("Time", "X", "How much a window counts beside the next; 0 for none.")
+        float,
+        panel_option("Time", "X", "A window's weight relative to the next; 0 for no smoothing."),
     ] = 0.8,
     smoother: Annotated[
-        str, panel_option("Time", "NAME", "What a window borrows from the others.")
+        str, panel_option("Time", "NAME", "How each window is combined with the others.")
     ] = "fading",
     out: Annotated[
         str | None,
         panel_option(
-            "Writing", "FILE", "A CSV of every node's ids; - for standard output.", "--out", "-o"
+            "Writing", "FILE", "A CSV of the memberships; - for standard output.", "--out", "-o"
         ),
     ] = None,
     events_out: EventsOption = None,
@@ -114,11 +116,11 @@ def track(
 
 def changes(
     earlier: Annotated[str, typer.Argument(help="A saved result.")],
-    later: Annotated[str, typer.Argument(help="A later one.")],
+    later: Annotated[str, typer.Argument(help="A later saved result.")],
     level: LevelOption = None,
     events_out: EventsOption = None,
 ) -> None:
-    """Say what became of the communities of one saved result in another."""
+    """List the merges, splits, births and deaths between two saved results."""
     check_outputs(csv_files(events_out), [earlier, later])
     events = load_result(later).changes(load_result(earlier), level)
     if events_out is not None:
@@ -163,10 +165,10 @@ def _with_text_ids(events: DataFrame) -> DataFrame:
 
 
 def _print_events(events: DataFrame) -> None:
-    for row in _with_text_ids(events.head(_MOST_EVENTS)).to_dict("records"):
+    for row in _with_text_ids(events.head(_MAX_EVENTS)).to_dict("records"):
         ids = " -> ".join(filter(None, [row["before"], row["after"]]))
         print(printable(f"  {row.get('time', '')}  {row['event']:<7} {ids}"))
-    if len(events) > _MOST_EVENTS:
-        print(f"These are the first {_MOST_EVENTS} of {len(events):,}. --events-out lists all.")
+    if len(events) > _MAX_EVENTS:
+        print(f"These are the first {_MAX_EVENTS} of {len(events):,}. --events-out lists all.")
     elif events.empty:
         print("No community was born, died, merged or split.")

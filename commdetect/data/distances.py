@@ -23,7 +23,7 @@ _ASYMMETRY = 0.05
 # This many rows span the space, and the others are placed by their distances to those.
 _LANDMARKS = 1000
 # With fewer rows, ties cannot be told from distances. More than the most add nothing.
-_FEWEST_PROBES, _MOST_PROBES = 10, 30
+_MIN_PROBES, _MAX_PROBES = 10, 30
 
 
 def require_distances(cells: Any) -> None:
@@ -75,7 +75,7 @@ def classical_scaling(cells: Cells, most_axes: int) -> Scaling:
     among = cells[np.ix_(rows[firsts], columns)]
     # Where a detour is shorter, the distances are taken to be squares already, as cosine's are.
     shortcut = max(
-        (among - via - via[:, None]).max() for via in among[:: 1 + len(among) // _MOST_PROBES]
+        (among - via - via[:, None]).max() for via in among[:: 1 + len(among) // _MAX_PROBES]
     )
     power = 1 if shortcut > _ASYMMETRY * among.max() else 2
     squares = among**power
@@ -93,10 +93,10 @@ def classical_scaling(cells: Cells, most_axes: int) -> Scaling:
 def look_like_distances(matrix: csr_array) -> bool:
     """Say whether each row is more like the row at its least entry than that at its largest."""
     n = matrix.shape[0]
-    if n < _FEWEST_PROBES or matrix.nnz < 0.7 * n * (n - 1) or matrix.data.min() < 0:
+    if n < _MIN_PROBES or matrix.nnz < 0.7 * n * (n - 1) or matrix.data.min() < 0:
         return False
     votes = []
-    for at in range(0, n, 1 + n // _MOST_PROBES):
+    for at in range(0, n, 1 + n // _MAX_PROBES):
         row = matrix[[at]].toarray()[0]
         others = np.flatnonzero(row)
         ends = [others[row[others].argmin()], others[row[others].argmax()]] if len(others) else [at]

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ..base.compiling import kernel
 from ..base.factors import indicator
 from ..base.rows import shares
 from ..base.threads import serial_blas
@@ -22,21 +21,23 @@ TIE_LENGTH = 1e-6
 """Points are moved this far at random, so that chance and not position decides equal distances."""
 _TIE_COLUMNS = 8
 # In more columns, a k-d tree visits so many points that comparing them all is faster.
-_MOST_TREE_COLUMNS = 6
-_MOST_EXACT_ROWS = 15_000
+_MAX_TREE_COLUMNS = 6
+_MAX_EXACT_ROWS = 15_000
 # So many distances are held at once.
 _BLOCK = 2**21
-# The least of so many scores are looked for only if one test of them all says that there are any.
-_STRETCH = 32
 
 # The search in cells is tuned on so many points, to find this share of their true nearest.
-_TRIAL_POINTS, _RECALL = 100, 0.98
+_TRIAL_POINTS = 100
+_RECALL = 0.98
 # Whatever the recall, a point is a candidate in at most so many cells, or in a narrow table in as
 # many as cost the same as these do in a table of this many columns.
-_MOST_CELLS, _WIDE_COLUMNS = 16, 300
+_MAX_CELLS = 16
+_WIDE_COLUMNS = 300
 # Keeping a distance or dropping it costs as much as this many columns do.
 _OVERHEAD_COLUMNS = 32
-_LLOYD_STEPS, _LLOYD_POINTS_A_CELL = 3, 32
+# The cells need only be compact, so k-means is short and runs on a sample.
+_LLOYD_STEPS = 3
+_LLOYD_POINTS_A_CELL = 32
 
 
 def nearest(
@@ -50,11 +51,11 @@ def nearest(
     context = context or Context()
     ties = rng.standard_normal((height, _TIE_COLUMNS))
     ties /= np.linalg.norm(ties, axis=1, keepdims=True)
-    if width > _MOST_TREE_COLUMNS and height > _MOST_EXACT_ROWS:
+    if width > _MAX_TREE_COLUMNS and height > _MAX_EXACT_ROWS:
         distances, found = _in_cells(points, ties, count + 1, metric, rng, context)
     else:
         points = np.hstack([points, TIE_LENGTH * ties])
-        search = _in_tree if width <= _MOST_TREE_COLUMNS else nearest_among
+        search = _in_tree if width <= _MAX_TREE_COLUMNS else nearest_among
         distances, found = search(points, points, count + 1, metric, context)
     is_self = found == np.arange(height)[:, None]
     is_self[:, -1] |= ~is_self.any(axis=1)
@@ -147,10 +148,10 @@ def _centres(points: Points, rng: Generator, context: Context) -> Points:
 def _cells_needed(centres: Points, trial: Points, neighbours: Points, metric: str) -> int:
     """Return in how many cells a point must be a candidate, for the trial to find its nearest."""
     if metric == "manhattan":  # It has no matrix product, so that no table counts as narrow.
-        affordable = _MOST_CELLS
+        affordable = _MAX_CELLS
     else:
         saving = (_WIDE_COLUMNS + _OVERHEAD_COLUMNS) / (trial.shape[1] + _OVERHEAD_COLUMNS)
-        affordable = int(_MOST_CELLS * max(saving, 1))
+        affordable = int(_MAX_CELLS * max(saving, 1))
     homes = _nearest_cells(centres, trial, 1, Context()).repeat(len(neighbours) // len(trial), 0)
     scores = _offsets(centres) - neighbours @ centres.T
     ranks = (scores <= np.take_along_axis(scores, homes, axis=1)).sum(axis=1)
@@ -179,36 +180,11 @@ def _offsets(points: Points, metric: str = "euclidean") -> Points:
 
 
 def _compared(known: Points, offsets: Points, asked: Points, count: int, metric: str) -> Found:
+    from .selection import least_scores
+
     if metric == "manhattan":
         from scipy.spatial.distance import cdist
 
-        return _least(offsets, -cdist(asked, known, "cityblock"), count)
-    scores, found = _least(offsets, asked @ known.T, count)
+        return least_scores(offsets, -cdist(asked, known, "cityblock"), count)
+    scores, found = least_scores(offsets, asked @ known.T, count)
     return np.sqrt(2 * (scores + _offsets(asked)[:, None]).clip(min=0)), found
-
-
-@kernel
-def _least(offsets: Points, products: Points, count: int) -> Found:
-    """Return the ``count`` least of ``offsets - products`` in each row, and their columns."""
-    height, width = products.shape
-    least, found = np.empty((height, count), products.dtype), np.empty((height, count), np.intp)
-    for row in range(height):
-        own, scores, columns = products[row], least[row], found[row]
-        for place in range(count):
-            scores[place], columns[place] = np.inf, place
-        for first in range(0, width, _STRETCH):
-            bound, below = scores[count - 1], False
-            if first + _STRETCH <= width:
-                for step in range(_STRETCH):
-                    at = np.uint64(first + step)
-                    below |= offsets[at] - own[at] < bound
-                if not below:
-                    continue
-            for column in range(first, min(first + _STRETCH, width)):
-                score, place = offsets[np.uint64(column)] - own[np.uint64(column)], count - 1
-                if score < scores[place]:
-                    while place and score < scores[place - 1]:
-                        scores[place], columns[place] = scores[place - 1], columns[place - 1]
-                        place -= 1
-                    scores[place], columns[place] = score, column
-    return least, found

@@ -25,15 +25,20 @@ _TOPICS = 64
 _ALIKE = 4
 # A step between a column's sorted values is a gap if it is this many times the median step.
 _GAP = 20
-# Principal components have no correlation but for rounding. Those of some of the rows, or of rows
-# that were normalized, still have means near zero and spreads that fall with their position.
-_UNCORRELATED, _CENTRED, _FALLING, _FEWEST_FALLING = 1e-4, 0.5, -0.7, 5
+# Principal components correlate by less than this, which is rounding.
+_UNCORRELATED = 1e-4
+# After rows were dropped or normalized, their means still lie within this many spreads of zero,
+_CENTRED = 0.5
+# and their spreads still fall with their position, by at least this rank correlation.
+_FALLING = -0.7
+# Fewer columns than this fall in order by chance.
+_MIN_FALLING = 5
 # Enough rows to measure a column's quantiles and steps by, and to take missing values from.
 _SAMPLE = 2000
 # A cell is an outlier if it lies this many times the span of the middle 90% outside that span.
 _OUTLYING = 3
 # A column with fewer values marks kinds of row, and the gaps between those are real.
-_FEWEST_VALUES = 5
+_MIN_VALUES = 5
 # A step between rounded values counts for no more than the distance to this nearest row.
 _STEP_NEIGHBOUR = 4
 # A shorter row has no direction.
@@ -196,7 +201,7 @@ def _rounding_steps(sample: Points) -> Points:
     """Return the usual step between the values of each rounded column, and 0 for the others."""
     steps = np.zeros(sample.shape[1])
     for at, column in enumerate(sample.T):
-        if _FEWEST_VALUES <= len(values := np.unique(column)) < len(column) / 2:
+        if _MIN_VALUES <= len(values := np.unique(column)) < len(column) / 2:
             steps[at] = np.median(np.diff(values))
     return steps
 
@@ -236,7 +241,7 @@ def _share_a_unit(cells: Points) -> bool:
     if np.median(np.abs(means) / spreads) > _CENTRED:
         return False
     places = np.argsort(np.argsort(spreads * ranges))
-    if len(places) >= _FEWEST_FALLING and np.corrcoef(places, np.sort(places))[0, 1] < _FALLING:
+    if len(places) >= _MIN_FALLING and np.corrcoef(places, np.sort(places))[0, 1] < _FALLING:
         return True
     widest = np.corrcoef(cells[:, np.argsort(places)[-_TOPICS:]].T)
     return bool(np.abs(np.triu(widest, 1)).max() < _UNCORRELATED)

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import count, islice, pairwise
 from math import isnan
 from numbers import Real
 from pathlib import Path
@@ -18,6 +18,7 @@ import numpy as np
 
 from ..base.atomic import FilePath, replacing
 from ..base.errors import FileError
+from ..base.factors import indicator
 from ..base.memory import without_collection
 from ..data.attributes import Columns, exported
 from ..data.graph import Graph
@@ -31,10 +32,13 @@ if TYPE_CHECKING:
     from ..results.result import Result
 
 Writer = Callable[["Result", BinaryIO, bool], None]
+Edges = Iterator[tuple[str, str, str]]
+"""Each source, target and weight, as text."""
 
 CSV_COLUMNS = ("node", "community", "membership", "member", "primary", "level", "best", "parent")
 """The columns that the CSV of every release starts with."""
 
+_LINES_AT_ONCE = 1000
 # Apostrophes before the sign count too, so that taking the guard off again is exact.
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 # Semicolons and tabs too, or a spreadsheet that splits at them could find a formula in a label.
@@ -42,7 +46,7 @@ _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]|^[#%\s]')
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NAME_TOKEN = re.compile(r"([^\W\x80-\xbf\U00010000-\U0010ffff]|[.:-])+")
 _XML_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
-_XML_ESCAPES = {ord(character): f"&#{ord(character)};" for character in '&<>"\t\n\r'}
+_XML_SPECIAL = re.compile(r'[&<>"\t\n\r]')
 
 
 def export(result: Result, path: FilePath, confidence: bool) -> None:
@@ -229,11 +233,19 @@ def _all_attributes(
     found = {attribute.name: attribute for attribute in _node_attributes(result, confidence)}
     for name, values in _own_attributes(result).items():
         kind = _XML_TYPES[type(next((x for x in values if x is not None), ""))]
-        texts = [x if x is None else _xml_text(x).translate(_XML_ESCAPES) for x in values]
+        texts = [x if x is None else _escaped(_xml_text(x)) for x in values]
         while name in found or (keep_name and name == "name"):
             name = f"input_{name}"
-        found[name] = _Attribute(_xml_text(name).translate(_XML_ESCAPES), kind, texts)
+        found[name] = _Attribute(_escaped(_xml_text(name)), kind, texts)
     return list((labels | found).values())
+
+
+def _escaped(text: str) -> str:
+    return _XML_SPECIAL.sub(_character_reference, text)
+
+
+def _character_reference(found: re.Match[str]) -> str:
+    return f"&#{ord(found[0])};"
 
 
 def _xml_text(value: object) -> str:
@@ -242,30 +254,23 @@ def _xml_text(value: object) -> str:
     return _NOT_XML.sub(lambda bad: ascii(bad[0])[1:-1], text)
 
 
-def _tags(template: str, attributes: list[_Attribute], node: int) -> str:
-    values = ((name, each[node]) for name, _, each in attributes)
-    return "".join(template.format(name, value) for name, value in values if value is not None)
+def _tags(opening: str, closing: str, attributes: list[_Attribute]) -> Iterator[str]:
+    """Yield each node's values, each between ``opening``, with {} for its name, and ``closing``."""
+
+    def tagged(attribute: _Attribute) -> Iterator[str]:
+        start = opening.format(attribute.name)
+        return ("" if value is None else f"{start}{value}{closing}" for value in attribute.values)
+
+    return map("".join, zip(*map(tagged, attributes), strict=True))
 
 
-@without_collection()
 def _node_attributes(result: Result, confidence: bool) -> list[_Attribute]:
     """Flat columns, which Gephi and Cytoscape can colour and filter by. Bare names are the best."""
-    found = []
-    suffixes = {f"_{depth}": level for depth, level in enumerate(result.levels)}
-    for suffix, level in ({"": result.best} | (suffixes if len(suffixes) > 1 else {})).items():
-        shares, primary = list(_rows(level.memberships)), level.primary.tolist()
-        strengths = [row[main] for row, main in zip(shares, primary, strict=True)]
-        joined = [" ".join(map(str, row)) for row in _rows(level.cover)]
-        listed = [" ".join(f"{at}:{share!r}" for at, share in row.items()) for row in shares]
-        found += [
-            _Attribute(f"community{suffix}", "int", primary),
-            _Attribute(f"membership{suffix}", "double", strengths),
-            _Attribute(f"communities{suffix}", "string", joined),
-            _Attribute(f"memberships{suffix}", "string", listed),
-            _Attribute(f"community_id{suffix}", "long", [level.ids[at] for at in primary]),
-        ]
-        if confidence:
-            found.append(_Attribute(f"confidence{suffix}", "double", level.confidence.tolist()))
+    by_level = [_level_attributes(level, confidence) for level in result.levels]
+    found = list(by_level[result.best_index])
+    if len(by_level) > 1:
+        for depth, attributes in enumerate(by_level):
+            found += [each._replace(name=f"{each.name}_{depth}") for each in attributes]
     if confidence:
         of_nodes, of_communities = _trust(result, result.best_index, confidence)
         found.append(_Attribute("community_role", "string", of_nodes["role"]))
@@ -276,9 +281,28 @@ def _node_attributes(result: Result, confidence: bool) -> list[_Attribute]:
     return found
 
 
+def _level_attributes(level: Level, confidence: bool) -> list[_Attribute]:
+    def by_node(texts: Iterator[str], matrix: csr_array) -> list[str]:
+        entries = list(texts)
+        return [" ".join(entries[start:stop]) for start, stop in pairwise(matrix.indptr.tolist())]
+
+    shares, cover, primary = level.memberships, level.cover, level.primary
+    strengths = shares.multiply(indicator(primary, level.n_communities)).sum(axis=1)
+    pairs = map("{}:{!r}".format, shares.indices.tolist(), shares.data.tolist())
+    found = [
+        _Attribute("community", "int", primary.tolist()),
+        _Attribute("membership", "double", strengths.tolist()),
+        _Attribute("communities", "string", by_node(map(str, cover.indices.tolist()), cover)),
+        _Attribute("memberships", "string", by_node(pairs, shares)),
+        _Attribute("community_id", "long", np.take(level.ids, primary).tolist()),
+    ]
+    if confidence:
+        found.append(_Attribute("confidence", "double", level.confidence.tolist()))
+    return found
+
+
 def _xml_names(labels: list[Hashable]) -> list[str]:
-    texts = label_texts(labels, lambda label: _xml_text(str(label)))
-    return [text.translate(_XML_ESCAPES) for text in texts]
+    return list(map(_escaped, label_texts(labels, lambda label: _xml_text(str(label)))))
 
 
 def _layers(result: Result) -> dict[str | None, Graph]:
@@ -293,15 +317,17 @@ def _direction(layers: dict[str | None, Graph]) -> str:
     return "undirected" if all(graph.arcs is None for graph in layers.values()) else "directed"
 
 
-def _edges(layers: dict[str | None, Graph], names: list[str]) -> Iterator[tuple[Any, str, float]]:
+def _edges(layers: dict[str | None, Graph], names: list[str]) -> Iterator[tuple[str | None, Edges]]:
     """Few programs read mixed directions, so among arcs an edge is half of its weight each way."""
-    is_directed = _direction(layers) == "directed"
+    is_directed, labels = _direction(layers) == "directed", np.array(names, dtype=object)
     for layer, graph in layers.items():
         if is_directed and graph.arcs is None:
             graph = replace(graph, arcs=graph.adjacency / 2)
-        sources, targets, weights = (part.tolist() for part in graph.edges(directed=True))
-        for source, target, weight in zip(sources, targets, weights, strict=True):
-            yield layer, f'source="{names[source]}" target="{names[target]}"', weight
+        sources, targets, weights = graph.edges(directed=True)
+        # Most graphs have few distinct weights, and spelling a float is slow.
+        distinct, kinds = np.unique_inverse(weights)
+        texts = np.array(list(map(repr, distinct.tolist())), dtype=object)
+        yield layer, zip(labels[sources], labels[targets], texts[kinds], strict=True)
 
 
 def _graphml_lines(result: Result, confidence: bool) -> Iterator[str]:
@@ -318,12 +344,15 @@ def _graphml_lines(result: Result, confidence: bool) -> Iterator[str]:
         yield '<key id="layer" for="edge" attr.name="layer" attr.type="string"/>'
     yield f'<graph edgedefault="{_direction(layers)}">'
     keyed = [each._replace(name=key) for key, each in zip(keys, attributes, strict=True)]
-    for at, node in enumerate(ids):
-        data = _tags('<data key="{}">{}</data>', keyed, at)
+    for node, data in zip(ids, _tags('<data key="{}">', "</data>", keyed), strict=True):
         yield f'<node id="{node}">{data}</node>'
-    for layer, ends, weight in _edges(layers, ids):
+    for layer, edges in _edges(layers, ids):
         data = "" if layer is None else f'<data key="layer">{layer}</data>'
-        yield f'<edge {ends}><data key="weight">{weight!r}</data>{data}</edge>'
+        for source, target, weight in edges:
+            yield (
+                f'<edge source="{source}" target="{target}">'
+                f'<data key="weight">{weight}</data>{data}</edge>'
+            )
     yield "</graph></graphml>"
 
 
@@ -339,22 +368,29 @@ def _gexf_lines(result: Result, confidence: bool) -> Iterator[str]:
         yield '</attributes>\n<attributes class="edge">'
         yield '<attribute id="layer" title="layer" type="string"/>'
     yield "</attributes>\n<nodes>"
-    for at, (name, label) in enumerate(zip(names, labels.values, strict=True)):
-        data = _tags('<attvalue for="{}" value="{}"/>', attributes, at)
+    tags = _tags('<attvalue for="{}" value="', '"/>', attributes)
+    for name, label, data in zip(names, labels.values, tags, strict=True):
         yield f'<node id="{name}" label="{label or name}"><attvalues>{data}</attvalues></node>'
     yield "</nodes>\n<edges>"
-    for at, (layer, ends, weight) in enumerate(_edges(layers, names)):
+    ids = count()
+    for layer, edges in _edges(layers, names):
         data = ""
         if layer is not None:
             data = f'<attvalues><attvalue for="layer" value="{layer}"/></attvalues>'
-        yield f'<edge id="{at}" {ends} weight="{weight!r}">{data}</edge>'
+        for source, target, weight in edges:
+            yield (
+                f'<edge id="{next(ids)}" source="{source}" target="{target}" '
+                f'weight="{weight}">{data}</edge>'
+            )
     yield "</edges>\n</graph></gexf>"
 
 
 def _xml_writer(lines: Callable[[Result, bool], Iterator[str]]) -> Writer:
     def write(result: Result, stream: BinaryIO, confidence: bool) -> None:
         stream.write(b'<?xml version="1.0" encoding="UTF-8"?>\n')
-        stream.writelines(f"{line}\n".encode() for line in lines(result, confidence))
+        left = lines(result, confidence)
+        while block := list(islice(left, _LINES_AT_ONCE)):
+            stream.write("\n".join([*block, ""]).encode())
 
     return write
 

@@ -28,7 +28,9 @@ _DIVERGING = LinearSegmentedColormap.from_list("sign", [NEGATIVE, "#d9676c", "#e
 
 
 def memberships(result: Result, ax: Axes | None = None, *, level: int | None = None) -> Axes:
-    """Draw nodes × communities, shaded by membership. A bold name is in several communities.
+    """Draw a heat map of the memberships, as nodes × communities.
+
+    A node's name is bold if it is in several communities.
 
     A large result shows its 40 largest communities and their nodes, averaged into 300 rows.
 
@@ -37,7 +39,7 @@ def memberships(result: Result, ax: Axes | None = None, *, level: int | None = N
     result
         What :func:`commdetect.detect` returned.
     ax
-        The axes to draw on. By default those of a new figure.
+        The axes to draw on. By default, a new figure is created.
     level
         An index into the levels. By default the recommended one.
 
@@ -70,16 +72,17 @@ def memberships(result: Result, ax: Axes | None = None, *, level: int | None = N
 
 
 def adjacency(result: Result, ax: Axes | None = None, *, level: int | None = None) -> Axes:
-    """Draw the adjacency matrix with each community a block. Negative weights are red.
+    """Draw the adjacency matrix, ordered so that each community is a block.
 
-    Above 300 nodes, each cell is the mean weight between two runs of nodes.
+    Negative weights are red. Above 300 nodes, each cell is the mean weight between two ranges of
+    consecutive nodes.
 
     Parameters
     ----------
     result
         What :func:`commdetect.detect` returned.
     ax
-        The axes to draw on. By default those of a new figure.
+        The axes to draw on. By default, a new figure is created.
     level
         An index into the levels. By default the recommended one.
 
@@ -123,14 +126,14 @@ def adjacency(result: Result, ax: Axes | None = None, *, level: int | None = Non
 
 
 def view_loadings(result: Result, ax: Axes | None = None, *, level: int | None = None) -> Axes:
-    """Draw views × communities: how strongly each view carries each community.
+    """Draw a heat map of views × communities: how strongly each view supports each community.
 
     Parameters
     ----------
     result
         What :func:`commdetect.detect` returned.
     ax
-        The axes to draw on. By default those of a new figure.
+        The axes to draw on. By default, a new figure is created.
     level
         An index into the levels. By default the recommended one.
 
@@ -204,14 +207,15 @@ def _name_columns(ax: Axes, result: Result, depth: int, communities: Indices, to
     room = 72 * width / count
     texts = short_labels(f"{c} {titles[c]}".strip() for c in communities)
     crowded, size = room < 0.7 * SMALL * max(map(len, texts)), min(SMALL, 0.95 * room)
-    ax.set_xticks(np.arange(count) + 0.5, texts, rotation=90 * crowded, fontsize=size, **LITERAL)
+    rotation = 90 if crowded else 0
+    ax.set_xticks(np.arange(count) + 0.5, texts, rotation=rotation, fontsize=size, **LITERAL)
     ax.tick_params(axis="x", pad=13)
     part = f" (the {count} largest of {total:,})" if count < total else ""
     ax.set_xlabel(f"Community{part}", fontsize=SMALL + 1)
 
 
 def _write_values(ax: Axes, cells: Floats, top: float) -> None:
-    """Write the values that are not next to nothing into their cells, if there is room."""
+    """Write the values that are not negligible into their cells, if there is room."""
     if cells.shape[1] > min(_MAX_WRITTEN, 3 * inches(ax)[0]):
         return
     size = min(float(ax.get_yticklabels()[0].get_fontsize()), SMALL - 1)

@@ -11,15 +11,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..base.errors import GraphError
-from ..results.level import counted
+from ..base.wording import counted
 from .columns import item_columns, listed
 from .lasso import Square
 from .polychoric import MOST_CATEGORIES, polychoric
 
 _EXACT = 1e-10
-# The share of its variance that a mean score keeps for itself by being rounded in the file.
+# The share of a mean score's variance that may come from its rounding in the file.
 _ROUNDED = 1e-4
-_LEAST_SHARED = 3
+_MIN_SHARED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Survey:
 
     @property
     def n(self) -> float:
-        """The mean number of people behind a correlation."""
+        """The mean sample size of the correlations."""
         return float(self.shared()[np.triu_indices(len(self.items), 1)].mean())
 
     def shared(self) -> Square:
@@ -51,7 +51,7 @@ class Survey:
         return pd.DataFrame(self.answers).corr(self.correlation).to_numpy()
 
     def resampled(self, rng: np.random.Generator) -> Survey:
-        """Draw as many people again, with replacement."""
+        """Return a bootstrap sample of the people."""
         people = len(self.answers)
         return replace(self, answers=self.answers[rng.integers(people, size=people)])
 
@@ -78,7 +78,7 @@ def read_survey(
     items, ordinal = kept.columns.tolist(), (kept.nunique() <= MOST_CATEGORIES).to_numpy()
     survey = Survey(items, kept.to_numpy(), correlation, ordinal)
     shared = survey.shared()
-    for first, second in np.argwhere(np.isnan(kept.corr(min_periods=_LEAST_SHARED).to_numpy())):
+    for first, second in np.argwhere(np.isnan(kept.corr(min_periods=_MIN_SHARED).to_numpy())):
         if first != second:
             raise GraphError(
                 f"Items {items[first]!r} and {items[second]!r} have no correlation: too few "
@@ -131,7 +131,7 @@ def _without_redundant(answers: pd.DataFrame, left_out: dict[Hashable, str]) -> 
     if len(answers) > len(names):  # Among fewer people, items agree by chance.
         for name in answers.columns[answers.nunique() < 2]:
             left_out[name] = "the same answer from everyone"
-        alike = answers.corr(min_periods=max(len(answers) // 2, _LEAST_SHARED)).abs().to_numpy()
+        alike = answers.corr(min_periods=max(len(answers) // 2, _MIN_SHARED)).abs().to_numpy()
         for first, copy in np.argwhere(np.triu(alike > 1 - _EXACT, 1)):
             left_out.setdefault(names[copy], f"a duplicate of {names[first]}")
     kept = [name for name in names if name not in left_out]
@@ -166,7 +166,7 @@ def _require_people(given: pd.DataFrame, used: int, missing: str) -> None:
 
 
 def _refuse_sum_scores(complete: pd.DataFrame) -> None:
-    """Stop at a total beside its items: given the total, they would all seem to repel."""
+    """Refuse a total score beside its items, which makes their partial correlations negative."""
     complete = complete.loc[:, complete.nunique() > 1]
     if len(complete.drop_duplicates()) <= complete.shape[1] or complete.empty:
         return

@@ -29,10 +29,10 @@ _SCRIPTS = [
         *("tables", "result-tables", "panel", "explorer"),
     )
 ]
-_MOST_PICTURED_LEVELS = 6
+_MAX_PICTURED_LEVELS = 6
 _MAX_NODES_FOR_SVG = 300
 # Summed over the levels. Assessing this many takes about as long as drawing the page.
-_MOST_ASSESSED_EDGES = 100_000
+_MAX_ASSESSED_EDGES = 100_000
 
 
 def write_report(
@@ -70,10 +70,10 @@ def write_report(
         _require_same_fit(result, stability)
     require_writable(path)
     if confidence is None:
-        confidence = result.graph.n_edges * len(result.levels) <= _MOST_ASSESSED_EDGES
+        confidence = result.graph.n_edges * len(result.levels) <= _MAX_ASSESSED_EDGES
     depths = range(len(result.levels))
     pictured = sorted(depths, key=lambda depth: abs(depth - result.best_index))
-    pictured = pictured[: 1 if is_large(result) else _MOST_PICTURED_LEVELS] if result.nodes else []
+    pictured = pictured[: 1 if is_large(result) else _MAX_PICTURED_LEVELS] if result.nodes else []
     by_level = [_level_figures(result, depth) if depth in pictured else {} for depth in depths]
     levels = [
         {

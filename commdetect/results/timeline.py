@@ -14,7 +14,7 @@ from .result import Result
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_MOST_NOTES = 20
+_MAX_NOTES = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +31,7 @@ class Timeline:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """The windows' notes, each once with its times. ``results`` has any beyond the first 20."""
+        """The windows' notes, each listed once with its times. Only the first 20 are listed."""
         times: dict[str, list[Hashable]] = {}
         for time, result in zip(self.times, self.results, strict=True):
             for note in dict.fromkeys(result.notes):
@@ -42,8 +42,8 @@ class Timeline:
             else f"At time {first_few(own, 3)}: {note}"
             for note, own in times.items()
         ]
-        if (n_more := len(notes) - _MOST_NOTES) > 0:
-            notes[_MOST_NOTES:] = [f"The windows' own results have {counted(n_more, 'more note')}."]
+        if (n_more := len(notes) - _MAX_NOTES) > 0:
+            notes[_MAX_NOTES:] = [f"The windows' own results have {counted(n_more, 'more note')}."]
         return tuple(notes)
 
     def to_frame(self, *, confidence: bool = False) -> DataFrame:
@@ -52,7 +52,7 @@ class Timeline:
         Parameters
         ----------
         confidence
-            Add each node's confidence. It goes by the edges of one window alone.
+            Add each node's confidence. It is computed from the edges of that window alone.
         """
         return self._stacked([each.best.to_frame(confidence=confidence) for each in self.results])
 

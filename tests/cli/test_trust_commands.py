@@ -92,7 +92,7 @@ def test_nothing_is_drawn_unless_it_is_wanted(run, result, monkeypatch):
     assert "confidence" not in commdetect.track([loaded.graph] * 2).to_frame()
     assert "community_confidence" not in loaded.annotate().nodes[0]
     assert "confidence" not in loaded._repr_html_()
-    monkeypatch.setattr("commdetect.reporting.result_page._MOST_ASSESSED_EDGES", 50)
+    monkeypatch.setattr("commdetect.reporting.result_page._MAX_ASSESSED_EDGES", 50)
     run("report new")
     assert "<code>--confidence</code>" in Path("new.html").read_text("utf-8")
 

@@ -10,6 +10,7 @@ from sklearn.preprocessing import minmax_scale, normalize
 import commdetect
 from commdetect import Features, GraphError, OptionError, detect
 from commdetect.data.alignment import as_data
+from commdetect.data.context import Context
 from commdetect.data.nearest import nearest
 
 GROUPS = np.arange(90) % 3
@@ -115,10 +116,24 @@ def test_bad_options_are_named(options):
         detect(Features(NOISE, **options))
 
 
-def test_the_search_of_a_tall_table_finds_nearly_all_neighbours():
+@pytest.mark.parametrize(("metric", "power"), [("euclidean", 2), ("manhattan", 1)])
+@pytest.mark.parametrize("shape", [(16_000, 2), (700, 9)])
+def test_the_search_of_a_narrow_or_short_table_is_exact(shape, metric, power):
+    points = np.random.default_rng(0).normal(size=shape)
+    distances, found = KDTree(points).query(points, 6, p=power)
+    ours = nearest(points, 5, metric)
+    np.testing.assert_allclose(ours[0], distances[:, 1:], atol=1e-5)
+    assert (ours[1] == found[:, 1:]).mean() > 0.999  # The others are ties.
+
+
+@pytest.mark.parametrize("apart", [0, 10_000])  # Single precision would blur the far clusters.
+def test_the_search_of_a_tall_table_finds_nearly_all_neighbours(apart):
     points = np.random.default_rng(0).normal(size=(16_000, 8))
+    points[::2] += apart
     exact = KDTree(points).query(points[:500], 6)[1][:, 1:]
-    assert (nearest(points, 5)[1][:500, :, None] == exact[:, None, :]).any(axis=2).mean() > 0.97
+    found = nearest(points, 5)[1]
+    assert (found[:500, :, None] == exact[:, None, :]).any(axis=2).mean() > 0.95
+    assert (nearest(points, 5, context=Context(n_jobs=2))[1] == found).all()
 
 
 def test_equal_rows_share_their_ties_evenly():

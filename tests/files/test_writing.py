@@ -37,7 +37,8 @@ def result():
 
 def test_csv_has_every_level_and_membership_and_no_formula(result, tmp_path):
     result.export(path := tmp_path / "out.CSV", confidence=True)
-    read = pd.read_csv(path, keep_default_na=False, float_precision="round_trip")
+    exact = dict.fromkeys(["membership", "confidence"], float)
+    read = pd.read_csv(path, keep_default_na=False, converters=exact)
     expected = result.to_frame(confidence=True)
     pd.testing.assert_frame_equal(
         read[expected.columns[1:]], expected.iloc[:, 1:], check_exact=True

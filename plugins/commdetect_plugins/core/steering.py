@@ -8,20 +8,21 @@ from scipy.sparse import csr_array, diags_array
 
 from commdetect import Constraints, Context, indicator, shares, strongest
 
-from .arrays import Ints, entries_of, majority, sums
+from .arrays import Csr, Ints, arrays, majority, sums
 from .balancing import at_least
+from .compiling import kernel
 from .grouping import compact
 from .keeping import continued
 from .packing import at_most
 from .parents import hierarchy
 from .quotient import QuotientGraph
 
-# Known labels spread for this many steps, which cross almost any community.
+# Known labels propagate for this many steps, enough to cross almost any community.
 _STEPS = 12
-# A node passes on no label that is weaker than this share of its strongest, to stay sparse.
-_FAINT = 0.02
-# Nor more than this many, or a hub would hand every label to each of its neighbours.
-_MOST_LABELS = 24
+# To keep the scores sparse, a node drops labels below this share of its strongest.
+_MIN_LABEL_SHARE = 0.02
+# It also keeps at most this many, or a hub would pass every label to all its neighbours.
+_MAX_LABELS = 24
 
 
 def steered_levels(graph: QuotientGraph, labels: Ints, context: Context) -> list[Ints]:
@@ -40,10 +41,10 @@ def steered_levels(graph: QuotientGraph, labels: Ints, context: Context) -> list
 
 
 def _steered(graph: QuotientGraph, labels: Ints, wanted: Constraints, rng: Generator) -> Ints:
-    """Return labels that keep to the limits on size, given some that keep to the known labels."""
+    """Enforce the size limits on labels that already agree with the known ones."""
     units, is_known = graph.singletons(), np.zeros(graph.size, dtype=bool)
     if wanted.known is not None:
-        # From here on, the nodes that have one known label move as one.
+        # From here on, the nodes that share a known label are contracted into one.
         units = np.where(wanted.known < 0, units, graph.size + wanted.known)
         compact(units)
         graph, labels = graph.contracted(units), majority(units, labels)
@@ -64,7 +65,7 @@ def _steered(graph: QuotientGraph, labels: Ints, wanted: Constraints, rng: Gener
 
 
 def _with_known(graph: QuotientGraph, labels: Ints, known: Ints) -> Ints:
-    """Spread the known labels through the communities that have any. The others stay."""
+    """Propagate the known labels within the communities that have any. Others are unchanged."""
     is_reached = (np.bincount(labels, known >= 0) > 0)[labels]
     edges, seeds = graph.matrix.maximum(0), indicator(known)
     inner = graph.within(np.where(is_reached, labels, -1)).matrix.maximum(0)
@@ -73,25 +74,54 @@ def _with_known(graph: QuotientGraph, labels: Ints, known: Ints) -> Ints:
     walk = csr_array(walk + diags_array(1.0 * (known >= 0)))
     scores = seeds
     for _ in range(_STEPS):
-        scores = csr_array(walk @ scores)
-        peaks = np.maximum.reduceat(np.append(scores.data, 0), scores.indptr[:-1])
-        scores.data[scores.data < _FAINT * np.repeat(peaks, np.diff(scores.indptr))] = 0
-        scores = _leading(scores)
+        scores = _pruned_product(walk, scores, _MIN_LABEL_SHARE)
     # A community's own known nodes vote too, which settles nodes that no label reached.
-    own = _leading(shares(indicator(labels).T @ seeds))[labels]
+    own = _pruned_product(shares(indicator(labels).T * (known >= 0)), seeds, 0.0)[labels]
     spread = strongest(shares(shares(scores) + own * (known < 0)[:, None] / 2))
     found = np.where(spread < 0, seeds.shape[1] + labels, spread).astype(np.int32)
     compact(found)
     return found
 
 
-def _leading(scores: csr_array) -> csr_array:
-    """Return the scores with only each row's largest ones, and without zeros."""
-    scores.eliminate_zeros()
-    crowded = np.flatnonzero(np.diff(scores.indptr) > _MOST_LABELS)
-    rows, entries = entries_of(scores.indptr, crowded)
-    entries = entries[np.lexsort((scores.indices[entries], -scores.data[entries], rows))]
-    places = np.arange(len(rows)) - np.searchsorted(rows, rows)
-    scores.data[entries[places >= _MOST_LABELS]] = 0
-    scores.eliminate_zeros()
-    return scores
+def _pruned_product(left: csr_array, right: csr_array, min_share: float) -> csr_array:
+    """Return ``left @ right`` with only each row's largest entries. Neither has negative ones."""
+    starts, labels, scores = _pruned_rows(arrays(left), arrays(right), right.shape[1], min_share)
+    return csr_array((scores, labels, starts), shape=(left.shape[0], right.shape[1]))
+
+
+@kernel
+def _pruned_rows(left: Csr, right: Csr, width: int, min_share: float) -> Csr:
+    height = len(left[0]) - 1
+    room, end = height * min(width, _MAX_LABELS), 0
+    starts, labels, scores = (
+        np.zeros(height + 1, np.int32),
+        np.empty(room, np.int32),
+        np.empty(room),
+    )
+    totals, touched = np.zeros(width), np.empty(width + 1, np.uint32)
+    for row in range(height):
+        count, peak, first = 0, 0.0, end
+        for at in range(left[0][row], left[0][row + 1]):
+            other, weight = left[1][at], left[2][at]
+            for entry in range(np.uint32(right[0][other]), np.uint32(right[0][other + 1])):
+                label, score = np.uint32(right[1][entry]), weight * right[2][entry]
+                touched[count] = label
+                count += (totals[label] == 0) & (score > 0)
+                totals[label] += score
+        for at in range(count):
+            peak = max(peak, totals[touched[at]])
+        for at in range(count):
+            label, score = touched[at], totals[touched[at]]
+            totals[label] = 0
+            is_full = end - first == _MAX_LABELS
+            if score < min_share * peak or (is_full and score <= scores[end - 1]):
+                continue
+            # The row is kept in falling order, so that its weakest label drops off the end.
+            end += not is_full
+            place = end - 1
+            while place > first and scores[place - 1] < score:
+                labels[place], scores[place] = labels[place - 1], scores[place - 1]
+                place -= 1
+            labels[place], scores[place] = label, score
+        starts[row + 1] = end
+    return starts, labels[:end], scores[:end]

@@ -21,18 +21,18 @@ if TYPE_CHECKING:
     from . import FuzzyKMeans
 
 _FUZZIFIERS = 1 + 0.5 ** np.arange(11)
-_LEAST_CRISPNESS = 0.3
+_MIN_CRISPNESS = 0.3
 # Among many clusters, a row is only a little nearer to its own than to the others.
 _SPARSE_FUZZIFIER = 1 + 0.5**8
 _DENSE_COPIES = 8
-_MOST_DENSE_RANK, _MOST_DENSE = 64, 1_000_000
+_MAX_DENSE_RANK, _MAX_DENSE = 64, 1_000_000
 
 
 @serial_blas()
 def fit(options: FuzzyKMeans, graph: Graph, start: Factors, context: Context) -> Factors:
     """Cluster the rows once for each layer of the start."""
     n = graph.n_nodes
-    low = [rank for rank in start.ranks if rank <= _MOST_DENSE_RANK or n * rank <= _MOST_DENSE]
+    low = [rank for rank in start.ranks if rank <= _MAX_DENSE_RANK or n * rank <= _MAX_DENSE]
     if low:
         require_memory(
             8 * n * (_DENSE_COPIES * low[0] + 2 * sum(low)),
@@ -48,7 +48,7 @@ def fit(options: FuzzyKMeans, graph: Graph, start: Factors, context: Context) ->
             clusters = kind(rows, shares(layer.strengths), fuzzifier)
             step = partial(clusters.step, context)
             trace = descent.run(step, square(rows), f"Fitting {layer.rank:,} centroids")
-            if isinstance(clusters, Clusters) and clusters.crispness() >= _LEAST_CRISPNESS:
+            if isinstance(clusters, Clusters) and clusters.crispness() >= _MIN_CRISPNESS:
                 break
         layers.append(clusters.layer())
         traces.append(trace)

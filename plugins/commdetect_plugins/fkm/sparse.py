@@ -13,7 +13,7 @@ from .memberships import reweigh
 
 NEAREST = 4
 # A smaller weight moves no centroid, but would fill its column.
-_LEAST_WEIGHT = 1e-3
+_MIN_WEIGHT = 1e-3
 
 
 class SparseClusters:
@@ -42,7 +42,7 @@ class SparseClusters:
             return reweigh(distances, self.fuzzifier, self._shares[part], weights[part])
 
         loss = sum(context.map(update, row_chunks(len(weights))))
-        self.weights = self._as_matrix(np.where(weights < _LEAST_WEIGHT, 0, weights))
+        self.weights = self._as_matrix(np.where(weights < _MIN_WEIGHT, 0, weights))
         return loss
 
     def layer(self) -> Layer:

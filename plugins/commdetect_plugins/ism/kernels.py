@@ -13,7 +13,8 @@ Array: TypeAlias = NDArray[Any]
 
 EPSILON = 2.0**-23
 # Multiplicative updates shrink entries without end, and subnormal numbers are very slow.
-_NEGLIGIBLE, _NEGLIGIBLE_IN_SINGLE = 1e-100, 1e-15
+_NEGLIGIBLE = 1e-100
+_NEGLIGIBLE_IN_SINGLE = 1e-15
 
 
 @kernel(fastmath=True)

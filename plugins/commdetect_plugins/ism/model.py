@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 # Straightening ends when τ has stayed the same for this many rounds.
 _STEADY_ROUNDS = 3
 # Every factor is dense, and the time grows with the square of the rank.
-_MOST_CHOSEN = 50
+_MAX_CHOSEN = 50
 
 
 @dataclass(frozen=True)
@@ -117,10 +117,10 @@ def _chosen_rank(data: Views, context: Context) -> tuple[tuple[int, ...], list[s
     layered: Any = components("initializer")["layered"]
     start = layered().initialize(data, context)
     found = start.ranks[start.best or 0]
-    if found <= _MOST_CHOSEN:
+    if found <= _MAX_CHOSEN:
         return (found,), []
-    note = f"The views have about {found:,} communities, of which ism fits {_MOST_CHOSEN}."
-    return (_MOST_CHOSEN,), [f"{note} Pass ranks for more, or use auto."]
+    note = f"The views have about {found:,} communities, of which ism fits {_MAX_CHOSEN}."
+    return (_MAX_CHOSEN,), [f"{note} Pass ranks for more, or use auto."]
 
 
 def _layer(model: Model, data: Views, by_view: list[list[Block]]) -> Layer:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from . import DANMF
 
 # With one rank k, the hidden layer has this many times k columns, but not many more than k.
-_WIDENING, _MOST_EXTRA = 4, 128
+_WIDENING, _MAX_EXTRA = 4, 128
 _PRETRAINING_TOLERANCE = 0.01
 _TINY = 1e-12
 
@@ -39,7 +39,7 @@ def fit(options: DANMF, graph: Graph, context: Context) -> Factors:
     ranks = context.ranks or (finest,)
     part, widths = graph.subset(kept), ranks
     if len(ranks) == 1:
-        widths = (min(_WIDENING * ranks[0], ranks[0] + _MOST_EXTRA, part.n_nodes), *ranks)
+        widths = (min(_WIDENING * ranks[0], ranks[0] + _MAX_EXTRA, part.n_nodes), *ranks)
     entries = part.n_nodes * widths[0]
     work = 2e-8 * entries * widths[0] + 1e-7 * part.adjacency.nnz * widths[0]
     options.require_time(work, graph, "Use dssnmf")

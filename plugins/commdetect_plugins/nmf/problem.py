@@ -24,8 +24,8 @@ from ..core.algebra import (
 from ..core.arrays import Floats
 
 # Beyond these, a row's few non-zero entries cost less than BLAS on all of them.
-_MOST_DENSE_RANK = 64
-_MOST_DENSE_ENTRIES = 1_000_000
+_MAX_DENSE_RANK = 64
+_MAX_DENSE_ENTRIES = 1_000_000
 _FPGM_COPIES = 12
 
 
@@ -64,7 +64,7 @@ class Problem:
                 "Use solver='cd', which keeps them sparse.",
             )
         members = shares(strengths)
-        if needs_dense or (rank <= _MOST_DENSE_RANK and n * rank <= _MOST_DENSE_ENTRIES):
+        if needs_dense or (rank <= _MAX_DENSE_RANK and n * rank <= _MAX_DENSE_ENTRIES):
             members = dense(members)
         elif members.nnz > self.matrix.nnz:
             members = hardened(members)

@@ -18,7 +18,7 @@ from .regrouping import regrouped
 
 # A graph gets as many chains as fit in these entries, within the bounds below.
 _ENTRIES_SAMPLED = 4_000_000
-_FEWEST_CHAINS, _MOST_CHAINS = 4, 16
+_MIN_CHAINS, _MAX_CHAINS = 4, 16
 # Chains on a small graph run as one, on its copies, up to this many entries.
 _ENTRIES_A_BATCH = 100_000
 # A row's ties to its nearest rows all rest on one observation, so they count as only this many.
@@ -31,7 +31,7 @@ def draws(data: Views, labels: Ints, context: Context, chains: int | None) -> It
     if not labels.any() or not graph.total:
         yield labels[None]
         return
-    chains = chains or min(max(_ENTRIES_SAMPLED // graph.entries, _FEWEST_CHAINS), _MOST_CHAINS)
+    chains = chains or min(max(_ENTRIES_SAMPLED // graph.entries, _MIN_CHAINS), _MAX_CHAINS)
     batches = -(-chains // max(_ENTRIES_A_BATCH // graph.entries, 1))
     copies, model = -(-chains // batches), BlockModelEvidence(graph)
     batch = graph.repeated(copies)

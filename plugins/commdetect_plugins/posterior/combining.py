@@ -14,7 +14,7 @@ from ..core.quotient import QuotientGraph
 from ..core.relations import counted_layers, weighted_sum
 
 # A view that says nothing keeps this weight, for the nodes that no other view has.
-_LEAST_CONTRAST = 1e-3
+_MIN_CONTRAST = 1e-3
 
 
 def combined(data: Views, labels: Ints) -> Graph:
@@ -29,4 +29,4 @@ def _contrast(layer: Graph, labels: Ints) -> float:
     one_edge = 1 / (network.total + 1)
     shares = np.clip(inner_shares(network.contracted(labels)), one_edge / 2, 1 - one_edge / 2)
     inside, expected = np.log(shares / (1 - shares))
-    return max(float(inside - expected), _LEAST_CONTRAST)
+    return max(float(inside - expected), _MIN_CONTRAST)

@@ -18,10 +18,11 @@ from ..core.quotient import QuotientGraph
 
 # The rates change slowly, so they are estimated only once in a round of this many sweeps.
 _SWEEPS_A_ROUND = 3
-# A chain discards at least so many rounds, in which it forgets its start's overfit, and at most so.
-_SHORTEST_BURN_IN, _LONGEST_BURN_IN = 3, 30
-# It discards more while a round changes the effective number of communities by this share.
+# A chain's first rounds are discarded, as its start fits the edges too well.
+_SHORTEST_BURN_IN = 3
+# The burn-in goes on while a round changes the effective number of communities by this share.
 _DRIFT = 0.01
+_LONGEST_BURN_IN = 30
 # A large graph can afford only as many rounds as fit in these entries.
 _ENTRIES_BURNT = 3_000_000
 _ROUNDS_KEPT = 2

@@ -30,11 +30,11 @@ def regrouped(graph: QuotientGraph, labels: Ints, unit: float, rng: Generator) -
     # A row for each step of the merging. No label occurs in two rows.
     unions = np.array([groups.singletons(), *(own for _, own in mergers(groups, rng))])
     unions += groups.size * np.arange(len(unions), dtype=np.int32)[:, None]
-    likest = _likest(homes, unions, groups.sizes)
+    best_match = _best_matches(homes, unions, groups.sizes)
 
     # A part that no community's union holds stays as it was when its own community's formed.
-    found = unions[likest[homes] // groups.size, groups.singletons()]
-    is_taken = np.bincount(likest, minlength=unions.size) > 0
+    found = unions[best_match[homes] // groups.size, groups.singletons()]
+    is_taken = np.bincount(best_match, minlength=unions.size) > 0
     for row in unions[::-1]:
         found = np.where(is_taken[row], row, found)
     compact(found := found.take(parts))
@@ -48,7 +48,7 @@ def _resampled(groups: QuotientGraph, unit: float, rng: Generator) -> QuotientGr
     return replace(groups, edges=edges_of(upper + upper.T))
 
 
-def _likest(homes: Ints, unions: Ints, sizes: Ints) -> Ints:
+def _best_matches(homes: Ints, unions: Ints, sizes: Ints) -> Ints:
     """Return for each community the union with the highest Jaccard index, the finest in a tie."""
     repeated = np.tile(sizes.astype(np.float64), len(unions))
     shared = csr_array((repeated, (np.tile(homes, len(unions)), unions.ravel())))

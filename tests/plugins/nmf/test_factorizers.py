@@ -151,8 +151,8 @@ def test_sparse_fkm_is_the_dense_one_where_no_row_has_more_clusters_than_it_keep
     graph = nx.planted_partition_graph(4, 40, 0.6, 0.15, seed=0)
     options = {"ranks": 4, "fuzzifier": 2, "max_iter": 20, "tol": 0.01}
     full = detect(graph, "fkm", **options)
-    monkeypatch.setattr(clustering, "_MOST_DENSE_RANK", 0)
-    monkeypatch.setattr(clustering, "_MOST_DENSE", 0)
+    monkeypatch.setattr(clustering, "_MAX_DENSE_RANK", 0)
+    monkeypatch.setattr(clustering, "_MAX_DENSE", 0)
     thin = detect(graph, "fkm", **options)
     np.testing.assert_allclose(thin.loss_history, full.loss_history)
     np.testing.assert_allclose(thin.best.factor.toarray(), full.best.factor)

@@ -28,7 +28,7 @@ def misfits(result):
 
 @pytest.mark.parametrize("most_dense_rank", [0, 64], ids=["sparse", "dense"])
 def test_the_mixings_give_mulnmfs_loss(monkeypatch, tmp_path, most_dense_rank):
-    monkeypatch.setattr(problem, "_MOST_DENSE_RANK", most_dense_rank)
+    monkeypatch.setattr(problem, "_MAX_DENSE_RANK", most_dense_rank)
     graph = nx.compose(nx.empty_graph(["alone"]), GRAPH)
     result = detect(graph, "mulnmf", ranks=(30, 6, 2), normalize=False)
     assert [mixing.shape for mixing in result.mixings] == [(30, 78), (6, 30), (2, 6)]

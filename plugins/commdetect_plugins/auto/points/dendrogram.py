@@ -20,8 +20,8 @@ class Union(NamedTuple):
     """A node of the dendrogram."""
 
     groups: Ints
-    seams: Floats
-    """For each group but the last, when it came together with the next."""
+    merge_steps: Floats
+    """For each group but the last, the number of the merge that joined it to the next."""
     children: list[int]
     volume: float
     leaving: float
@@ -59,9 +59,11 @@ def dendrogram(graph: QuotientGraph) -> list[Union]:
             ties[child] = {}
         del joined[second]
         groups = np.append(unions[first].groups, unions[second].groups)
-        seams = np.concatenate([unions[first].seams, [new], unions[second].seams])
-        volume, gap = graph.mass[groups].sum(), _gap(weights, graph.mass, groups, seams)
-        unions.append(Union(groups, seams, [first, second], volume, sum(joined.values()), gap))
+        merge_steps = np.concatenate([unions[first].merge_steps, [new], unions[second].merge_steps])
+        volume, gap = graph.mass[groups].sum(), _gap(weights, graph.mass, groups, merge_steps)
+        unions.append(
+            Union(groups, merge_steps, [first, second], volume, sum(joined.values()), gap)
+        )
         ties.append(joined)
         for other, weight in joined.items():
             ties[other][new] = weight
@@ -69,8 +71,8 @@ def dendrogram(graph: QuotientGraph) -> list[Union]:
     return unions
 
 
-def _gap(weights: csr_array, mass: Floats, groups: Ints, seams: Floats) -> float:
-    cuts = np.sort(np.argsort(seams)[1 - _PARTS :])
+def _gap(weights: csr_array, mass: Floats, groups: Ints, merge_steps: Floats) -> float:
+    cuts = np.sort(np.argsort(merge_steps)[1 - _PARTS :])
     count, part = len(cuts) + 1, np.full(len(mass), len(cuts) + 1)
     part[groups] = own = np.searchsorted(cuts, np.arange(len(groups))).astype(np.int32)
     places, entries = entries_of(weights.indptr, groups)

@@ -27,9 +27,10 @@ _SMOOTHING = 3
 _SAMPLING_NOISE = 8
 # Few edges cross any cut of a line, so there chance adds this much more than in a plane.
 _LINE_NOISE = 2
-# A set with this log ratio beyond chance is plain, and a higher one makes it no better.
-_PLAIN = 1.5
-# Clusters that are not plain must have this much more than those found in single clouds.
+# The log ratio compares the cut inside a set with the cut around it. This much beyond chance is a
+# clear cluster, and more earns it no higher score.
+_CLEAR_LOG_RATIO = 1.5
+# Clusters that are not clear must have this much more than those found in single clouds.
 _BEYOND_CLOUDS = 0.3
 # Clusters are preferred to their union if they score this share as much.
 _AS_GOOD = 0.9
@@ -38,7 +39,7 @@ _AS_GOOD = 0.9
 def clusters(table: View, context: Context) -> tuple[QuotientGraph, Ints]:
     """Return the rows' graph, weighted by density, and the clusters that its bottlenecks give."""
     graph, labels, clarity = _candidates(table.neighbours, context)
-    if _BEYOND_CLOUDS < clarity < _AS_GOOD * _PLAIN:
+    if _BEYOND_CLOUDS < clarity < _AS_GOOD * _CLEAR_LOG_RATIO:
         clouds = single_clouds(table, graph.singletons(), np.random.default_rng(0))
         clarity -= np.mean([_candidates(cloud, context)[2] for cloud in clouds])
     return graph, labels if clarity > _BEYOND_CLOUDS else np.zeros_like(labels)
@@ -63,7 +64,11 @@ def _candidates(rows: Neighbours, context: Context) -> tuple[QuotientGraph, Ints
     labels = np.full(groups.max() + 1, -1, dtype=np.int32)
     for number, union in enumerate(chosen):
         labels[union.groups] = number
-    return graph, _spread(labels[groups], graph.matrix, counts), score / counts.sum()
+    return (
+        graph,
+        _with_all_rows_labelled(labels[groups], graph.matrix, counts),
+        score / counts.sum(),
+    )
 
 
 def _kernels(rows: Neighbours, width: float, counts: Floats) -> tuple[csr_array, csr_array]:
@@ -107,11 +112,13 @@ def _clearest(unions: list[Union], sizes: Floats, noise: Floats) -> tuple[list[U
     whole, is_root = volume.copy(), np.ones(len(unions), dtype=bool)
     for at in reversed(range(len(unions))):
         whole[unions[at].children], is_root[unions[at].children] = whole[at], False
-    # The gap of a small group is no measurement, so none counts as more than a patch has.
+    # The spectral gap of a small group is unreliable, so it is capped at that of a uniform patch.
     ratio = 2 * np.minimum(gap, 0.3) / (normalized_cut(leaving, volume, whole) + 1e-300)
-    # A component is plain beside others. Alone, it only holds the rows that no cluster wants.
-    clarity = np.where(is_root, 1e-9 if is_root.sum() == 1 else _PLAIN, np.log(ratio) - noise)
-    best = sizes * clarity.clip(0, _PLAIN)
+    # Each of several components is a clear cluster. A lone one only takes the unclustered rows.
+    clarity = np.where(
+        is_root, 1e-9 if is_root.sum() == 1 else _CLEAR_LOG_RATIO, np.log(ratio) - noise
+    )
+    best = sizes * clarity.clip(0, _CLEAR_LOG_RATIO)
     chosen = [[union] if score else [] for union, score in zip(unions, best, strict=True)]
     for at, union in enumerate(unions):
         if (below := best[union.children].sum()) > _AS_GOOD * best[at]:
@@ -120,7 +127,7 @@ def _clearest(unions: list[Union], sizes: Floats, noise: Floats) -> tuple[list[U
     return [x for root in np.flatnonzero(is_root) for x in chosen[root]], best[is_root].sum()
 
 
-def _spread(labels: Ints, weights: csr_array, counts: Floats) -> Ints:
+def _with_all_rows_labelled(labels: Ints, weights: csr_array, counts: Floats) -> Ints:
     """Give the rows without a cluster that of their neighbours, and smooth the borders."""
     while (labels < 0).any():
         labels = np.where(labels < 0, strongest(weights @ indicator(labels)), labels)

@@ -1,4 +1,4 @@
-"""What the distances to each row's nearest say: a graph, a density and a dimension."""
+"""A graph, a density and a dimension, from the distances to each row's nearest."""
 
 from __future__ import annotations
 
@@ -48,6 +48,6 @@ def multiplicities(rows: Neighbours) -> Floats:
 
 
 def has_piles(rows: Neighbours) -> bool:
-    """Say whether all columns are categories, and a pile of equal rows may be a cluster alone."""
+    """Say whether all columns are categories, and a group of equal rows may be a cluster."""
     are_few = len(rows.points) < FEWEST_ROWS or multiplicities(rows).mean() >= 2
     return are_few and all(len(np.unique(column)) < 5 for column in rows.points.T)

@@ -1,4 +1,4 @@
-"""Chooses the scale of a graph of nearest rows, with a say for the distances themselves."""
+"""Chooses the scale of a graph of nearest rows, by its edges and by the distances themselves."""
 
 from __future__ import annotations
 

@@ -34,7 +34,7 @@ from .scale import scores_with
 from .tendency import is_clustered
 
 # In more dimensions, a ball that holds enough rows to measure density is as wide as a cluster.
-_MOST_DIMENSIONS = 4
+_MAX_DIMENSIONS = 4
 
 
 def are_points(data: Views, context: Context) -> bool:
@@ -89,7 +89,7 @@ def _free(table: View, context: Context, resolution: float | None) -> Factors:
     if context.ranks or resolution:
         return on_graph.initialize(rows.graph, context, resolution, "raw")
     is_short = multiplicities(rows).sum() < FEWEST_ROWS
-    if not is_short and _dimensions(rows.points) <= _MOST_DIMENSIONS:
+    if not is_short and _dimensions(rows.points) <= _MAX_DIMENSIONS:
         graph, labels = clusters(table, context)
         return on_graph.start_from(graph, labels, "structure" if labels.any() else "no structure")
     score = partial(scores_with, [(rows.points, np.arange(len(rows.points), dtype=np.int32), 1.0)])

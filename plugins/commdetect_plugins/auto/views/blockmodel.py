@@ -13,10 +13,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import vstack
 
-from commdetect import Context, Views, indicator
+from commdetect import Context, Views, indicator, ratio
 
 from ...core.arrays import Floats, Ints, arrays
-from ...core.relations import Relation, quotient
+from ...core.relations import Relation
 from .kernels import WIDTH, Beliefs, Rates, sweep
 
 # A community's own rate is drawn towards the relation's mean as if by this many expected edges.
@@ -32,19 +32,19 @@ class BlockModel:
     relations: Sequence[Relation]
     activity: Floats
     """Nodes × relations. A column sums to 1, and is 0 where the view lacks the node."""
-    say: Floats
+    likelihood_weight: Floats
     """The share of each relation's likelihood that counts."""
 
     @classmethod
     def of(
-        cls, data: Views, relations: Sequence[Relation], weights: Floats, say: Floats
+        cls, data: Views, relations: Sequence[Relation], weights: Floats, likelihood_weight: Floats
     ) -> BlockModel:
         views = [relation.view for relation in relations]
         present = np.column_stack([data.views[view].present for view in views])
         degrees = np.column_stack([relation.counts.sum(axis=1) for relation in relations])
         usual = present * degrees.sum(axis=0) / present.sum(axis=0)
-        activity = present * quotient(degrees @ weights[views], usual @ weights[views])[:, None]
-        return cls(relations, activity / activity.sum(axis=0), say[views])
+        activity = present * ratio(degrees @ weights[views], usual @ weights[views])[:, None]
+        return cls(relations, activity / activity.sum(axis=0), likelihood_weight[views])
 
     @property
     def signs(self) -> Floats:
@@ -65,10 +65,12 @@ class BlockModel:
         for step in range(max_iter):
             context.progress("Fitting the views' rates", step, None)
             sizes = np.bincount(community.ravel() + 1, beliefs.chance.ravel(), rank + 1)[1:]
-            before, sureness = community[:, 0].copy(), beliefs.chance[:, 0].copy()
+            before, chance_before = community[:, 0].copy(), beliefs.chance[:, 0].copy()
             rates = self.rates(inside, volume, sizes.astype(np.float64))
             inside = sweep(edges, self.activity, rates, volume, beliefs, order)
-            moves = np.where(before == community[:, 0], abs(beliefs.chance[:, 0] - sureness), 1)
+            moves = np.where(
+                before == community[:, 0], abs(beliefs.chance[:, 0] - chance_before), 1
+            )
             if moves.mean() < _SETTLED:
                 break
         return community[:, 0].copy()
@@ -83,8 +85,12 @@ class BlockModel:
 
     def rates(self, inside: Floats, volume: Floats, sizes: Floats) -> Rates:
         inner, outer = self._densities(inside, volume)
-        say = self.say[:, None]
-        return Rates(say * np.log(inner / outer), say * (inner - outer), np.log(sizes + 1e-9))
+        likelihood_weight = self.likelihood_weight[:, None]
+        return Rates(
+            likelihood_weight * np.log(inner / outer),
+            likelihood_weight * (inner - outer),
+            np.log(sizes + 1e-9),
+        )
 
     def excess(self, labels: Ints, rank: int) -> Floats:
         """Return relations × communities: the edges inside beyond the outer rate, or repelled."""

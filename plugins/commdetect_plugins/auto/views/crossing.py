@@ -16,7 +16,7 @@ from ...core.relations import relations_of
 from .weighing import NEGLIGIBLE, Weighed
 
 # Crossing more views than this leaves cells of a few nodes.
-_MOST_CROSSED = 3
+_MAX_CROSSED = 3
 
 
 def likeliest(found: Ints, weighed: Weighed, context: Context) -> Ints:
@@ -24,7 +24,7 @@ def likeliest(found: Ints, weighed: Weighed, context: Context) -> Ints:
 
     Where views split the nodes in different ways, their sum fits one of those ways best.
     """
-    heaviest = np.argsort(-weighed.weights, kind="stable")[:_MOST_CROSSED]
+    heaviest = np.argsort(-weighed.weights, kind="stable")[:_MAX_CROSSED]
     own = [_alone(weighed, at, context) for at in heaviest if weighed.weights[at] > NEGLIGIBLE]
     if len(own) < 2:
         return found

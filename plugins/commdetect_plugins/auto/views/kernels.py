@@ -14,7 +14,7 @@ from commdetect import kernel
 from ...core.arrays import Csr, Floats, Ints
 
 WIDTH = 3
-_LEAST_BELIEF = 1e-3
+_MIN_BELIEF = 1e-3
 
 
 class Beliefs(NamedTuple):
@@ -101,7 +101,7 @@ def _believe(odds: Floats, candidates: Ints, community: Ints, chance: Floats) ->
                     best = at
             top = odds[best] if slot == 0 else top
             relative, odds[best] = np.exp(odds[best] - top), -np.inf
-            if relative >= _LEAST_BELIEF:
+            if relative >= _MIN_BELIEF:
                 community[slot], chance[slot] = candidates[best], relative
                 total += relative
     for slot in range(WIDTH):

@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from commdetect import Context, Factors, Layer, StaleStart, Views, indicator
+from commdetect import Context, Factors, Layer, StaleStart, Views, indicator, ratio
 
 from ...core.arrays import Floats, Ints
 from ...core.quotient import QuotientGraph
-from ...core.relations import quotient, relations_of
+from ...core.relations import relations_of
 from ..graph import start as on_graph
 from ..graph.scale import scores_of_network
 from ..points import start as on_points
@@ -25,7 +25,7 @@ from .validation import Evidence, tally
 from .weighing import NEGLIGIBLE, Weighed, weigh
 
 # Refinement is undone if it keeps less than this share of what the start explained.
-_LEAST_KEPT = 0.9
+_MIN_KEPT = 0.9
 
 
 def initialize(data: Views, context: Context, resolution: float | None) -> Factors:
@@ -86,7 +86,7 @@ def factorize(data: Views, start: Factors, context: Context, max_iter: int, tol:
 
     best = start.best_index(context.ranks)
     labels, rank = main_labels(start.layers[best]), start.ranks[best]
-    model = BlockModel.of(data, relations, weighed.weights, _say(weighed, labels))
+    model = BlockModel.of(data, relations, weighed.weights, _likelihood_weights(weighed, labels))
     if weighed.is_sure and not (start.pinned or weighed.is_smoothed):
         labels = _refined(labels, rank, model, weighed, context, max_iter)
     levels = [*start.layers[:best], Layer(indicator(labels, rank)), *start.layers[best + 1 :]]
@@ -101,7 +101,7 @@ def _refined(
     labels = model.refined(first, rank, context, max_iter)
     before, after = (block_gain(weighed.layers, weighed.weights, own) for own in (first, labels))
     # One outer rate does not suit views that split the nodes in different ways.
-    if after < _LEAST_KEPT * before:
+    if after < _MIN_KEPT * before:
         return first
     # A given rank is kept, even where the model would rather have fewer communities.
     while context.ranks and (lost := np.isin(first, np.setdiff1d(first, labels))).any():
@@ -120,14 +120,14 @@ def _described(fitted: Factors, model: BlockModel, table: pd.DataFrame) -> Facto
     )
 
 
-def _say(weighed: Weighed, labels: Ints) -> Floats:
+def _likelihood_weights(weighed: Weighed, labels: Ints) -> Floats:
     """Return the share of each view's likelihood that counts.
 
     A row's nearest neighbours all rest on the same measurements, so they agree with each other
     more than they should. A table counts only as far as its contrast held up on unseen data.
     """
     apparent = Evidence.of(tally(weighed.layers, labels + 1)).contrast
-    held_up = np.minimum(quotient(weighed.evidence.contrast, apparent), 1)
+    held_up = np.minimum(weighed.evidence.contrast / np.where(apparent > 0, apparent, 1), 1)
     return weighed.trust / weighed.trust.max() * np.where(weighed.is_graph, 1, held_up)
 
 
@@ -137,5 +137,5 @@ def _with_loadings(layer: Layer, model: BlockModel, table: pd.DataFrame) -> Laye
     carried = table[["weight"]].to_numpy() * (
         by_view @ model.excess(main_labels(layer), layer.rank)
     )
-    loadings = pd.DataFrame(quotient(carried, carried.sum(axis=0)), index=table.index)
+    loadings = pd.DataFrame(ratio(carried, carried.sum(axis=0)), index=table.index)
     return replace(layer, loadings={"views": loadings})

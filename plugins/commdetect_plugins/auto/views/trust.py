@@ -19,7 +19,7 @@ LEAST_TRUST = 1e-3
 """A view without evidence keeps this much trust, to place the nodes that no other view has."""
 
 # Evidence below this many standard errors earns a view no trust of its own.
-_LEAST_Z = 2.0
+_MIN_Z = 2.0
 
 
 def evidence_for(data: Views, layers: Sequence[Graph], even: Floats, context: Context) -> Evidence:
@@ -43,9 +43,9 @@ def _strength(evidence: Evidence) -> float:
 def weights_from(evidence: Evidence, even: Floats) -> tuple[Floats, Floats]:
     """Return each view's weight and trust. Where the evidence is thin, views are treated alike."""
     z, count = np.maximum(evidence.z, 0), len(even)
-    if z.max() < _LEAST_Z + np.log(count) ** 0.5:
+    if z.max() < _MIN_Z + np.log(count) ** 0.5:
         return even, np.ones(count)
-    trust = np.maximum(1 - (_LEAST_Z / np.maximum(z, _LEAST_Z)) ** 2, LEAST_TRUST)
+    trust = np.maximum(1 - (_MIN_Z / np.maximum(z, _MIN_Z)) ** 2, LEAST_TRUST)
     # With the contrast itself, the view that is fitted best would crowd the others out.
     return trust * np.sqrt(evidence.contrast + LEAST_TRUST), trust
 
@@ -60,7 +60,7 @@ def _together(
         evidence = Evidence.of(held_out(layers, weights, communities, context)).where(
             is_graph, evidence
         )
-    # A view with communities all its own is overruled only by views that bear one another out.
+    # A view with communities all its own is overruled only by views that confirm one another.
     is_apart = (alone.z > SURE_Z) & (evidence.z < alone.z / 2)
     if not is_apart.any():
         return evidence

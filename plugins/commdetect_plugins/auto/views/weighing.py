@@ -1,4 +1,4 @@
-"""Learns how much each view knows of the communities."""
+"""Learns how much each view tells about the communities."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from commdetect import Context, Graph, View, Views
+from commdetect import Context, Graph, View, Views, ratio
 
 from ...core.algebra import serial_blas
 from ...core.arrays import Flags, Floats
@@ -19,7 +19,6 @@ from ...core.relations import (
     counted_layer,
     counted_layers,
     graph_with,
-    quotient,
     weighted_sum,
 )
 from ..points.tendency import is_clustered
@@ -28,12 +27,12 @@ from .trust import LEAST_TRUST, SURE_Z, against_the_others, evidence_for, weight
 from .validation import Evidence, communities, held_out, tally
 
 NEGLIGIBLE = 0.01
-"""A view with less than this share of the largest weight has no real say."""
+"""A view with less than this share of the largest weight barely affects the communities."""
 
 # A table is smoothed if the links keep to its communities by this many standard errors.
 _TIED_Z = 3.0
 # A smoothed table has at most this many times the weight of the links.
-_MOST_ODDS = 1.5
+_MAX_ODDS = 1.5
 # Smoothing makes the rows of a clique alike, so their own nearest rows count this much as well.
 _UNSMOOTHED = 0.5
 
@@ -64,7 +63,7 @@ class Weighed:
     def parts(self) -> Floats:
         """Each view's share of the attraction in the sum."""
         masses = self.weights * [layer.attraction.sum() for layer in self.layers]
-        return quotient(masses, masses.sum())
+        return ratio(masses, masses.sum())
 
     @property
     def is_sure(self) -> bool:
@@ -96,21 +95,19 @@ def weigh(data: Views, context: Context, must_divide: bool) -> Weighed:
         found = _without_a_stray_table(found, context)
     if not (found.is_smoothed or must_divide):
         found = _without_clouds(found, context)
-    return _with_idle_tables_cut(
-        replace(found, weights=quotient(found.weights, found.weights.max()))
-    )
+    return _with_idle_tables_cut(replace(found, weights=ratio(found.weights, found.weights.max())))
 
 
 def _side_by_side(data: Views, layers: Sequence[Graph], context: Context) -> Weighed:
-    # Noise grows with the root of the number of edges, so this gives every view the same say.
-    even = quotient(np.ones(len(layers)), np.sqrt([abs(g.adjacency).sum() for g in layers]))
+    # Noise grows with the root of the number of edges, so this makes it equal in all views.
+    even = ratio(np.ones(len(layers)), np.sqrt([abs(g.adjacency).sum() for g in layers]), fill=1.0)
     evidence = evidence_for(data, layers, even, context)
     weights, trust = weights_from(evidence, even)
-    return Weighed(data.views, layers, quotient(weights, weights.max()), trust, evidence)
+    return Weighed(data.views, layers, ratio(weights, weights.max()), trust, evidence)
 
 
 def _without_clouds(found: Weighed, context: Context) -> Weighed:
-    """Set aside each table that has no clusters of its own, unless other views bear it out."""
+    """Set aside each table that has no clusters of its own, unless other views confirm them."""
     is_used = found.weights >= NEGLIGIBLE * found.weights.max()
     is_cloud = is_used & ~found.is_graph & (found.evidence.z < _TIED_Z)
     for at in np.flatnonzero(is_cloud).tolist():
@@ -169,7 +166,7 @@ def _with_smoothed_tables(data: Views, layers: Sequence[Graph], context: Context
         return None
     own = Evidence.of(held_out([links], np.ones(1), communities, context))
     scarcity = EDGES_A_ROW / independent_links(links.attraction) * np.minimum(ties.contrast, 1)
-    odds = np.minimum(np.maximum(ties.z / max(own.z[0], 1), scarcity) ** 2, _MOST_ODDS)
+    odds = np.minimum(np.maximum(ties.z / max(own.z[0], 1), scarcity) ** 2, _MAX_ODDS)
     is_tied = ties.z >= _TIED_Z
 
     views, layers = list(data.views), list(layers)
@@ -177,7 +174,7 @@ def _with_smoothed_tables(data: Views, layers: Sequence[Graph], context: Context
         context.progress("Smoothing the tables", 0, None)
         views[at] = smoothed(views[at], links.attraction)
         edges = counted_layer(data, views[at]).adjacency + _UNSMOOTHED * layers[at].adjacency
-        layers[at] = graph_with(links, edges * quotient(links.attraction.sum(), edges.sum()))
+        layers[at] = graph_with(links, edges * ratio(links.attraction.sum(), edges.sum()))
 
     def merged(of_graphs: Floats, of_tables: Floats) -> Floats:
         values = np.zeros(len(views))

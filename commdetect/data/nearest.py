@@ -13,7 +13,8 @@ from ..base.rows import shares
 from ..base.threads import serial_blas
 from .context import Context
 
-Points = NDArray[np.floating[Any]]
+Points = NDArray[Any]
+"""In double precision, or within the search in cells also in single."""
 Found = tuple[Points, NDArray[np.intp]]
 """A row for each asking point: the distances to its nearest, rising, and which those are."""
 

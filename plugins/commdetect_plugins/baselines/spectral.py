@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 from scipy.sparse.linalg import eigsh
 from sklearn.cluster import KMeans
 
@@ -14,6 +13,7 @@ from commdetect import Context, Factors, Graph, Layer, indicator, require_memory
 
 from ..core.algebra import column_norms, inverse, scaled
 from ..core.arrays import Floats, Ints
+from ..core.bethe import bethe_hessian
 from ..core.counting import at_each_rank, estimated_rank
 from .components import by_component
 
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 # Up to here LAPACK is quick, and unlike Lanczos it finds every copy of a repeated eigenvalue.
 _MAX_DENSE_NODES = 500
 _TOLERANCE = 1e-4
-# The Bethe Hessian has a pole where a coupling reaches 1.
-_MAX_COUPLING = 0.99
 
 
 def spectral(options: Spectral, graph: Graph, context: Context) -> Factors:
@@ -63,23 +61,3 @@ def spectral(options: Spectral, graph: Graph, context: Context) -> Factors:
     if context.ranks:
         return at_each_rank(graph, context, lambda *job: Layer(indicator(clustered(*job), job[1])))
     return Factors.from_labels(by_component(graph, lambda part, _: clustered(part, counted(part))))
-
-
-def bethe_hessian(adjacency: csr_array) -> csr_array:
-    """Return the matrix that has a negative eigenvalue for each community that can be detected.
-
-    Edge weights w become couplings t = tanh(βw), at the β where the mean of t² times the mean
-    excess degree is 1. Without weights t is 1/r, and this is ((r² − 1) I − r A + D) / (r² − 1).
-    """
-    degrees = np.diff(adjacency.indptr).astype(np.float64)
-    target = min(1 / max(degrees @ degrees / degrees.sum() - 1, 1), _MAX_COUPLING**2)
-    weights = (adjacency.data / adjacency.data.max()).clip(1e-100)
-
-    def couplings(log_beta: float) -> Floats:
-        return np.tanh(np.exp(log_beta) * weights)
-
-    log_beta = brentq(lambda x: np.mean(couplings(x) ** 2) - target, -20, 240)
-    t = couplings(log_beta).clip(max=_MAX_COUPLING)
-    ties, squares = adjacency.copy(), adjacency.copy()
-    ties.data, squares.data = t / (1 - t**2), t**2 / (1 - t**2)
-    return csr_array(diags_array(1 + squares.sum(axis=1)) - ties)

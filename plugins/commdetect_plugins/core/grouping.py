@@ -7,8 +7,9 @@ from .compiling import kernel, prefetch, step
 
 CACHED_NODES = 1_000_000
 """With more nodes, their labels outgrow the processor's cache, and prefetching them pays."""
-ENTRIES_A_NODE = 8
-"""Starting on a node's row takes about as long as reading this many entries."""
+
+# Starting on a node's row takes about as long as reading this many entries.
+_ENTRIES_A_NODE = 8
 
 
 @step
@@ -66,12 +67,12 @@ def ranges_of(starts: Ints, labels: Ints, count: int, n_ranges: int) -> tuple[In
         entries[np.uint32(labels[node])] += starts[node + 1] - starts[node]
         nodes[np.uint32(labels[node])] += 1
     cuts, before = np.zeros(n_ranges + 1, np.int32), np.zeros(n_ranges + 1, np.int32)
-    total, label, work, seen = starts[len(labels)] + ENTRIES_A_NODE * len(labels), 0, 0, 0
+    total, label, work, seen = starts[len(labels)] + _ENTRIES_A_NODE * len(labels), 0, 0, 0
     for turn in range(1, n_ranges + 1):
         while label < count and (
             turn == n_ranges or (work + entries[label] // 2) * n_ranges < total * turn
         ):
-            work += entries[label] + ENTRIES_A_NODE * nodes[label]
+            work += entries[label] + _ENTRIES_A_NODE * nodes[label]
             seen += entries[label]
             label += 1
         cuts[turn], before[turn] = label, seen

@@ -13,7 +13,6 @@ from commdetect import Context, Graph
 
 from .arrays import Edges, Flags, Floats, Ints, edges_of, sums
 from .grouping import (
-    ENTRIES_A_NODE,
     connected_pieces,
     contract,
     inner_edges,
@@ -87,11 +86,6 @@ class QuotientGraph:
     def entries(self) -> int:
         """Twice the number of joined pairs."""
         return len(self.edges[1])
-
-    @property
-    def work(self) -> int:
-        """How long a pass over the graph takes, in units of one entry."""
-        return self.entries + ENTRIES_A_NODE * self.size
 
     @property
     def masses(self) -> Masses:

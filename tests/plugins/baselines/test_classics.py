@@ -13,7 +13,7 @@ import pytest
 from commdetect import Context, GraphError, OptionError, as_graph, detect
 from commdetect_plugins.baselines import seeded
 from commdetect_plugins.baselines.ensemble import two_core
-from commdetect_plugins.baselines.spectral import bethe_hessian
+from commdetect_plugins.core.bethe import bethe_hessian
 
 GRAPH = as_graph(nx.connected_watts_strogatz_graph(60, 4, 0.3, seed=0))
 NETWORK = igraph.Graph(60, np.column_stack(GRAPH.edges()[:2]))

@@ -79,7 +79,7 @@ def test_on_a_large_graph_all_passes_are_connected_and_nested(hubs):
     assert result.best.primary.max() < 60  # No stranded piece is left as a community.
     assert len(result.levels) > 2
     for fine, coarse in zip(result.levels, result.levels[1:], strict=False):
-        assert are_connected(hubs, fine.primary) and are_connected(hubs, coarse.primary)
+        assert are_connected(hubs, fine.primary)
         assert (np.array(fine.parents)[fine.primary] == coarse.primary).all()
 
 

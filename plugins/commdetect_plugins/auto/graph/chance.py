@@ -31,14 +31,20 @@ _BEYOND_ONE_COPY = 0.35
 _SAMPLED_EDGES = 10_000
 
 
+def is_clear(graph: QuotientGraph, fits: Sequence[ResolutionFit]) -> bool:
+    """Say whether the survey's communities are so far beyond chance that they need no test."""
+    neutral = fits[neutral_index(graph, fits)]
+    found = neutral.modularity.mean()
+    beats_one = found > 1 - neutral.resolution + 1e-9
+    return bool(beats_one and is_beyond_doubt(graph, found, neutral.resolution))
+
+
 def tested(graph: QuotientGraph, fits: Sequence[ResolutionFit]) -> tuple[Verdict, Flags | bool]:
     """Return the verdict, and which resolutions remain in the running."""
     ladder, neutral = [each.resolution for each in fits], neutral_index(graph, fits)
     found = np.array([each.modularity.mean() for each in fits])
     if found[neutral] <= 1 - ladder[neutral] + 1e-9:
         return "no structure", True  # Nothing beats a single community.
-    if is_beyond_doubt(graph, found[neutral], ladder[neutral]):
-        return "structure", True
 
     by_chance = _shuffled_modularities(graph, ladder)
     excess = found - by_chance.mean(axis=1) - MARGIN * abs(by_chance[neutral].mean()) - 1e-9

@@ -11,7 +11,7 @@ import numpy as np
 from commdetect import Context, Factors, Graph, Verdict, Weighting, effective_count, serial_blas
 
 from ...core.arrays import Floats, Ints
-from ...core.evidence import fitted_resolution
+from ...core.evidence import BlockModelEvidence, fitted_resolution
 from ...core.grouping import compact
 from ...core.leiden import Search
 from ...core.quotient import QuotientGraph
@@ -20,8 +20,9 @@ from ...core.steering import steered_levels
 from ...core.weighting import reweighted, usual_weighting
 from ..weights import follow_the_edges, has_sizes
 from .bottlenecks import cut_at_bottlenecks
-from .chance import tested
+from .chance import is_clear, tested
 from .consensus import consensus, without_arbitrary_cuts, without_idle_cuts
+from .faint import faint_communities
 from .levels import other_layers
 from .scale import scores, scores_of_items, scores_of_network
 from .survey import ResolutionFit, neutral_index, resolutions, survey_of
@@ -41,6 +42,8 @@ class Scales:
     scores: Floats
     verdict: Verdict | None = None
     weighting: Weighting = "raw"
+    faint: Ints | None = None
+    """Communities from the spectrum, where they explain the edges better than the survey's."""
 
     @classmethod
     def of(
@@ -67,6 +70,8 @@ class Scales:
 
     def noted_in(self, start: Factors) -> Factors:
         """Add the chosen resolution, and the scores of all if they decided the answer."""
+        if self.faint is not None:
+            return replace(start, resolution=fitted_resolution(self.graph.contracted(self.faint)))
         counts = [effective_count(each.sample[0]) for each in self.fits]
         table = np.column_stack([[each.resolution for each in self.fits], counts, self.scores])
         is_chosen = self.verdict != "no structure" and not self.graph.context.constraints
@@ -80,6 +85,12 @@ class Scales:
         """Add the verdict of a test against chance, unless the user has given ranks."""
         if self.graph.context.ranks or self.verdict:
             return self
+        if is_clear(self.graph, self.fits):
+            return replace(self, verdict="structure")
+        if (faint := faint_communities(self.graph)) is not None:
+            surveyed = self.fits[self.scores.argmax()].fit.evidence.mean()
+            if BlockModelEvidence(self.graph)(faint).evidence[0] > surveyed:
+                return replace(self, verdict="structure", faint=faint)
         verdict, passed = tested(self.graph, self.fits)
         return replace(self, verdict=verdict, scores=self.scores * passed)
 
@@ -109,6 +120,9 @@ def from_scales(scales: Scales) -> Factors:
     graph, context, verdict = scales.graph, scales.graph.context, scales.verdict
     if context.ranks:
         starts = [each.labels for each in scales.fits]
+        if not is_clear(graph, scales.fits):
+            faint = faint_communities(graph, context.ranks[0])
+            starts += [] if faint is None else [faint[None]]
         levels = best_with_ranks(graph, starts, context.ranks, context.rng)
         resolution = fitted_resolution(graph.contracted(levels[0]))
         return replace(Factors.from_labels(*levels, best=0), resolution=resolution, searched=True)
@@ -122,6 +136,8 @@ def recommended(scales: Scales) -> Ints:
     """Return the communities of the best resolution, or of none, cut at their bottlenecks."""
     graph, rng, best = scales.graph, scales.graph.context.rng, scales.fits[scales.scores.argmax()]
     graph.context.progress("Choosing the communities", 0, None)
+    if scales.faint is not None:
+        return cut_at_bottlenecks(graph, scales.faint, rng)
     if scales.verdict == "no structure":
         return cut_at_bottlenecks(graph, components(graph), rng)
     labels = consensus(graph, best.searches, best.resolution, rng)

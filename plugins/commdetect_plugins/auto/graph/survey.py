@@ -25,14 +25,12 @@ _ENTRIES_A_SEARCH = 6_000_000
 _ENTRIES_IN_TURN = 50_000_000
 # So many nodes are enough to measure agreement by.
 _NODES_COMPARED = 50_000
-# Above so many entries, a graph cannot afford to move single nodes at the coarse scales.
+# Above so many entries, a graph can afford neither patient rounds nor node moves at coarse scales.
 _MANY_ENTRIES = 1_500_000
 # Communities that gain less than this many times their cost show only to a patient search.
 _FAINT = 1.5
 # Such a search goes on, for up to ten rounds, while a round adds this much modularity.
 _LEAST_GAIN = 0.001
-# A large graph gets only as many of those rounds as fit in this work.
-_PATIENT_WORK = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -148,7 +146,7 @@ def _descent(
     """At each resolution, merge whole communities and then move their members."""
     block_model = BlockModelEvidence(batch, batch.singletons() // n_nodes)
     labels, groups, most_evidence = batch.singletons(), batch, 0.0
-    rounds = min(_PATIENT_WORK * (batch.size // n_nodes) // batch.work, n_nodes // 50, 10)
+    rounds = min(_MANY_ENTRIES * (batch.size // n_nodes) // batch.entries, n_nodes // 50, 10)
     for done, resolution in enumerate(ladder):
         batch.context.progress("Surveying the scales", done, len(ladder))
         search = Search(resolution, rng, ROUGH)

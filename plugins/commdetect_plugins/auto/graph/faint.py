@@ -1,0 +1,91 @@
+"""Finds a few large, faint communities, which a search for modularity cannot tell from noise.
+
+A search ends in one of many partitions that fit the noise as well as the communities do. The Bethe
+Hessian has a negative eigenvalue for each community, and none for noise, right down to the limit of
+what any method can detect (Saade, Krzakala and Zdeborová 2014).
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.linalg import qr
+from scipy.sparse import csr_array, diags_array
+from scipy.sparse.linalg import eigsh
+
+from ...core.algebra import scaled
+from ...core.arrays import Flags, Floats, Ints
+from ...core.bethe import bethe_hessian
+from ...core.connectivity import mended
+from ...core.evidence import fitted_resolution
+from ...core.grouping import compact
+from ...core.quotient import QuotientGraph
+from ...core.shuffling import Shuffler
+
+# Below this size, the eigenvalues of noise vary more than those of faint communities stand out.
+_MIN_NODES = 100
+# More communities than this are small enough for a search to find.
+_MAX_COMMUNITIES = 16
+# The top eigenvalue of noise varies by about n^(−2/3), and seldom by this many times that.
+_DEVIATIONS = 2
+
+
+def faint_communities(graph: QuotientGraph, rank: int | None = None) -> Ints | None:
+    """Return the communities that the largest component's spectrum shows, or None without any.
+
+    That component gets ``rank`` of them, if that is given.
+    """
+    components, giant, is_giant = _largest_component(graph)
+    if graph.is_signed or giant.size < _MIN_NODES or not 2 <= (rank or 2) <= _MAX_COMMUNITIES:
+        return None
+    margin, matrix = _DEVIATIONS * giant.size ** (-2 / 3), _normalized(giant)
+    second = _leading(matrix, 2)[0][0]
+    if second <= 1 + margin or second <= (noise := _noise(giant)) + margin:
+        return None
+    values, vectors = _leading(matrix, rank or _MAX_COMMUNITIES + 1)
+    if not rank and values[0] > noise:
+        return None
+    labels = components.copy()
+    labels[is_giant] = graph.size + _clustered(vectors if rank else vectors[:, values > noise])
+    compact(labels)
+    compact(labels := mended(graph, labels, fitted_resolution(graph.contracted(labels))))
+    return labels
+
+
+def _largest_component(graph: QuotientGraph) -> tuple[Ints, QuotientGraph, Flags]:
+    """Return each node's component, the largest one as a graph, and which nodes it has."""
+    components = graph.pieces(np.zeros(graph.size, dtype=np.int32))
+    is_giant = components == np.bincount(components).argmax()
+    return components, graph.inside_of(components, is_giant), is_giant
+
+
+def _noise(graph: QuotientGraph) -> float:
+    """Return the highest eigenvalue of noise. That is 1 in theory, but uneven weights raise it."""
+    copy = _largest_component(Shuffler(graph).copies(1, np.random.default_rng(1)))[1]
+    return max(_leading(_normalized(copy), 2)[0][0], 1) if copy.size >= _MIN_NODES else np.inf
+
+
+def _normalized(graph: QuotientGraph) -> csr_array:
+    """Return a matrix with an eigenvalue above 1 for each negative one of the Bethe Hessian.
+
+    Scaled to a unit diagonal, hubs no longer slow down the eigensolver.
+    """
+    hessian = bethe_hessian(graph.matrix)
+    units = (diagonal := hessian.diagonal()) ** -0.5
+    return scaled(csr_array(diags_array(diagonal) - hessian), units, units)
+
+
+def _leading(matrix: csr_array, count: int) -> tuple[Floats, Floats]:
+    """Return the highest eigenvalues, in rising order, and their vectors. None is overestimated."""
+    start = np.random.default_rng(0).normal(size=matrix.shape[0])
+    return eigsh(matrix, count, which="LA", v0=start, tol=0.01)
+
+
+def _clustered(vectors: Floats) -> Ints:
+    """Group the rows by direction: k-means on the sphere, from the rows that QR pivots on."""
+    rows = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-300)
+    centres = rows[qr(vectors.T, mode="r", pivoting=True)[1][: vectors.shape[1]]]
+    for _ in range(10):
+        labels = (rows @ centres.T).argmax(axis=1)
+        centres = (labels == np.arange(len(centres))[:, None]) @ rows
+        centres /= np.linalg.norm(centres, axis=1, keepdims=True).clip(1e-300)
+    return labels

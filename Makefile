@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # The tests start many processes, and each would compile all that it imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint clean
+.PHONY: demo test lint docs clean
 
 demo: $(VENV)/.installed
 	$(BIN)/commdetect detect karate
@@ -19,8 +19,14 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+# It runs the tutorials. Any warning fails it, and a broken link is one.
+docs: $(VENV)/.installed-docs
+	rm -rf docs/_build
+	$(BIN)/sphinx-build -M html docs docs/_build --fail-on-warning --quiet --jobs auto
+	@echo "Open docs/_build/html/index.html"
+
 clean:
-	rm -rf $(VENV) dist
+	rm -rf $(VENV) dist docs/_build docs/generated
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -29,6 +35,6 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-$(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+$(VENV)/.installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@ $(VENV)/.installed

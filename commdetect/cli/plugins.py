@@ -15,6 +15,7 @@ from .common import printable
 if TYPE_CHECKING:
     from pydantic.fields import FieldInfo
 
+    from ..plugin.contracts import Component
     from ..plugin.registry import Entry
 
 _ABILITIES = (
@@ -70,17 +71,22 @@ def _describe(name: str, entry: Entry) -> Iterator[str]:
     from ..plugin.registry import BUILT_IN
 
     component = entry.component
-    tags = [text for flag, value, text in _ABILITIES if getattr(component, flag, None) is value]
+    tags = abilities(component)
     if entry.provider != BUILT_IN:
         tags.insert(0, f"from {entry.provider} {entry.version}".strip())
     yield from _wrapped(f"{name} ({', '.join(tags)})" if tags else name, 2)
     yield from _wrapped((component.__doc__ or "").strip().split("\n\n")[0], 4)
     for option, field in component.model_fields.items():
-        usage = f"--{option.replace('_', '-')} ({_values(field)})"
+        usage = f"--{option.replace('_', '-')} ({allowed_values(field)})"
         yield from _wrapped(f"{usage} {field.description or ''}", 4, hanging=4)
 
 
-def _values(field: FieldInfo) -> str:
+def abilities(component: type[Component]) -> list[str]:
+    """Return a phrase for each unusual thing that a component takes or needs."""
+    return [text for flag, value, text in _ABILITIES if getattr(component, flag, None) is value]
+
+
+def allowed_values(field: FieldInfo) -> str:
     """Return an option's default, then its choices or bounds."""
     if field.is_required():
         default = "required"

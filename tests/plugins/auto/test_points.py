@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy.sparse import block_diag, csr_array, random_array
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_digits, make_blobs
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 
@@ -196,3 +196,7 @@ def test_words_that_belong_to_other_papers_do_not_cut_the_citations_communities(
     links, table = sample.graph["links"], sample.graph["features"]
     shuffled = Features(table.table, np.random.default_rng(0).permutation(table.nodes))
     assert detect([links, shuffled]).details["views"]["weight"].iloc[1] < 0.01
+
+
+def test_a_gap_along_a_communitys_border_leaves_no_slivers():
+    assert min(map(len, detect(Features(load_digits().data[:1500])).partition)) > 5

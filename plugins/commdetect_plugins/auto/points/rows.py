@@ -11,12 +11,14 @@ from ...core.arrays import Floats
 
 FEWEST_ROWS = 30
 """With fewer distinct rows, nothing can be told from chance."""
+SPACING_RANK = 5
+"""The neighbour whose distance sets the width of a row's kernel."""
 
 
 def spacing(rows: Neighbours, width: float = 1.0) -> Floats:
     """Return how far each row is from its fifth neighbour, or for another ``width`` a multiple."""
     distances = rows.nearest[0]
-    return distances[:, min(round(5 * width), distances.shape[1]) - 1]
+    return distances[:, min(round(SPACING_RANK * width), distances.shape[1]) - 1]
 
 
 def kernel_graph(rows: Neighbours, width: float = 1.0) -> csr_array:

@@ -31,7 +31,14 @@ from ..graph.bottlenecks import cut_at_bottlenecks
 from ..poisson.hierarchy import main_labels
 from .classes import latent_classes
 from .density import clusters
-from .rows import FEWEST_ROWS, has_piles, kernel_graph, multiplicities, neighbour_graph
+from .rows import (
+    FEWEST_ROWS,
+    SPACING_RANK,
+    has_piles,
+    kernel_graph,
+    multiplicities,
+    neighbour_graph,
+)
 from .scale import scores_with
 from .tendency import is_clustered
 
@@ -111,12 +118,30 @@ def _with_clouds_whole(table: View, labels: Ints, context: Context) -> Ints:
     graph = QuotientGraph.from_edges(edges_of(kernel_graph(table.neighbours)), False, context)
     parts = cut_at_bottlenecks(graph, on_graph.components(graph), context.rng)
     pieces = connected_pieces(graph.edges, labels * (parts.max() + 1) + parts)
+    pieces = _without_slivers(table.neighbours, pieces, labels, parts)
     for part in np.flatnonzero(np.bincount(majority(pieces, parts)) > 1):
         members = graph.singletons()[parts == part]
         if not is_clustered(table, context, members):
             pieces[members] = pieces[members].min()
     compact(pieces)
     return pieces
+
+
+def _without_slivers(rows: Neighbours, pieces: Ints, labels: Ints, parts: Ints) -> Ints:
+    """Join each sliver to the piece of its part that holds most of its rows' neighbours.
+
+    A gap seldom runs exactly along a community's border, so it cuts off a few rows. Such a sliver
+    is a minority of its community, and too small for the kernel to tell it from its surroundings.
+    """
+    nearest = rows.nearest[1]
+    sizes, community_sizes = np.bincount(pieces)[pieces], np.bincount(labels)[labels]
+    is_sliver = (sizes <= SPACING_RANK) & (2 * sizes < community_sizes)
+    can_join = ~is_sliver[nearest] & (parts[nearest] == parts[:, None])
+    votes = np.where(is_sliver[:, None] & can_join, pieces[nearest], -1)
+    chosen = majority(pieces.repeat(nearest.shape[1]), votes.ravel())[pieces]
+    joined = np.where(chosen >= 0, chosen, pieces).astype(np.int32)
+    compact(joined)
+    return joined
 
 
 def _dimensions(points: Floats) -> int:

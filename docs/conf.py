@@ -12,8 +12,6 @@ release = metadata.version(project)
 extensions = [
     "myst_nb",
     "sphinx.ext.autodoc",
-    "sphinx.ext.autosummary",
-    "sphinx.ext.napoleon",
     "plain_markdown",
     "reference",
 ]
@@ -27,12 +25,9 @@ nb_execution_show_tb = True
 nb_execution_timeout = 300  # The first cell to call a kernel may have to compile it.
 nb_merge_streams = True
 
-autosummary_generate = False  # reference.py writes the pages.
-autodoc_member_order = "groupwise"
-autodoc_preserve_defaults = True
+autodoc_member_order = "bysource"
 autodoc_typehints = "description"
 autodoc_typehints_description_target = "documented_params"
-napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"

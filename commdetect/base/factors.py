@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 Matrix: TypeAlias = NDArray[Any] | csr_array
+"""A dense numpy array, or a sparse one in CSR format."""
 Verdict: TypeAlias = Literal["structure", "no structure", "undecided"]
 """What a test against chance found. It is undecided on a graph too small to tell."""
 Weighting: TypeAlias = Literal["raw", "capped", "tempered", "unsigned", "ignored"]

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 PROJECT = "commdetect"
 hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
+"""Marks a plugin's function that announces components, such as ``commdetect_methods``."""
 
 
 @hookspec

@@ -1,6 +1,7 @@
 """Markdown tables of the registered components and their options."""
 
 import inspect
+import re
 from collections.abc import Iterable, Sequence
 
 import commdetect
@@ -50,10 +51,14 @@ def _description(component: type[commdetect.Component]) -> list[str]:
     if credit := getattr(component, "credit", ""):
         blocks.append(f"Source: {credit}.")
     rows = [
-        [f"`{option}`", allowed_values(field), field.description or ""]
+        [f"`{option}`", _unbroken(allowed_values(field)), field.description or ""]
         for option, field in component.model_fields.items()
     ]
-    return [*blocks, _table(["Option", "Values", "Meaning"], rows) if rows else "It has no options."]
+    if rows:
+        blocks.append(_table(["Option", "Values", "Meaning"], rows))
+    if issubclass(component, commdetect.Preset | commdetect.Factorizer):
+        blocks.append("It takes the options of [the stages](stages.md) that it runs with.")
+    return blocks
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -62,4 +67,9 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _cell(text: str) -> str:
-    return " ".join(text.split()).replace("|", "\\|")
+    return text.replace("\n", " ").replace("|", "\\|")
+
+
+def _unbroken(values: str) -> str:
+    """Keep a bound such as "> 0" on one line."""
+    return re.sub(r"([<>]=?) ", "\\1\N{NO-BREAK SPACE}", values)

@@ -13,8 +13,8 @@ import pandas as pd
 
 from ..base.errors import GraphError, OptionError, suggest
 from ..base.threads import serial_blas
+from ..base.wording import counted
 from ..data.attributes import ESTIMATED_BY, ESTIMATOR, REVERSE_KEYED
-from ..results.level import counted
 from .columns import as_table, listed, named
 from .keying import find_reverse_keyed
 from .lasso import Square, ebic_lasso, partial_correlations
@@ -42,8 +42,7 @@ def partial_correlation_network(
 ) -> nx.Graph:
     """Estimate the partial correlation network of a questionnaire's items.
 
-    The result is a networkx graph with a node for each item, and partial correlations as
-    ``weight``.
+    Returns a networkx graph with a node for each item, and partial correlations as ``weight``.
 
     Weights keep the signs of the raw items. Reverse-keyed items have the node attribute
     ``reverse_keyed=True``, which :func:`detect` honours. ``G.graph`` records what was done, and

@@ -46,15 +46,14 @@ def test_released_paths_work_after_a_plain_import(paths):
     subprocess.run([sys.executable, "-c", "\n".join(lines)], check=True)
 
 
-@pytest.mark.parametrize("module", PUBLIC)
-def test_the_reference_lists_exactly_the_public_names(module):
+def test_the_reference_lists_exactly_the_public_names():
+    """``make docs`` gives each listed name a page, and fails on a link to one that has none."""
     page = (ROOT / "docs/api.md").read_text("utf-8")
-    section = page.partition(f"\n## `{module}`\n")[2].partition("\n## ")[0]
-    first_cells = " ".join(re.findall(r"^\| (`.*?) \|", section, re.M))
-    expected = set(PUBLIC[module])
-    if module != "commdetect":
-        expected -= {"compare"}  # It stands once, at the top level.
-    assert set(re.findall(r"`(\w+)`", first_cells)) == expected
+    lists = re.findall(r"^- .*(?:\n  .*)*", page, re.M)
+    listed = [f"commdetect.{name}" for name in re.findall(r"`(.*?)`", " ".join(lists))]
+    expected = {f"{module}.{name}" for module, names in PUBLIC.items() for name in names}
+    expected.remove("commdetect.comparison.compare")  # It stands once, at the top level.
+    assert sorted(listed) == sorted(expected)
 
 
 def public_functions():

@@ -1,5 +1,9 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The guide's examples run, the README's output is true, and links work in the repository.
 
+``make docs`` runs the tutorials, and checks the links of the site.
+"""
+
+import doctest
 import re
 
 import networkx as nx
@@ -10,10 +14,12 @@ from commdetect.plugin.registry import registry
 from support import ROOT
 
 pytestmark = pytest.mark.usefixtures("_shared_workers")
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = ROOT / "README.md"
+GUIDE = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [README, ROOT / "CHANGELOG.md", *GUIDE, *sorted((ROOT / "docs/tutorials").glob("*.md"))]
 EXAMPLES = {
     page.name: "\n".join(blocks)
-    for page in PAGES
+    for page in GUIDE
     if (blocks := re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.M | re.S))
 }
 
@@ -30,12 +36,23 @@ def test_a_pages_examples_run_as_one_script(page, tmp_path, monkeypatch):
         pyplot.close("all")
 
 
+def test_the_readme_shows_real_output(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    [session] = re.findall(r"^```pycon\n(.*?)^```", README.read_text("utf-8"), re.M | re.S)
+    examples = doctest.DocTestParser().get_doctest(session, {}, README.name, str(README), 0)
+    outcome = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
+    assert outcome.attempted > 0
+    assert outcome.failed == 0
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+def test_links_lead_to_files_and_headings(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)

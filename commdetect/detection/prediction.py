@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from ..base.factors import Matrix, indicator
 from ..base.rows import canonical, shares, strongest
+from ..base.wording import counted
 from ..data.graph import Graph
 from ..data.neighbours import ties_to
 from ..data.views import Views
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Prediction:
     """The memberships of new nodes, with the community numbers of the fitted level."""
 
@@ -49,6 +50,9 @@ class Prediction:
 
         index = pd.Index(self.nodes, name="node", tupleize_cols=False)
         return pd.DataFrame(self.memberships.toarray(), index=index)
+
+    def __repr__(self) -> str:
+        return f"<Prediction for {counted(len(self.nodes), 'new node')}>"
 
 
 def predict(result: Result, new: Any, level: Level) -> Prediction:

@@ -16,9 +16,15 @@ if TYPE_CHECKING:
 Matrix: TypeAlias = NDArray[Any] | csr_array
 """A dense numpy array, or a sparse one in CSR format."""
 Verdict: TypeAlias = Literal["structure", "no structure", "undecided"]
-"""What a test against chance found. It is undecided on a graph too small to tell."""
+"""What a test against chance found: "structure", "no structure" or "undecided".
+
+It is undecided on a graph too small to tell.
+"""
 Weighting: TypeAlias = Literal["raw", "capped", "tempered", "unsigned", "ignored"]
-"""A treatment of the weights, as in ``result.details["weights"]``."""
+"""What the default did to the weights, as in ``result.details["weights"]``.
+
+It is "raw", "capped", "tempered", "unsigned" or "ignored".
+"""
 
 
 @dataclass(frozen=True, eq=False)

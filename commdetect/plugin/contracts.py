@@ -48,6 +48,7 @@ class Component(BaseModel):
 
     kind: ClassVar[str]
     name: ClassVar[str]
+    """The name by which users select it."""
 
 
 class Algorithm(Component):
@@ -101,6 +102,7 @@ class Factorizer(Algorithm):
 
     kind = "factorizer"
     default_assigner: ClassVar[str] = "argmax"
+    """The assigner to use unless the user picks one."""
     defers_levels: ClassVar[bool] = False
     """Whether it accepts a start with layers that are not computed yet (``Factors.other_layers``).
     If not, the host computes them first."""
@@ -366,6 +368,7 @@ class Evaluator(Component):
 
     kind = "evaluator"
     needs_truth: ClassVar[bool] = False
+    """Whether it compares the level with known communities."""
     needs_graph: ClassVar[bool] = True
     """Whether it reads the edges. If not, the host may pass an edgeless graph on the same nodes."""
     higher_is_better: ClassVar[bool] = True

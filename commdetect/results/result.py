@@ -62,13 +62,17 @@ class Result(Deferring):
     data: Graph | Views
     """The input as converted, in the user's units."""
     levels: list[Level]
+    """The communities at each scale, finest first."""
     best_index: int
+    """The index of the recommended level in ``levels``."""
     method: str
     options: Mapping[str, Any]
     """Every option, defaults too: ``detect(G, method, seed=seed, **options)`` repeats the run."""
     seed: int
     loss_history: list[float]
+    """The loss at each step of the fit, if the method reports one."""
     converged: bool
+    """False if the method stopped at its iteration limit."""
     notes: tuple[str, ...] = ()
     """What was done to the input, and what the method has to say of it."""
     details: Mapping[str, Any] = field(default_factory=dict)
@@ -89,6 +93,7 @@ class Result(Deferring):
 
     @property
     def nodes(self) -> list[Hashable]:
+        """The node labels, in the order of the rows of every matrix."""
         return self.data.nodes
 
     @property
@@ -98,6 +103,7 @@ class Result(Deferring):
 
     @cached_property
     def best(self) -> Level:
+        """The recommended level."""
         return self.levels[self.best_index]
 
     def _defer_levels(self, find: Callable[[], tuple[list[Level], int]]) -> None:
@@ -117,18 +123,22 @@ class Result(Deferring):
 
     @property
     def communities(self) -> list[set[Hashable]]:
+        """The members of each community. A node can be in several."""
         return self.best.communities
 
     @property
     def partition(self) -> list[set[Hashable]]:
+        """Every node once, in its main community."""
         return self.best.partition
 
     @property
     def labels(self) -> dict[Hashable, int]:
+        """Each node's main community, as an index into ``partition``."""
         return self.best.labels
 
     @property
     def memberships(self) -> csr_array:
+        """Nodes × communities: how much of each node belongs to each. Rows sum to 1."""
         return self.best.memberships
 
     @property
@@ -159,6 +169,7 @@ class Result(Deferring):
 
     @property
     def relative_error(self) -> float | None:
+        """‖data − model‖ / ‖data‖ at the recommended level, if the method reports it."""
         return self.best.relative_error
 
     @property

@@ -57,7 +57,7 @@ def _description(component: type[commdetect.Component]) -> list[str]:
     if rows:
         blocks.append(_table(["Option", "Values", "Meaning"], rows))
     if issubclass(component, commdetect.Preset | commdetect.Factorizer):
-        blocks.append("It takes the options of [the stages](stages.md) that it runs with.")
+        blocks.append("The options of [the stages](stages.md) that run with it apply too.")
     return blocks
 
 

@@ -104,6 +104,8 @@ def _convert_docstring(
     The napoleon extension would also take the words before a colon in an attribute's docstring
     for its type.
     """
+    if lines and lines[0].startswith("Alias for field number"):  # NamedTuple's placeholder.
+        lines.clear()
     lines[:] = NumpyDocstring(lines).lines()
 
 

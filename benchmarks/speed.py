@@ -1,4 +1,4 @@
-"""The speed and memory of the default method, as ratios from one run.
+"""The speed and memory of the default method and of fast-leiden, as ratios from one run.
 
 Run: python benchmarks/speed.py [--nodes 100000] [--data FOLDER]
 
@@ -7,6 +7,7 @@ The peers need `pip install -e ".[benchmarks]"`. Peak memory is read on Linux.
 
 import argparse
 import multiprocessing
+import os
 import random
 import subprocess
 import sys
@@ -15,15 +16,17 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import igraph as ig
 import numpy as np
 from scipy import sparse
 
 import commdetect
+from commdetect_plugins.leiden import FastLeiden
 from printing import table
 
-ROUNDS, THOROUGH = 5, 4
+ROUNDS = 5
 
 
 def planted(nodes):
@@ -132,9 +135,11 @@ def peak_so_far():
     return int(status.split("VmHWM:")[1].split()[0]) * 1024
 
 
-def varied_graphs(folder, sample):
-    for name in ("football", "cora", "dblp") if folder.is_dir() else ():
-        yield name, commdetect.as_graph(commdetect.load_dataset(folder / name).graph).to_igraph()
+def varied_graphs(data, sample):
+    labelled = [data / "graphs" / name for name in ("football", "cora", "blogcatalog", "dblp")]
+    for folder in [*labelled, *sorted(data.glob("large/*"))] if data.is_dir() else ():
+        graph = commdetect.read_graph(next(folder.glob("edges.txt*")))
+        yield folder.name, commdetect.as_graph(graph, weight=None).to_igraph()
     yield "planted overlap", commdetect.as_graph(sample.graph).to_igraph()
     random.seed(0)
     yield "geometric", ig.Graph.GRG(200_000, 0.0045)
@@ -144,7 +149,6 @@ def varied_graphs(folder, sample):
 def varied_row(name, graph):
     """Time from a scipy matrix to the main communities; igraph starts from its own graph."""
     matrix = commdetect.as_graph(graph, weight=None).adjacency
-    rank = max(2, len(commdetect.detect(matrix).partition) // 2)
 
     def detect(*method, **options):
         return lambda: commdetect.detect(matrix, *method, **options).best.primary
@@ -153,28 +157,71 @@ def varied_row(name, graph):
         {
             "peer": lambda: graph.community_leiden("modularity", n_iterations=2).membership,
             "fast": detect("fast-leiden"),
-            "thorough": detect("fast-leiden", n_iterations=THOROUGH),
             "auto": detect(),
             "levels": lambda: list(commdetect.detect(matrix).levels),
-            "ranks": detect(ranks=rank),
+            "fast alone": detect("fast-leiden", n_jobs=1),
+            "auto alone": detect(n_jobs=1),
         },
-        3 if graph.ecount() > 100_000 else 51,
+        ROUNDS if graph.ecount() > 100_000 else 51,
     )
-    peer = seconds.pop("peer")
-    ratios = [f"{own / peer:.2f}" for own in seconds.values()]
-    for at, method in enumerate(("fast", "thorough")):
-        gap = graph.modularity(answers[method]) - graph.modularity(answers["peer"])
-        ratios[at] += f" ({gap:+.3f})"
-    return name, f"{graph.ecount():,}", f"{peer:.2g}", *ratios
+    fast, auto, levels = (seconds[x] / seconds["peer"] for x in ("fast", "auto", "levels"))
+    gap = graph.modularity(answers["fast"]) - graph.modularity(answers["peer"])
+    serial = (serial_share(seconds[f"{x} alone"], seconds[x]) for x in ("fast", "auto"))
+    ratios = f"{fast:.3f} ({gap:+.3f})", f"{auto:.2f}", f"{levels:.2f}", ", ".join(serial)
+    return name, f"{graph.ecount():,}", f"{seconds['peer']:.2g}", *ratios
+
+
+def serial_share(alone, together):
+    """Return the share of the work that threads do not speed up, as Karp and Flatt estimate it."""
+    cores = multiprocessing.cpu_count()
+    return f"{(cores * together / alone - 1) / max(cores - 1, 1):.2f}"
+
+
+def update_row(name, graph):
+    """Replace a thousandth of the edges a hundred times, and compare with fresh searches."""
+    ends, n, rng = np.array(graph.get_edgelist()), graph.vcount(), np.random.default_rng(0)
+    result, gaps, searches, calls = commdetect.detect(graph, "fast-leiden"), [], [], []
+    for step in range(100):
+        changed = rng.choice(len(ends), len(ends) // 1000, replace=False)
+        ends[changed] = rng.choice(ends.ravel(), (len(changed), 2))
+        now = commdetect.Graph.from_edges(list(range(n)), *ends.T).unweighted()
+        result, *updating = timed_search(now, "update", start=result)
+        if step % 10 == 3:
+            fresh, *searching = timed_search(now, "run", method="fast-leiden", seed=step)
+            scores = [commdetect.evaluate(x, None, ["modularity"]) for x in (result, fresh)]
+            gaps.append(scores[0]["modularity"] - scores[1]["modularity"])
+            searches.append(updating[0] / searching[0])
+            calls.append(updating[1] / searching[1])
+    figures = f"{median(searches):.2f}", f"{median(calls):.2f}"
+    return name, *figures, f"{min(gaps):+.4f}", f"{gaps[-1]:+.4f}"
+
+
+def timed_search(graph, step, **options):
+    """Return the result, and the seconds inside that step of fast-leiden and in the whole call."""
+    search, inside = getattr(FastLeiden, step), []
+
+    def timed(*arguments):
+        started = time.perf_counter()
+        found = search(*arguments)
+        inside.append(time.perf_counter() - started)
+        return found
+
+    with patch.object(FastLeiden, step, timed):
+        started = time.perf_counter()
+        result = commdetect.detect(graph, **options)
+    return result, inside[0], time.perf_counter() - started
 
 
 def command_rows():
-    def run(*words):
-        command = [sys.executable, "-m", "commdetect", *words]
-        return lambda: subprocess.run(command, check=True, capture_output=True)
+    def run(*words, **variables):
+        command, env = [sys.executable, "-m", "commdetect", *words], os.environ | variables
+        return lambda: subprocess.run(command, check=True, capture_output=True, env=env)
 
     seconds, _ = race({"--help": run("--help"), "detect karate": run("detect", "karate")})
-    return ((f"`commdetect {words}`", f"{value:.2f}") for words, value in seconds.items())
+    with TemporaryDirectory() as empty:
+        first = run("detect", "karate", NUMBA_CACHE_DIR=empty)
+        seconds |= race({"detect karate, the first time": first}, rounds=1)[0]
+    return ((f"commdetect {words}", f"{value:.2f}") for words, value in seconds.items())
 
 
 def main():
@@ -182,14 +229,17 @@ def main():
     parser.add_argument("--nodes", type=int, default=100_000)
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
     arguments = parser.parse_args()
-    nodes, folder = arguments.nodes, arguments.data / "graphs"
+    nodes = arguments.nodes
     ours(planted(5000).graph)
     sample = planted(nodes)
     title = f"{nodes:,} nodes, {sample.graph.nnz // 2:,} edges"
     table(title, ["Method", "Seconds", "× Leiden", "Overlapping NMI"], peer_rows(sample))
-    header = ["Graph", "Edges", "Leiden, s", "fast-leiden", f"{THOROUGH} iterations", "auto"]
-    rows = (varied_row(*case) for case in varied_graphs(folder, sample))
-    table("Times over igraph's Leiden", [*header, "all levels", "with ranks"], rows)
+    header = ["Graph", "Edges", "Leiden, s", "fast-leiden", "auto", "All levels", "Serial shares"]
+    graphs = list(varied_graphs(arguments.data, sample))
+    table("Times over igraph's Leiden", header, (varied_row(*case) for case in graphs))
+    header = ["Graph", "Search", "Whole call", "Worst gap in modularity", "Last gap"]
+    rows = (update_row(*case) for case in graphs if 100_000 < case[1].ecount() < 800_000)
+    table("Updates of fast-leiden, over fresh searches", header, rows)
     table("Start-up", ["Command", "Seconds"], command_rows())
     header = ["Graph", "Seconds", "Ratio", "Peak GB", "Overlapping NMI"]
     table("Ten times the size", header, scale_rows(sample, planted(10 * nodes)))

@@ -56,6 +56,18 @@ atomic_read: Any = intrinsic(_atomic_read)
 """Returns a count. The caller then sees all that was written before another thread added to it."""
 
 
+def _keep_small(typing_context: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.function.attributes.add("optsize")
+        return context.get_dummy_value()
+
+    return types.void(), generate
+
+
+keep_small: Any = intrinsic(_keep_small)
+"""Stops LLVM from unrolling the caller's loops. Short loops then compile and run sooner."""
+
+
 def step(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Mark a kernel's step that allocates nothing: it is inlined, with no reference counts.
 

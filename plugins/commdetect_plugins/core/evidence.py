@@ -105,7 +105,10 @@ class BlockModelEvidence:
 
     def _blocks(self, labels: Ints, inside: Floats) -> Floats:
         graph = self.graph
-        return _fit(labels, inside, graph.mass, graph.skew, self._scopes, self._count, self.unit)
+        fit, totals = np.empty((5, self._count)), np.zeros(self._count, _TOTALS)
+        room = np.zeros((len(inside), 6)), np.zeros(len(inside), np.int32), totals
+        _fit(labels, inside, graph.mass, graph.skew, self._scopes, self.unit, room, fit)
+        return fit
 
     def _repulsion(self, enmity: Floats, scope: Ints, found: Floats) -> Floats:
         """Return the gain from negative edges that avoid the communities; a loss if they do not."""
@@ -130,15 +133,23 @@ def fit_within(inner: QuotientGraph, scopes: Ints, labels: Ints) -> Fit:
     return BlockModelEvidence(inner, scopes)(labels)
 
 
-@kernel
+@kernel(_nrt=False)
 def _fit(
-    labels: Ints, inside: Floats, mass: Floats, skew: Floats, scopes: Ints, count: int, unit: float
-) -> Floats:
-    """Return the gain, cost, dispersion, coverage and concentration, with a column a scope.
+    labels: Ints,
+    inside: Floats,
+    mass: Floats,
+    skew: Floats,
+    scopes: Ints,
+    unit: float,
+    room: tuple[Floats, Ints, Any],
+    fit: Floats,
+) -> None:
+    """Write the gain, cost, dispersion, coverage and concentration to ``fit``, a column a scope.
 
-    The dispersion is the residual variance over the mean: 1 − density, without weights.
+    The dispersion is the residual variance over the mean: 1 − density, without weights. ``room``
+    has zeros for the sums of each community, for its scope, and for the totals of each scope.
     """
-    blocks, scope_of = np.zeros((len(inside), 6)), np.zeros(len(inside), np.int32)
+    blocks, scope_of, totals = room
     for node in range(len(labels)):
         label, strength = np.uint32(labels[node]), mass[node] / unit
         lean = skew[node] / unit if len(skew) else 0.0
@@ -149,14 +160,13 @@ def _fit(
         blocks[label, 3] += strength * strength - lean * lean
         blocks[label, 4] += strength * strength
         blocks[label, 5] += strength * strength * strength * strength
-    totals, fit = np.zeros(count, _TOTALS), np.empty((5, count))
     for block in range(len(inside)):
         if blocks[block, 0]:
             _add_block(totals[scope_of[block]], blocks, block, inside[block] / unit)
 
-    for scope in range(count):
+    for scope in range(len(totals)):
         total = totals[scope]
-        n, k, volume = max(total.nodes, 1), max(total.count, 1), max(total.volume, _TINY)
+        n, k, volume = max(total.nodes, 1.0), max(total.count, 1.0), max(total.volume, _TINY)
         leaving = max(total.leaving, _TINY)
         # Between communities, edges follow the weight that leaves each, or else just the degrees.
         by_leaving = total.outer + _log_rate(leaving, leaving**2 - total.leaving_pairs)
@@ -168,7 +178,6 @@ def _fit(
         explained = total.explained + (total.spread**2 - total.own_spread) / between**2 * (k > 1)
         fit[2, scope] = max(1 - explained / volume, _LEAST_DISPERSION)
         fit[3, scope], fit[4, scope] = 1 - total.leaving / volume, total.pairs / volume**2
-    return fit
 
 
 @step

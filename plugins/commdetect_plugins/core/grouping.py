@@ -17,19 +17,20 @@ def _count(labels: Ints) -> int:
     """Return the highest label plus one. ``max`` of an array takes half a second to compile."""
     count = 0
     for label in labels:
-        count = max(count, label + 1)
+        count = label + 1 if label >= count else count
     return count
 
 
 @kernel
 def compact(labels: Ints) -> int:
     """Renumber labels from 0 in order of first appearance, in place, and return their count."""
-    number, count = np.full(_count(labels), -1, np.int32), 0
+    number, count = np.zeros(_count(labels), np.int32), 0  # Each label's new number plus one.
     for node in range(len(labels)):
         label = np.uint32(labels[node])
-        is_new = number[label] < 0
-        labels[node] = number[label] = count if is_new else number[label]
+        is_new = number[label] == 0
         count += is_new
+        number[label] = count if is_new else number[label]
+        labels[node] = number[label] - 1
     return count
 
 

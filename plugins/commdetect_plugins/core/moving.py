@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Edges, Flags, Floats, Ints
-from .compiling import atomic_add, atomic_read, kernel, prefetch, step
+from .compiling import atomic_add, atomic_read, keep_small, kernel, prefetch, step
 from .grouping import CACHED_NODES, fetch_rows
 
 Masses = tuple[Floats, Floats, Ints]
@@ -111,6 +111,7 @@ def sweep(
     The moves are made ``at_once``, or else not at all. A node then sees the moves of its own
     stretch and no others, so that threads can share the stretches.
     """
+    keep_small()
     starts, neighbours, weights = edges
     price, largest, keep_count, is_signed = rules
     labels, totals, waiting = state
@@ -305,6 +306,7 @@ def refine(
     With ``noise``, a temperature and a seed, it draws among the parts that gain, in proportion to
     ``exp(gain / temperature)``. Communities do not affect one another, so threads can share them.
     """
+    keep_small()
     starts, neighbours, weights = edges
     link, listed = scratch
     stride, is_plain = np.uint32(len(weights) > 1), not (noise[0] > 0 or len(masses[1]))

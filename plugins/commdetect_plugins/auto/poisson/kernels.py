@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.arrays import Edges, Floats, Ints
-from ...core.compiling import kernel, prefetch, step
+from ...core.compiling import keep_small, kernel, prefetch, step
 
 WIDTH = 8
 """The most communities that one node can be in."""
@@ -148,6 +148,7 @@ def sweep(
     A node's main community must be a child of its ``home``. Returns the weight that the background
     explains, the summed log-evidence, and the summed share of memberships that changed.
     """
+    keep_small()
     starts, neighbours, _ = edges
     background = evidence = changed = 0.0
     for turn in range(len(nodes)):
@@ -213,6 +214,7 @@ def _gather(
 
     Its loops always write, and count what is to stay: a branch would often be mispredicted.
     """
+    keep_small()
     starts, neighbours, weights = edges
     held, stride, per_unit = rows.held, np.uint32(len(weights) > 1), 1 / unit
     n_sole = n_mixed = slots = 0
@@ -266,6 +268,7 @@ def _grow_sets(
     degree: int, entries: int, slots: int, home: int, prior: Prior, work: Scratch
 ) -> tuple[int, float, float]:
     """Fill ``log_p``, without π. Return the sizes tried, and the top set's log P and background."""
+    keep_small()
     top, previous, chosen_prior, unexplained = _NEVER, _NEVER, 0.0, 0.0
     best_fit = 0.0
     for x in range(slots):
@@ -326,6 +329,7 @@ def _grow_sets(
 @_step
 def _average(tried: int, slots: int, top: float, prior: Prior, work: Scratch) -> float:
     """Fill ``chance`` and ``share`` from all the sets, and return Σ P(S) over the best set's."""
+    keep_small()
     total = 0.0
     for x in range(slots):
         work.chance[x] = work.share[x] = 0
@@ -363,6 +367,7 @@ def _is_settled(sole: int, slots: int, work: Scratch) -> bool:
 @_step
 def _change(held: Any, node: int, slots: int, work: Scratch) -> float:
     """Return the share of a node's memberships that its posterior moves."""
+    keep_small()
     changed = 1.0
     for place in range(WIDTH):
         old = held[node, place]
@@ -378,6 +383,7 @@ def _write(
     rows: Rows, row: int, main: int, slots: int, home: int, prior: Prior, work: Scratch
 ) -> None:
     """Store the likely memberships, strongest first."""
+    keep_small()
     for place in range(WIDTH):
         rows.held[row, place].community = -1
     for place in range(WIDTH):
@@ -436,6 +442,7 @@ def entries_of(rows: Rows, lead: float) -> tuple[Ints, Ints, Floats, Floats]:
 
     No score exceeds ``lead`` times that of the node's main community.
     """
+    keep_small()
     n, held = len(rows.sole), rows.held
     starts = np.zeros(n + 1, np.int32)
     for node in range(n):

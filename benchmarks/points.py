@@ -1,8 +1,9 @@
-"""Tables of features: points alone, features beside links, and 100,000 points beside scanpy.
+"""Tables of features: points alone, features beside links, and 100,000 points beside peers.
 
-Usage: python benchmarks/points.py [points] [attributed] [scale] [--data FOLDER]
+Usage: python benchmarks/points.py [points] [attributed] [scale] [embeddings] [--data FOLDER]
 
-The last part needs scanpy. Its version 1.11 fails with pynndescent 0.8, and works with 0.5.13.
+scale needs scanpy. Its version 1.11 fails with pynndescent 0.8, and works with 0.5.13.
+embeddings needs evoc. Set NUMBA_NUM_THREADS=1, or the CPU time includes its threads' waiting.
 """
 
 import argparse
@@ -13,13 +14,14 @@ import numpy as np
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_mutual_info_score
 from sklearn.neighbors import kneighbors_graph
+from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 import commdetect
 import printing
 from commdetect import Features, detect
 
-PARTS = ("points", "attributed", "scale")
+PARTS = ("points", "attributed", "scale", "embeddings")
 SEEDS = range(3)
 
 
@@ -74,10 +76,26 @@ def with_auto(points):
     return detect(Features(points), n_jobs=1).best.primary
 
 
-def scale():
-    points, truth = make_blobs(100_000, 50, centers=30, cluster_std=8, random_state=0)
-    for name, run in (("scanpy", with_scanpy), ("auto", with_auto)):
-        run(points[:10_000])  # Compiles the kernels.
+def with_evoc(points):
+    from evoc import EVoC
+
+    return EVoC().fit_predict(points)
+
+
+def blobs():
+    return make_blobs(100_000, 50, centers=30, cluster_std=8, random_state=0)
+
+
+def embeddings():
+    rng = np.random.default_rng(1)
+    truth = rng.integers(50, size=100_000)
+    points = 0.45 * rng.normal(size=(50, 384))[truth] + rng.standard_normal((100_000, 384), "f4")
+    return normalize(points).astype(np.float32), truth
+
+
+def timed(points, truth, **peers):
+    for name, run in (peers | {"auto": with_auto}).items():
+        run(points[:30_000])  # Compiles the kernels.
         start = time.process_time()
         labels = run(points)
         seconds = time.process_time() - start
@@ -99,9 +117,14 @@ def main():
         header = ["Graph", "auto", "auto, told k", "Links alone", "With shuffled features"]
         rows = accuracy(given.data / "attributed", on_attributed)
         printing.table("Features with links", header, rows)
-    if "scale" in given.parts:
-        with threadpool_limits(1):
-            printing.table("100,000 points in 50 dimensions", ["Method", "CPU s", "AMI"], scale())
+    header = ["Method", "CPU s", "AMI"]
+    with threadpool_limits(1):
+        if "scale" in given.parts:
+            rows = timed(*blobs(), scanpy=with_scanpy)
+            printing.table("100,000 points in 50 dimensions", header, rows)
+        if "embeddings" in given.parts:
+            rows = timed(*embeddings(), EVoC=with_evoc)
+            printing.table("100,000 unit vectors in 384 dimensions", header, rows)
 
 
 if __name__ == "__main__":

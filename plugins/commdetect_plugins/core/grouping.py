@@ -7,8 +7,9 @@ from .compiling import kernel, prefetch, step
 
 CACHED_NODES = 1_000_000
 """With more nodes, their labels outgrow the processor's cache, and prefetching them pays."""
-ENTRIES_A_NODE = 8
-"""Starting on a node's row takes about as long as reading this many entries."""
+
+# Starting on a node's row takes about as long as reading this many entries.
+_ENTRIES_A_NODE = 8
 
 
 @step
@@ -16,19 +17,20 @@ def _count(labels: Ints) -> int:
     """Return the highest label plus one. ``max`` of an array takes half a second to compile."""
     count = 0
     for label in labels:
-        count = max(count, label + 1)
+        count = label + 1 if label >= count else count
     return count
 
 
 @kernel
 def compact(labels: Ints) -> int:
     """Renumber labels from 0 in order of first appearance, in place, and return their count."""
-    number, count = np.full(_count(labels), -1, np.int32), 0
+    number, count = np.zeros(_count(labels), np.int32), 0  # Each label's new number plus one.
     for node in range(len(labels)):
         label = np.uint32(labels[node])
-        is_new = number[label] < 0
-        labels[node] = number[label] = count if is_new else number[label]
+        is_new = number[label] == 0
         count += is_new
+        number[label] = count if is_new else number[label]
+        labels[node] = number[label] - 1
     return count
 
 
@@ -66,12 +68,12 @@ def ranges_of(starts: Ints, labels: Ints, count: int, n_ranges: int) -> tuple[In
         entries[np.uint32(labels[node])] += starts[node + 1] - starts[node]
         nodes[np.uint32(labels[node])] += 1
     cuts, before = np.zeros(n_ranges + 1, np.int32), np.zeros(n_ranges + 1, np.int32)
-    total, label, work, seen = starts[len(labels)] + ENTRIES_A_NODE * len(labels), 0, 0, 0
+    total, label, work, seen = starts[len(labels)] + _ENTRIES_A_NODE * len(labels), 0, 0, 0
     for turn in range(1, n_ranges + 1):
         while label < count and (
             turn == n_ranges or (work + entries[label] // 2) * n_ranges < total * turn
         ):
-            work += entries[label] + ENTRIES_A_NODE * nodes[label]
+            work += entries[label] + _ENTRIES_A_NODE * nodes[label]
             seen += entries[label]
             label += 1
         cuts[turn], before[turn] = label, seen

@@ -14,6 +14,7 @@ from commdetect import (
     Constraints,
     Context,
     Factors,
+    Neighbours,
     Verdict,
     View,
     Views,

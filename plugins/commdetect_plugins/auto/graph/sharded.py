@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from numpy.random import Generator
@@ -11,6 +13,7 @@ from commdetect import Context, Graph, Partitions, Shard, ShardedGraph, Verdict
 
 from ...core.apart import divided_apart
 from ...core.arrays import Ints
+from ...core.evidence import Fit
 from ...core.leiden import ROUGH, Search
 from ...core.quotient import QuotientGraph
 from ...core.sharded import ShardedQuotient
@@ -22,7 +25,7 @@ from .consensus import consensus, without_arbitrary_cuts
 from .levels import divided, levels_around
 from .scale import scores_of_network
 from .start import Scales, components
-from .survey import neutral_index, resolutions, survey
+from .survey import ResolutionFit, descent, neutral_index, resolutions
 
 _NO_OVERLAP = "On a cluster, overlap is left out: each node is in one community."
 # What a search reaches by chance depends on the degrees, and hardly on the size beyond this.
@@ -56,15 +59,45 @@ def partitions(shards: ShardedGraph, context: Context, resolution: float | None)
 
 
 def _at_best_scale(graph: ShardedQuotient) -> tuple[Ints, float, Verdict]:
-    fits = survey([graph, graph], graph.size, resolutions(graph), np.random.default_rng(0))
-    scales = Scales(graph, fits, scores_of_network(graph, fits))
-    if not _beats_chance(scales):
-        return components(graph), scales.judged("no structure").resolution, "no structure"
-    resolution, best = scales.resolution, fits[scales.scores.argmax()]
-    del fits, scales  # They hold two labels a node for every resolution.
-    searches = best.searches
+    with TemporaryDirectory(prefix="commdetect-") as folder:
+        fits = _survey(graph, Path(folder))
+        scales = Scales(graph, fits, scores_of_network(graph, fits))
+        if not _beats_chance(scales):
+            return components(graph), scales.judged("no structure").resolution, "no structure"
+        best = fits[scales.scores.argmax()]
+        resolution, searches = scales.resolution, best.searches
     labels = consensus(graph, searches, best.resolution, graph.context.rng)
     return graph.pieces(without_arbitrary_cuts(labels, searches[1:])), resolution, "structure"
+
+
+class _FitOnDisk(ResolutionFit):
+    """Reads its labels at each use: those of all resolutions would fill the client's memory."""
+
+    files: list[Path]
+
+    def __init__(self, resolution: float, files: list[Path], fit: Fit) -> None:
+        vars(self).update(resolution=resolution, files=files, fit=fit)
+
+    @property
+    def labels(self) -> Ints:  # type: ignore[override]
+        return np.stack([np.load(file) for file in self.files])
+
+
+def _survey(graph: ShardedQuotient, folder: Path) -> list[ResolutionFit]:
+    """Make two searches through the resolutions, and keep their labels in ``folder``."""
+    ladder, searches = resolutions(graph), []
+    for turn, rng in enumerate(np.random.default_rng(0).spawn(2)):
+        steps: list[tuple[Path, Fit]] = []
+        for labels, fit in descent(graph, graph.size, ladder, rng):
+            np.save(file := folder / f"{turn}-{len(steps)}.npy", labels + turn * graph.size)
+            steps.append((file, fit))
+        searches.append(steps)
+    found: list[ResolutionFit] = []
+    for depth in range(max(map(len, searches))):
+        # A search that ended early stays as it is.
+        files, fits = zip(*(steps[: depth + 1][-1] for steps in searches), strict=True)
+        found.append(_FitOnDisk(ladder[depth], list(files), Fit(*np.concatenate(fits, axis=1))))
+    return found
 
 
 def _beats_chance(scales: Scales) -> bool:

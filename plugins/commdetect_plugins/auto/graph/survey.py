@@ -125,7 +125,7 @@ def survey(
     """Search each graph in the batches. A batch has graphs of ``n_nodes`` side by side."""
 
     def descend(task: tuple[QuotientGraph, Generator]) -> list[tuple[Ints, Fit]]:
-        return list(_descent(task[0], n_nodes, ladder, task[1]))
+        return list(descent(task[0], n_nodes, ladder, task[1]))
 
     tasks = zip(batches, rng.spawn(len(batches)), strict=True)
     side_by_side = batches[0].context.map if batches[0].entries < _ENTRIES_IN_TURN else map
@@ -140,7 +140,7 @@ def survey(
     return found
 
 
-def _descent(
+def descent(
     batch: QuotientGraph, n_nodes: int, ladder: Sequence[float], rng: Generator
 ) -> Iterator[tuple[Ints, Fit]]:
     """At each resolution, merge whole communities and then move their members."""

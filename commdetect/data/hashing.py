@@ -1,8 +1,8 @@
-"""Numbers millions of integer or text ids through a hash table that holds no text.
+"""Numbers millions of text ids through a hash table that holds no text.
 
 pandas and Arrow fetch an earlier copy of each text to compare it, and wait for memory each time.
 Here a text is known by a fingerprint of 96 bits. Among a billion ids, the chance that two share
-one is below 1 in 10¹¹. An integer is its own fingerprint.
+one is below 1 in 10¹¹.
 """
 
 from __future__ import annotations
@@ -39,12 +39,8 @@ def number_ids(columns: list[pa.ChunkedArray]) -> tuple[NDArray[np.int32], NDArr
 def _fingerprints(cells: pa.ChunkedArray) -> Words:
     """Return two words for each cell. The low half of the second is left free for its number."""
     found = np.zeros((len(cells), 2), dtype=np.uint64)
-    if pa.types.is_integer(cells.type):
-        found[:, 0] = cells.to_numpy()
-    else:
-        texts = pa.concat_arrays(cells.cast(pa.large_string()).chunks)
-        _, offsets, data = texts.buffers()
-        _hash_texts(np.frombuffer(data, np.uint8), np.frombuffer(offsets, np.int64), found)
+    _, offsets, data = pa.concat_arrays(cells.cast(pa.large_string()).chunks).buffers()
+    _hash_texts(np.frombuffer(data, np.uint8), np.frombuffer(offsets, np.int64), found)
     return found
 
 

@@ -16,6 +16,7 @@ Numbered = tuple[pd.Index, NDArray[np.int32]]
 _MANY_ROWS = 1_000_000  # For fewer, pandas is quick, and loading a kernel would not pay.
 _WIDEST_RANGE = 4  # Times the rows: a table of that many numbers is no larger than two columns.
 _BLOCK_ROWS = 2**15
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)  # Times 2⁶⁴. Its multiples spread evenly.
 
 
 def numbered_cells(columns: list[pd.Series]) -> Numbered:
@@ -23,12 +24,35 @@ def numbered_cells(columns: list[pd.Series]) -> Numbered:
     ids = _as_ids(columns) if len(columns[0]) >= _MANY_ROWS else None
     if ids is None:
         return _by_pandas(columns)
-    if pa.types.is_integer(ids[0].type):
-        numbers = [column.to_numpy() for column in ids]
-        least, most = min(x.min() for x in numbers), max(x.max() for x in numbers)
-        if least >= 0 and most < _WIDEST_RANGE * len(numbers[0]):
-            return _by_lookup(numbers, int(most))
-    return _by_hashing(ids)
+    if not pa.types.is_integer(ids[0].type):
+        return _by_hashing(ids)
+    cells = [column.to_numpy() for column in ids]
+    least, most = min(x.min() for x in cells), max(x.max() for x in cells)
+    if least >= 0 and most < _WIDEST_RANGE * len(cells[0]):
+        return _by_lookup(cells, int(most))
+    slots, owners = _hashed(cells)
+    distinct, numbers = _by_lookup(slots, len(owners) - 1)
+    return pd.Index(owners[distinct]), numbers
+
+
+def _hashed(columns: list[NDArray[np.integer]]) -> tuple[list[NDArray[np.intp]], np.ndarray]:
+    """Give each integer a small one, its slot. Return the cells' slots, and each slot's integer.
+
+    Of the integers with one hash, the last keeps that slot. pandas numbers the few others.
+    """
+    bits = len(columns[0]).bit_length() - 1
+    owners, slots = np.zeros(2**bits, columns[0].dtype), []
+    for column in columns:
+        hashes = np.multiply(column, _GOLDEN_RATIO, dtype=np.uint64, casting="unsafe")
+        hashes >>= np.uint64(64 - bits)
+        slots.append(hashes.view(np.int64))
+        owners[slots[-1]] = column
+    clashes = [np.flatnonzero(owners.take(own) != x) for own, x in zip(slots, columns, strict=True)]
+    others = np.concatenate([x[rows] for x, rows in zip(columns, clashes, strict=True)])
+    codes, others = pd.factorize(others)
+    for own, rows in zip(slots, clashes, strict=True):
+        own[rows], codes = len(owners) + codes[: len(rows)], codes[len(rows) :]
+    return slots, np.append(owners, others)
 
 
 def _by_lookup(columns: list[NDArray[np.integer]], most: int) -> Numbered:

@@ -138,7 +138,7 @@ def _refuse_on_cluster(others: dict[str, Any], reading: GraphFile, outputs: Outp
     """Raise, before the run, for what needs the edges on this machine or a file of text."""
     from ..results.result import INPUT_OPTIONS
 
-    refused = [name for name, value in others.items() if value]
+    refused = [name.replace("_", "-") for name, value in others.items() if value]
     refused += [
         name
         for name, value in reading.given().items()

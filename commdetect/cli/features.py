@@ -35,6 +35,10 @@ class FeatureOptions:
     skip_columns: Annotated[
         str | None, panel_option("Features", "A,B", "Columns of the table that are no features.")
     ] = None
+    use_rep: Annotated[
+        str | None,
+        panel_option("Features", "NAME", "X or a name in obsm, of an h5ad file. By default X_pca."),
+    ] = None
     n_neighbors: Annotated[
         int | None, panel_option("Features", "N", "How many nearest rows a row is joined to.")
     ] = None
@@ -84,7 +88,7 @@ class FeatureOptions:
     def _read(self, path: str, reading: dict[str, Any], nodes: list[Hashable]) -> Features:
         """Read a table. A row is the node that is written the same way, if there is one."""
         from ..data.tabular import names
-        from ..data.tabular.labels import appearance, as_text
+        from ..data.tabular.labels import as_text
         from ..data.vectors import with_vectors_spread
         from ..data.views import Features
         from ..files.reading.points import read_points
@@ -98,7 +102,11 @@ class FeatureOptions:
                 return False
             return column.plain_name in names.NODES or _numbers_rows(column, bool(nodes))
 
-        table = read_points(path, is_text, **reading)
+        table = read_points(path, is_text, self.use_rep, **reading)
+        if isinstance(table, Features):
+            if self.id_column or skipped:
+                raise OptionError(f"{path} takes --use-rep, and no --id-column or --skip-columns.")
+            return Features(table.table, _as_nodes(table.nodes, nodes))
         ids = None if self.id_column == "none" else self.id_column
         for name in filter(None, (ids, *skipped)):
             if name not in table:
@@ -107,9 +115,15 @@ class FeatureOptions:
         ids = ids if self.id_column else _id_column(table, is_needed=bool(nodes))
         table = table if ids is None else table.set_index(ids)
         _require_features(path, table, skipped)
-        known = {appearance(as_text(node)): node for node in nodes}
         labels = list(map(as_text, table.index)) if ids is None else table.index.tolist()
-        return Features(table, [known.get(appearance(as_text(x)), x) for x in labels])
+        return Features(table, _as_nodes(labels, nodes))
+
+
+def _as_nodes(labels: Any, nodes: list[Hashable]) -> list[Hashable]:
+    from ..data.tabular.labels import appearance, as_text
+
+    known = {appearance(as_text(node)): node for node in nodes}
+    return [known.get(appearance(as_text(x)), x) for x in labels]
 
 
 def _require_features(path: str, table: DataFrame, skipped: list[str]) -> None:

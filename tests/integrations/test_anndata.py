@@ -119,3 +119,18 @@ def test_an_h5ad_file_is_read_as_its_anndata_is(cells, tmp_path):
     Path(path).write_bytes(Path(path).read_bytes()[:2000])
     with pytest.raises(commdetect.FileError, match="truncated"):
         commdetect.read_graph(path)
+
+
+def test_an_h5ad_file_gives_points_features_and_attributes(cells, tmp_path, capsys):
+    path, saved = str(tmp_path / "cells.h5ad"), str(tmp_path / "found")
+    cells.obsm["X_pca"] = cells.X[:, :6]
+    cells.write_h5ad(path)
+    for flags, matrix in [([], cells.obsm["X_pca"]), (["--use-rep", "X"], cells.X)]:
+        assert not main(["detect", path, "--points", *flags, "--attributes", path, "--save", saved])
+        result = commdetect.load(saved)
+        assert result.labels == detect(Features(matrix, cells.obs_names)).labels
+        assert result.data.attributes["kind"].tolist() == cells.obs["kind"].tolist()
+    assert not main(["detect", path, "--features", path, "--save", saved])
+    assert commdetect.load(saved).nodes == list(cells.obs_names)
+    assert main(["detect", path, "--points", "--use-rep", "pca"]) == 1
+    assert "X_pca" in capsys.readouterr().err.splitlines()[-1]

@@ -14,6 +14,7 @@ from ...data.tabular.columns import Column
 from ..writing import typed_text
 from .cells import Row, Table, require_distinct
 from .frames import numbers_of, refuse_summaries
+from .h5ad import read_observations
 from .headers import take_header
 from .parquet import read_frame
 from .source import UTF8, Source, opened
@@ -34,6 +35,8 @@ def read_keyed_table(
     with opened(path, encoding) as source:
         if source.is_parquet:
             return read_frame(source)
+        if source.is_hdf5:
+            return read_observations(source)
         table, columns = _named_columns(source, **options)
         texts = _as_text(table, columns)
         keys = columns.pop(id_column(texts, nodes, str(path), False) or 0 if nodes else 0)

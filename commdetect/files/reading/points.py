@@ -11,8 +11,10 @@ import pandas as pd
 
 from ...base.errors import ContentError
 from ...data.tabular.columns import Column
+from ...data.views import Features
 from .cells import Table
 from .frames import log_size, table_frame
+from .h5ad import read_representation
 from .parquet import read_frame
 from .source import UTF8, Source, opened
 
@@ -21,10 +23,19 @@ _WORD2VEC = r"\d+ [1-9]\d* *\n\S+ \S+ \S"
 _GLOVE = r'(?=[^-+.\d"#%]\S*( -?\d+\.[-+\de]+){3})((?!"\S.*" ).+( -?\d[-+.\de]*){3} *\n)++.*\Z'
 
 
-def read_points(path: str, stays_text: Callable[[Column], bool], **options: Any) -> pd.DataFrame:
-    """As ``read_table``, but keep Parquet's own types, and read word2vec's and GloVe's text."""
+def read_points(
+    path: str, stays_text: Callable[[Column], bool], use_rep: str | None, **options: Any
+) -> pd.DataFrame | Features:
+    """As ``read_table``, but keep Parquet's own types, and read word2vec's and GloVe's text.
+
+    An h5ad file has no columns to choose from, and gives features at once.
+    """
     header, remarks = options.pop("header", None), []
     with opened(path, options.pop("encoding", UTF8)) as source:
+        if source.is_hdf5:
+            return Features(*read_representation(source, use_rep))
+        if use_rep is not None:
+            raise ContentError("It is no h5ad file, so leave --use-rep out.")
         if source.is_parquet:
             frame = read_frame(source).rename(columns=str)
         elif not (header or options) and re.match(f"{_WORD2VEC}|{_GLOVE}", source.opening_text()):

@@ -51,6 +51,10 @@ class Source:
         return bool(self.parts) or self.opening().startswith(PARQUET_OPENING)
 
     @property
+    def is_hdf5(self) -> bool:
+        return self.opening().startswith(b"\x89HDF")
+
+    @property
     def suffix(self) -> str:
         return Path(self.name.lower().removesuffix(".gz")).suffix
 

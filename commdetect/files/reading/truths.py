@@ -21,7 +21,7 @@ from ..writing import CSV_COLUMNS, label_texts, typed_text
 from .attributed import chosen
 from .cells import COMMENTS, Row, Table
 from .graphs import ATTRIBUTED, format_of
-from .h5ad import read_anndata
+from .h5ad import read_observations
 from .headers import take_header
 from .source import UTF8, log, opened
 
@@ -90,7 +90,7 @@ def read_groups(
             texts = max(choices, key=lambda texts: len(known.intersection(texts)))
             groups = _from_attribute(texts, graph.of_nodes(), column)
         elif kind == "h5ad":
-            obs = read_anndata(source).obs
+            obs = read_observations(source)
             groups = _from_attribute(obs.index, exported(obs, None), column)
         else:
             table = Table(source, **cells, whole=True)

@@ -7,12 +7,15 @@ import sys
 from pathlib import Path
 
 import numba
+import pandas as pd
+import pyarrow as pa
 import pytest
 
-from commdetect import GraphError, kernel, require_memory
+from commdetect import GraphError, detect, kernel, read_graph, require_memory
 from commdetect.base import memory
 from commdetect.base.atomic import replacing
 from commdetect.base.sources import digest_of_package
+from commdetect.cli import main
 from commdetect.data import context
 from commdetect.data.context import count_jobs
 
@@ -53,6 +56,44 @@ def test_a_limit_on_the_address_space():
         "resource.setrlimit(resource.RLIMIT_AS, (limit, limit)); print(available_memory())"
     )
     assert 50 * MB < int(subprocess.check_output([sys.executable, "-c", script])) <= 100 * MB
+
+
+def test_a_graph_that_fills_the_memory_is_pointed_to_a_cluster():
+    script = (
+        "import commdetect, numpy, psutil, resource\n"
+        "ends = numpy.broadcast_to(numpy.array([[0], [1]]), (2, 10**9))\n"
+        "commdetect.as_graph(edges=ends[:, :9])\n"
+        f"limit = psutil.Process().memory_info().vms + {100 * MB}\n"
+        "resource.setrlimit(resource.RLIMIT_AS, (limit, limit)); commdetect.as_graph(edges=ends)"
+    )
+    run = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=False
+    )
+    assert "MemoryError" in run.stderr
+    assert run.stderr.count(memory.ON_A_CLUSTER) == 1
+
+
+@pytest.mark.parametrize("step", ["pyarrow.parquet.read_table", "commdetect.detection.job.Job.run"])
+def test_reading_and_detecting_point_to_a_cluster(step, tmp_path, monkeypatch, capsys):
+    def fail(*_, **__):
+        raise pa.ArrowMemoryError
+
+    pd.DataFrame({"source": [1, 2], "target": [2, 3]}).to_parquet(path := tmp_path / "e.parquet")
+    monkeypatch.setattr(step, fail)
+    with pytest.raises(MemoryError) as raised:
+        detect(read_graph(path))
+    assert raised.value.__notes__ == [memory.ON_A_CLUSTER]
+    assert main(["detect", str(path)]) == 1
+    assert "(--scheduler)" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["", "a.parquet"])
+def test_parquet_that_cannot_fit_is_refused_unread(name, tmp_path, monkeypatch):
+    pd.DataFrame({"source": range(999), "target": 0}).to_parquet(tmp_path / "a.parquet")
+    monkeypatch.setattr(memory, "available_memory", lambda: 9999)
+    monkeypatch.delattr("pyarrow.parquet.read_table")
+    with pytest.raises(GraphError, match=r"A table of 999 edges needs .* scheduler="):
+        read_graph(tmp_path / name)
 
 
 def test_the_draft_of_a_private_file_is_private(tmp_path):

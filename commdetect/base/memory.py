@@ -11,7 +11,7 @@ from .errors import GraphError
 
 ON_A_CLUSTER = (
     "For a graph too large for one machine, pass its edges as Parquet files, with a Dask "
-    "cluster as scheduler= (--scheduler)."
+    'cluster as scheduler= (--scheduler). See "One graph on Dask" in the manual.'
 )
 
 _CGROUPS, _OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
@@ -65,6 +65,17 @@ def require_memory(size: float, purpose: str, alternative: str) -> None:
             f"{purpose} needs about {size / 1e9:,.1f} GB of memory, and "
             f"{available / 1e9:,.1f} GB is available. {alternative}"
         )
+
+
+@contextmanager
+def suggesting_a_cluster() -> Iterator[None]:
+    """Add to a MemoryError what to do about a graph that is too large."""
+    try:
+        yield
+    except MemoryError as error:
+        if ON_A_CLUSTER not in getattr(error, "__notes__", ()):
+            error.add_note(ON_A_CLUSTER)
+        raise
 
 
 @contextmanager

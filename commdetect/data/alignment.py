@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
 from ..base.errors import GraphError, OptionError
+from ..base.memory import suggesting_a_cluster
 from ..base.rows import canonical, gather
 from .convert import edge_attribute, edge_table, observation_graph, one_graph
 from .distances import require_pairwise
@@ -37,6 +38,7 @@ def as_graph(
 def as_graph(
     data: Any = ..., weight: str | None = ..., **options: Any
 ) -> Graph | dict[str, Graph]: ...
+@suggesting_a_cluster()
 def as_graph(  # type: ignore[misc]
     data: Any = None,
     weight: str | None = DEFAULT_WEIGHT,

@@ -45,6 +45,8 @@ def as_pandas(value: Any) -> Any:
         return _through_arrow(
             value.collect() if is_instance(value, "polars", "LazyFrame") else value
         )
+    except MemoryError:  # Arrow's own is an ArrowException too.
+        raise
     except pa.ArrowException as error:
         raise GraphError(
             f"Arrow cannot read this {type(value).__name__} ({error}). Cast any column of an "

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from ..base.errors import OptionError
-from ..base.memory import ON_A_CLUSTER
+from ..base.memory import suggesting_a_cluster
 from ..data.tabular.names import DEFAULT_LAYER, DEFAULT_WEIGHT
 from ..results.result import Result
 from .job import Job
@@ -107,9 +107,6 @@ def detect(
         from ..sharding.job import detect_on_cluster
 
         return detect_on_cluster(graph, method, scheduler, start=start, **arguments)
-    try:
+    with suggesting_a_cluster():
         job = Job.of(graph, method, start, **arguments)
         return job.run() if start is None else job.run_from(start, options)
-    except MemoryError as error:
-        error.add_note(ON_A_CLUSTER)
-        raise

@@ -30,6 +30,11 @@ def require_room(n_nodes: int, n_edges: int) -> None:
         raise ContentError(f"It declares {size}. Check that count. If it is right, {remedy}")
 
 
+def require_room_for_rows(n_rows: int) -> None:
+    """Refuse a table of edges before it is read, since the system may end a process unannounced."""
+    require_memory(n_rows * _BYTES_AN_EDGE, f"A table of {counted(n_rows, 'edge')}", ON_A_CLUSTER)
+
+
 def require_usual_packing(unpacked: int, packed: int) -> None:
     if unpacked > max(_ALWAYS_UNPACKED, _MOST_PACKING * packed):
         raise ContentError(

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...base.atomic import FilePath
 from ...base.errors import ContentError, OptionError, first_few, suggest
-from ...base.memory import without_collection
+from ...base.memory import suggesting_a_cluster, without_collection
 from ...base.wording import counted
 from ...data.convert import observation_graph
 from ...data.edges import EdgeTable
@@ -70,6 +70,7 @@ _UNREAD_OPENINGS = {
 }
 
 
+@suggesting_a_cluster()
 def read_graph(
     path: FilePath,
     *,
@@ -189,7 +190,7 @@ def takes_bipartite(path: FilePath, format: str | None, encoding: str | None) ->
 
 def format_of(source: Source) -> str | None:
     """Go by the first lines, then by the name. None stands for a table."""
-    if source.is_parquet or source.opening().startswith(b"\x89HDF"):
+    if source.is_parquet or source.is_hdf5:
         return "parquet" if source.is_parquet else "h5ad"
     opening = source.opening_text()
     found = (format for format, pattern in _OPENINGS.items() if re.match(pattern, opening))

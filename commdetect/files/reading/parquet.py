@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from ...data.foreign import from_arrow
 from ...data.tabular import names
 from ...data.tabular.frames import frame_edges, sample_columns
 from ...data.tabular.roles import EdgeOptions, choose_roles
+from ..limits import require_room_for_rows
 from .source import Source
 
 
@@ -23,6 +25,8 @@ def read_frame(source: Source) -> DataFrame:
     """Return the table, with an index that holds more than row numbers as its first columns."""
     try:
         frame = from_arrow(_joined(source) if source.parts else parquet.read_table(source.stream))
+    except MemoryError:  # Arrow's own is an ArrowException too.
+        raise
     except pa.ArrowException as error:
         raise ContentError(f"It cannot be read as one Parquet table. {error}") from None
     if not any(frame.index.names) and frame.index.dtype.kind in "iu":
@@ -48,6 +52,9 @@ def _joined(source: Source) -> pa.Table:
 
 
 def read_parquet_edges(source: Source, options: EdgeOptions) -> EdgeTable:
+    with suppress(pa.ArrowException):  # Reading it says which file is damaged.
+        files = source.parts or [source.stream]
+        require_room_for_rows(sum(parquet.read_metadata(file).num_rows for file in files))
     frame = read_frame(source).rename(columns=str)
     if frame.empty:
         raise ContentError("It holds no data.")

@@ -21,9 +21,11 @@ from ..base.factors import Verdict
 
 Output = TypeVar("Output")
 
-# Below this, a few workers would stand idle. Above, a shuffle's tasks would swamp the scheduler.
-_FEWEST_SHARDS, _MOST_SHARDS = 4, 512
-# A task costs milliseconds, but all of its shards must be in memory at once.
+# With fewer shards, even a small cluster would have idle workers.
+_FEWEST_SHARDS = 4
+# A shuffle has a task for each pair of shards, and more would swamp the scheduler.
+_MOST_SHARDS = 512
+# Each task costs the scheduler milliseconds, but all of a task's shards must be in memory at once.
 _SHARDS_A_TASK = 4
 
 
@@ -78,6 +80,7 @@ class Session:
         self._futures: WeakSet[Any] = WeakSet()
 
     def own(self, futures: list[Any]) -> list[Any]:
+        """Have the futures released at the end of the run, and return them."""
         self._futures.update(futures)
         return futures
 
@@ -93,13 +96,21 @@ class Session:
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.submit(_Constant(value))
 
+    def gather(self, futures: list[Any]) -> list[Any]:
+        # Wait first: a Ctrl-C while Dask's gather waits makes it print a traceback later.
+        for future in self.own(futures):
+            if future.exception() is not None:
+                future.result()
+        return list(self.client.gather(futures))
+
     def in_turn(self, count: int) -> list[str | None]:
-        """Deal out so many tasks among the workers."""
+        """Return a worker for each of ``count`` tasks, going round them all."""
         workers = sorted(self.client.nthreads()) or [None]
         return [workers[turn % len(workers)] for turn in range(count)]
 
     def close(self) -> None:
-        # Not client.cancel, which fails on the scheduler if a task between two others is released.
+        # client.cancel would also visit each task's dependents, and the scheduler drops the
+        # connection if one of those has been released.
         for future in list(self._futures):
             future.release()
 
@@ -129,6 +140,7 @@ class Replica:
         self._steps.append((function, *sent))
 
     def on(self, worker: str | None) -> Any:
+        """Return the future of a worker's copy, with all updates so far."""
         # Each copy is a task of its own, since Dask drops spare copies of one task's result.
         done, copy = self._copies.get(worker, (0, self._origin))
         for function, *args in self._steps[done:]:
@@ -180,7 +192,7 @@ class ShardedGraph:
                 chosen = held[at : at + _SHARDS_A_TASK]
                 inputs = [self._shards[x] for x in chosen], function, [own[x] for x in chosen]
                 tasks.append(self._session.submit(_for_each, *inputs, *args, worker=worker))
-        outputs = list(chain.from_iterable(self._session.client.gather(tasks)))
+        outputs = list(chain.from_iterable(self._session.gather(tasks)))
         return [outputs[at] for at in np.argsort(order)]
 
     def per_node(self, function: Callable[..., NDArray[Any]], *args: Any) -> NDArray[Any]:

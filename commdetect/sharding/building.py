@@ -20,11 +20,12 @@ from ..data.sharded import Replica, Session, Shard, ShardedGraph
 from ..data.tabular.labels import NO_LABELS, merge_alike
 from .table import Rows, weights_of
 
-# So many edges are enough to balance the shards by.
+# The shards are balanced by the degrees in a sample of this many edges.
 _SAMPLED_EDGES = 100_000
 _MERGED_AT_ONCE = 4
-_MOST_NODES = 2**31 - 2**16
-# An edge that is negligible beside the heaviest is still an edge.
+# Labels are 32-bit integers, and some steps need two for each node.
+_MOST_NODES = 2**30
+# Weights are scaled to at most 1 in float32, where a tiny one must not round to 0.
 _LEAST_WEIGHT = 1e-30
 # pandas builds an index's hash table on first use, which is not safe from several threads.
 _LOOKUP = Lock()
@@ -56,7 +57,7 @@ def sharded(session: Session, rows: Rows, local_edges: int) -> tuple[ShardedGrap
     rows.parts.clear()
     del batches, distinct, lookup
 
-    # The batches differ with the input's partitions, but every so many rows are always the same.
+    # Sampling by row number keeps the shards independent of how the input is partitioned.
     table = ShardedGraph(np.array(offsets), local_edges, session, edges)
     step = 1 + offsets[-1] // _SAMPLED_EDGES
     sample = np.concatenate(table.map(_sample, step, each=offsets[:-1]))
@@ -64,7 +65,10 @@ def sharded(session: Session, rows: Rows, local_edges: int) -> tuple[ShardedGrap
 
 
 def _batches(rows: Rows, size: int) -> tuple[list[list[Any]], list[int]]:
-    """Join small parts, which would each cost a task for every shard. Add the rows before each."""
+    """Return the parts in batches of about ``size`` rows, and the first row of each batch.
+
+    Unjoined, each small part would cost a task for every shard.
+    """
     batches: list[list[Any]] = [[]]
     offsets = [0, 0]
     for part, count in zip(rows.parts, rows.counts, strict=True):
@@ -111,7 +115,7 @@ def _in_label_order(ids: pa.Array) -> pa.Array:
 
 
 def _nodes(ids: pa.Array) -> tuple[pa.Array, NDArray[np.int32] | None]:
-    """Return the nodes, and each id's node if some are spellings of one, as in any table."""
+    """Return the nodes' ids. If several ids spell one node, also return the node of each id."""
     if len(ids) > _MOST_NODES:
         raise GraphError(f"The graph has {len(ids):,} nodes, and at most {_MOST_NODES:,} fit.")
     if not pa.types.is_large_string(ids.type):

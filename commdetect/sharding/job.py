@@ -33,7 +33,7 @@ from .building import sharded
 from .levels import levels_of, tally
 from .table import Rows, open_frame, roles_in
 
-# Such a graph takes the client a few seconds and a few hundred megabytes.
+# A table of this many rows takes the client a few seconds and a few hundred megabytes.
 _LOCAL_EDGES = 2_000_000
 _ENDS = ("source", "target")
 _READING = (*_ENDS, "weight", "layer", "columns", "bipartite")
@@ -81,7 +81,7 @@ def detect_on_cluster(
 
 
 def _recorded(result: Result, reading: Mapping[str, Any], notes: tuple[str, ...]) -> Result:
-    """Add how the table was read. Levels that are not fitted yet stay so."""
+    """Add how the table was read. ``replace`` would fit the deferred levels."""
     given = {name: value for name, value in reading.items() if value is not None}
     if not isinstance(given.get("columns", ""), str):
         given["columns"] = ",".join(given["columns"])

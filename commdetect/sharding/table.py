@@ -31,7 +31,7 @@ def open_frame(edges: Any, options: EdgeOptions) -> dd.DataFrame:
     if not isinstance(edges, dd.DataFrame):
         raise OptionError(
             "A scheduler takes a Dask DataFrame or the path of Parquet files, not this "
-            f"{type(edges).__name__}. For a graph that is in memory, leave scheduler out."
+            f"{type(edges).__name__}. Write it to Parquet, or leave scheduler out."
         )
     index, bare = edges._meta.index, edges._meta.reset_index(drop=True)
     holds_ends = index.nlevels == 2 or (index.name is not None and not names_edges(bare))
@@ -56,7 +56,7 @@ def roles_in(session: Session, frame: dd.DataFrame, options: EdgeOptions) -> Rol
     heads: list[pd.DataFrame] = []
     for part in frame.to_delayed():
         head = dask.delayed(pd.DataFrame.head, pure=False)(part, SAMPLE_ROWS)
-        heads += filter(len, session.client.gather(session.own(session.client.compute([head]))))
+        heads += filter(len, session.gather(session.client.compute([head])))
         if sum(map(len, heads)) >= SAMPLE_ROWS:
             break
     if not heads or len(frame.columns) < 2:
@@ -93,12 +93,12 @@ class Rows:
         frame = frame[[frame.columns[at] for at in used]]
         id_type, read = _id_type(frame.dtypes.iloc[:2]), dask.delayed(_as_arrow, pure=False)
         parts = session.own(session.client.compute([read(x, id_type) for x in frame.to_delayed()]))
-        facts = session.client.gather([session.submit(_facts, part) for part in parts])
+        facts = session.gather([session.submit(_facts, part) for part in parts])
         counts, heaviest, lightest, unweighted = zip(*facts, strict=True)
         return cls(parts, list(counts), max(heaviest), min(lightest), sum(unweighted))
 
     def gathered(self, session: Session) -> pd.DataFrame:
-        return pa.concat_tables(session.client.gather(self.parts)).to_pandas()
+        return pa.concat_tables(session.gather(self.parts)).to_pandas()
 
 
 def _id_type(dtypes: pd.Series) -> pa.DataType:

@@ -33,8 +33,10 @@ from .moving import (
 )
 from .sharded import ShardedQuotient
 
-# Nodes do not see the moves of their own round. The fewer move, the fewer rounds that takes.
-_MOST_ROUNDS, _FEWEST_ROUNDS = 8, 2
+# Nodes do not see the moves of their own round, so a sweep in which many move has this many rounds.
+_MOST_ROUNDS = 8
+# A sweep in which few move has this many.
+_FEWEST_ROUNDS = 2
 
 
 class ShardedSweeps:
@@ -98,6 +100,7 @@ class ShardedSweeps:
             yield nodes, targets, advantages
 
     def _announced(self, moved: Ints) -> Ints:
+        """Send the new labels of the ``moved`` nodes to the workers, and return those nodes."""
         if len(moved):
             self.copies.update(_after, self.graph.shared_masses, (moved, self.labels[moved]))
         return moved
@@ -130,7 +133,7 @@ def _join_parts(
 
 
 class _Scratch(threading.local):
-    """Zeros for each thread's sweeps. A copy starts afresh, as a sweep may be under way."""
+    """Each thread's own arrays for sweeps. They are never pickled, as a sweep may be using them."""
 
     def __init__(self, size: int) -> None:
         self.size, self.arrays = size, new_scratch(size)

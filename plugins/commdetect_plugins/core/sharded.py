@@ -16,17 +16,17 @@ from .grouping import compact, contract, members_of
 from .moving import totals_of
 from .quotient import QuotientGraph
 
-# So many weights are enough to know their distribution.
+# The client knows the weights' distribution from a sample of this size.
 _SAMPLED_WEIGHTS = 100_000
-# So many entries here take less memory than one edge of a table does on its way to a graph.
-_ENTRIES_AN_EDGE = 8
+# This many entries take less memory than it takes to read one row of a table.
+_ENTRIES_A_ROW = 8
 
 
 @dataclass(frozen=True, kw_only=True)
 class ShardedQuotient(QuotientGraph):
     """``edges`` has the row starts, None for the neighbours, and a sample of the weights.
 
-    So code that reads degrees or typical weights works as it is, and a kernel fails at once.
+    Code that reads only degrees or typical weights thus works unchanged, and any other fails.
     """
 
     shards: ShardedGraph
@@ -53,7 +53,7 @@ class ShardedQuotient(QuotientGraph):
         return max(self.shards.map(_highest_density, self.shared_masses))
 
     def pieces(self, labels: Ints) -> Ints:
-        """Each piece joins the lowest that it touches, which takes a few rounds at any diameter."""
+        """Merge each piece into its lowest-numbered neighbour, until none has a lower one."""
         inner = self.shards.transformed(Shard.within, self.shards.share(labels))
         pieces = self.singletons()
         while ((lowest := inner.per_node(_lowest_near, inner.share(pieces))) < pieces).any():
@@ -81,7 +81,7 @@ class ShardedQuotient(QuotientGraph):
 
 
 def fits_one_machine(entries: Any, shards: ShardedGraph) -> Any:
-    return entries <= _ENTRIES_AN_EDGE * shards.local_edges
+    return entries <= _ENTRIES_A_ROW * shards.local_edges
 
 
 def _outline(shards: ShardedGraph) -> Any:

@@ -35,8 +35,8 @@ def other_layers(
 ) -> tuple[Sequence[Layer], Sequence[Layer]]:
     """Return the finer and the coarser layers, which cover the scales at about even steps."""
     own = entropy(graph, labels)
-    sides = _finer(graph, labels, rng), _coarser(graph, labels, rng)
-    finer, coarser = (Factors.from_labels(*_spread(side, own)).layers for side in sides)
+    sides = _spread(_finer(graph, labels, rng), own), _coarser(graph, labels, own, rng)
+    finer, coarser = (Factors.from_labels(*side).layers for side in sides)
     return finer, coarser
 
 
@@ -45,7 +45,7 @@ def levels_around(
 ) -> tuple[list[Ints], list[Ints]]:
     """Like :func:`other_layers`, given the finer labels. It reads only contracted edges."""
     own, finer = entropy(graph, labels), [(np.inf, entropy(graph, x), x) for x in divisions]
-    return _spread(finer, own), _spread(_coarser(graph, labels, rng), own)
+    return _spread(finer, own), _coarser(graph, labels, own, rng)
 
 
 def divided(inner: QuotientGraph, labels: Ints, rng: Generator) -> Ints | None:
@@ -75,7 +75,7 @@ def _finer(graph: QuotientGraph, labels: Ints, rng: Generator) -> list[Candidate
     return found
 
 
-def _coarser(graph: QuotientGraph, labels: Ints, rng: Generator) -> list[Candidate]:
+def _coarser(graph: QuotientGraph, labels: Ints, recommended: float, rng: Generator) -> list[Ints]:
     """Return unions of the communities, up to the last that holds clearly more than chance."""
     groups = graph.contracted(labels)
     found = _unions(groups, rng)
@@ -84,7 +84,7 @@ def _coarser(graph: QuotientGraph, labels: Ints, rng: Generator) -> list[Candida
     least = min(_LEAST_ABSORBED, 2 / np.sqrt(max(leaving, 1)))
     while found and _absorbed(groups, found[-1][2]) < least:
         found.pop()
-    return [(span, size, own.take(labels)) for span, size, own in found]
+    return [unions.take(labels) for unions in _spread(found, recommended)]
 
 
 def _unions(groups: QuotientGraph, rng: Generator) -> list[Candidate]:

@@ -18,7 +18,7 @@ from .common import (
 from .evaluate import TruthFile
 from .printing import print_table
 
-_MOST_NODES = 20
+_MAX_NODES = 20
 TableOption = Annotated[
     str | None,
     panel_option("Writing", "FILE", "The table as .csv; - for standard output.", "--out", "-o"),
@@ -33,7 +33,7 @@ def levels(
     ] = None,
     out: TableOption = None,
 ) -> None:
-    """Set the levels of a saved result side by side, to choose one.
+    """Compare the levels of a saved result, to help you choose one.
 
     With the known groups of even a few nodes, it shows how well each level agrees with them.
     """
@@ -60,13 +60,13 @@ def levels(
 
 
 def nodes(result: SavedArgument, level: LevelOption = None, out: TableOption = None) -> None:
-    """Say how surely each node of a saved result is placed, and what part it plays."""
+    """List each node's confidence, role and outlier score in a saved result."""
     check_outputs(csv_files(out), [result])
     table = load_result(result).node_summary(level).reset_index()
     if out is not None:
         write_csv(table, out)
         return
     shown = table[["node", "community", "confidence", "role", "outlier_score"]]
-    print_table(shown.sort_values("confidence", kind="stable").head(_MOST_NODES))
-    if len(table) > _MOST_NODES:
-        print(f"The {_MOST_NODES} least confident of {len(table):,}. --out FILE.csv lists all.")
+    print_table(shown.sort_values("confidence", kind="stable").head(_MAX_NODES))
+    if len(table) > _MAX_NODES:
+        print(f"The {_MAX_NODES} least confident of {len(table):,}. --out FILE.csv lists all.")

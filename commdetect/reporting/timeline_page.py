@@ -20,7 +20,7 @@ from ..results.timeline import Timeline
 from .document import picture, write_page
 from .payload import packed
 
-_MOST_MOVERS = 5
+_MAX_MOVERS = 5
 
 
 def write_timeline_report(
@@ -95,7 +95,10 @@ class _Window:
 def _events(
     timeline: Timeline, windows: list[_Window], labels: list[str]
 ) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
-    """Return each event's row, and the nodes that moved in it, with ids from 1 and 0 for none."""
+    """Return each event's row, and the nodes that moved in it.
+
+    In the moves, ids are shifted by 1, so that 0 means no community.
+    """
     by_step = defaultdict(list)
     for row in timeline.events.to_dict("records"):
         by_step[row["step"]].append(row)
@@ -117,7 +120,7 @@ def _events(
             events.append(
                 row
                 | {"before": _named(before, windows), "after": _named(after, windows)}
-                | {"count": len(moved), "movers": [labels[at] for at in moved[:_MOST_MOVERS]]}
+                | {"count": len(moved), "movers": [labels[at] for at in moved[:_MAX_MOVERS]]}
             )
             ends = {"from": origins[moved] + 1, "to": destinations[moved] + 1}
             moves.append({"step": step, "kind": row["event"], "nodes": moved, **ends})

@@ -8,21 +8,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..base.wording import counted
 from ..plot.order import Indices
-from ..results.level import Level, counted
+from ..results.level import Level
 from ..results.nodes import node_figures
 from ..results.result import Result
 from .summary import listed
 
 LEAST_STABILITY = 0.5
-"""A community is doubtful if less than half of it comes back."""
+"""A community is doubtful below this stability."""
 LEAST_CONFIDENCE = 75
 """In percent: a node is doubtful if it is misplaced more often than one time in four."""
-_MOST_NAMED = 8
+_MAX_NAMED = 8
 
 
 def doubtful_communities(level: Level) -> NDArray[np.bool_]:
-    """A community that holds the whole graph has no stability, and claims nothing to doubt."""
+    """Mark the unstable communities. One that holds the whole graph is never doubtful."""
     stability = level.assessment().stability
     return (stability < LEAST_STABILITY) & (np.isfinite(stability).sum() > 1)
 
@@ -41,7 +42,7 @@ def describe_doubts(result: Result, depth: int) -> str:
         ([level.nodes[at] for at in nodes.tolist()], len(level.nodes), "node", "nodes"),
     ):
         if found:
-            names = f" ({listed(found)})" if len(found) <= _MOST_NAMED else ""
+            names = f" ({listed(found)})" if len(found) <= _MAX_NAMED else ""
             parts.append(f"{len(found):,} of {counted(total, *nouns)}{names}")
     return f"Doubtful at this level: {', and '.join(parts)}." if parts else ""
 

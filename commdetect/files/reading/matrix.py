@@ -25,7 +25,7 @@ _WIDEST_EDGE_LIST = 4
 
 
 def is_matrix(table: Table) -> bool:
-    """Say whether a table is a matrix, and not an edge list."""
+    """Whether a table is a matrix, and not an edge list."""
     top, *body = table.head[count_titles(table) :]
     inner = [cell for row in body[:20] for cell in row.cells[1:]]
     n_numbers = sum(is_number(cell) or cell.lower() in MISSING for cell in inner)
@@ -53,7 +53,7 @@ def is_matrix(table: Table) -> bool:
 
 
 def _is_number_square(grid: list[list[str]], size: int, is_whole: bool) -> bool:
-    """Of a long file, only the first rows are known."""
+    """Whether the rows form a square of numbers. For a long file, only the first rows are known."""
     is_square = len(grid) == size if is_whole else len(grid) < size
     if not (size > 2 and is_square and all(is_number(row[0]) for row in grid)):
         return False
@@ -65,7 +65,7 @@ def _is_number_square(grid: list[list[str]], size: int, is_whole: bool) -> bool:
 
 
 def _key(label: str) -> str:
-    """Return what a label keeps as the name of a column: R writes Ana.Ruiz, and X7 or V7."""
+    """Normalize a label to match it with its column, which R writes as Ana.Ruiz, X7 or V7."""
     return re.sub(r"^[XV](?=\d)|[\W_]", "", appearance(label)).casefold()
 
 
@@ -85,12 +85,14 @@ def read_matrix(table: Table, header: bool | None, weighted: bool, two_modes: bo
     table.numbers.settle((row.line, cell) for row in table.head for cell in row.cells[1:])
     placed = enumerate(table.rows()) if two_modes else _by_column(table, columns, is_labelled)
     labels, entries = {}, []
+    n_label_cells = 1 if is_labelled else 0
     for own, row in placed:
         labels[own] = row.cells[0] if is_labelled else str(own) if two_modes else columns[own]
-        cells = row.cells[is_labelled:]
+        cells = row.cells[n_label_cells:]
         is_whole = len(cells) >= len(columns) or (len(cells) - own in (0, 1) and not two_modes)
-        if row.width > len(columns) + is_labelled or not is_whole:  # A triangle's row is whole.
-            raise table.wrong_width(row, len(columns) + is_labelled)
+        # Rows of a triangular matrix may be short.
+        if row.width > len(columns) + n_label_cells or not is_whole:
+            raise table.wrong_width(row, len(columns) + n_label_cells)
         if not two_modes and cells[own : own + 1] and not is_number(cells[own]):
             cells[own] = ""  # People mark the diagonal with -, x or NA.
         entries.append(_entries(table, Row(row.line, cells), own, columns))
@@ -118,7 +120,7 @@ def _labels_columns(top: Row, body: list[Row]) -> bool:
 
 
 def _has_margins(matrix: coo_array, last_row: str) -> bool:
-    """Say whether the last row is the totals of a pivot table."""
+    """Whether the last row is the totals of a pivot table."""
 
     def ends_in_sums(table: Any) -> bool:
         last = table.tocsr()[[-1]].toarray()[0]
@@ -170,7 +172,7 @@ def _entries(table: Table, row: Row, own: int, columns: list[str]) -> tuple[Any,
 def matrix_edges(
     matrix: coo_array, rows: list[str], columns: list[str] | None, weighted: bool
 ) -> EdgeTable:
-    """With ``columns``, those are a second side. Else a matrix is directed unless symmetric."""
+    """Return a matrix's edges: two-mode with ``columns``, else directed unless it is symmetric."""
     matrix.eliminate_zeros()
     graph = one_graph(matrix) if columns is None else None
     directed = graph is not None and graph.arcs is not None

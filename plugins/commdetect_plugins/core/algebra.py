@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array, issparse
+from scipy.special import gammaln
 
 from commdetect import Graph, indicator, shares, strongest
 from commdetect import serial_blas as serial_blas
@@ -82,7 +83,7 @@ def scaled(matrix: Any, rows: Floats | None = None, columns: Floats | None = Non
 
 
 def inverse(values: Floats) -> Floats:
-    """Return 1 / values, with 0 where a value is as good as 0."""
+    """Return 1 / values, with 0 where a value is negligible."""
     return np.divide(1.0, values, out=np.zeros(len(values)), where=values > 1e-200)
 
 
@@ -98,9 +99,14 @@ def gain_bound(matrix: Any) -> float:
 def with_loops(graph: Graph) -> csr_array:
     """Return the adjacency matrix with the self-loops on its diagonal.
 
-    A loop counts for no more than its node's strongest edge, or it would claim a community.
+    A loop is capped at its node's strongest edge, or it could use up a community by itself.
     """
     if not graph.loops.any():
         return graph.adjacency
     loops = graph.loops.clip(0, abs(graph.adjacency).max(axis=1).toarray())
     return csr_array(graph.adjacency + diags_array(loops))
+
+
+def log_choose(n: Any, k: Any) -> Any:
+    """Return the natural log of the binomial coefficient, for numbers or arrays."""
+    return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
+from commdetect import ratio
+
 from ..core.arrays import Floats, sums
-from .blocks import Tally, ratio
+from .blocks import BlockWeights
 from .groups import Groups, Snapshot
 
 # The median of a χ² variable with one degree of freedom.
 _MEDIAN_CHI_SQUARED = 0.455
-# So many of the latest values are enough for a median, and keep a long series fast.
-_MOST_VALUES = 5000
+# Only this many recent values are kept: enough for a median, and fast in a long series.
+_MAX_VALUES = 5000
 
 
 class Fluctuation:
@@ -31,16 +33,18 @@ class Fluctuation:
         groups = Groups(before, now)
         staying = groups.shared & groups.stays[groups.labels]
         credit = np.ones(len(staying))
-        tallies = (Tally(each.attraction(staying), groups.labels, credit) for each in (before, now))
+        blocks = (
+            BlockWeights(each.attraction(staying), groups.labels, credit) for each in (before, now)
+        )
         # An edge inside a community was counted at both of its ends.
         (a, b), (c, d) = (
             (sums(groups.labels, inside) / 2, sums(groups.labels, outside))
-            for inside, outside in (tally.observed for tally in tallies)
+            for inside, outside in (each.observed for each in blocks)
         )
         margins = (a + b) * (c + d) * (a + c) * (b + d)
         chi_squared = ratio((a + b + c + d) * (a * d - b * c) ** 2, margins)[margins > 0]
-        # The edges that leave one community were all counted at the others, so it adds nothing.
-        self._values = np.append(self._values, chi_squared[1:])[-_MOST_VALUES:]
+        # Drop one value: the edges leaving one community are all counted at the others too.
+        self._values = np.append(self._values, chi_squared[1:])[-_MAX_VALUES:]
 
     @property
     def dispersion(self) -> float:

@@ -39,7 +39,7 @@ def test_planted_overlap_is_found(method, least):
 @pytest.mark.parametrize("k", [3, 4, 5, 9])
 @pytest.mark.parametrize("batch", [50, 2**20])
 def test_clique_percolation_is_that_of_networkx(monkeypatch, k, batch):
-    monkeypatch.setattr(cliques, "_CANDIDATES_A_BATCH", batch)
+    monkeypatch.setattr(cliques, "_CANDIDATES_PER_BATCH", batch)
     expected = groups(nx.community.k_clique_communities(RANDOM, k))
     expected |= groups([node] for node in set(RANDOM).difference(*expected))
     assert groups(detect(RANDOM, "clique-percolation", k=k).communities) == expected
@@ -104,7 +104,7 @@ def test_slpa_gives_connected_communities_of_which_none_holds_another():
 
 @pytest.mark.parametrize("most_entries", [2, 32])
 def test_bigclam_lowers_the_stated_loss(monkeypatch, most_entries):
-    monkeypatch.setattr(bigclam, "_MOST_ENTRIES", most_entries)
+    monkeypatch.setattr(bigclam, "_MAX_ENTRIES", most_entries)
     graph = as_graph(nx.les_miserables_graph()).unit_scaled()
     result = detect(graph, "bigclam", ranks=6)
     factor, weights = result.best.factor.toarray(), graph.adjacency.toarray()

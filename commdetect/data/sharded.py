@@ -22,9 +22,9 @@ from ..base.factors import Verdict
 Output = TypeVar("Output")
 
 # With fewer shards, even a small cluster would have idle workers.
-_FEWEST_SHARDS = 4
+_MIN_SHARDS = 4
 # A shuffle has a task for each pair of shards, and more would swamp the scheduler.
-_MOST_SHARDS = 512
+_MAX_SHARDS = 512
 # Each task costs the scheduler milliseconds, but all of a task's shards must be in memory at once.
 _SHARDS_A_TASK = 4
 
@@ -99,7 +99,7 @@ class Session:
     def gather(self, futures: list[Any]) -> list[Any]:
         # Wait first: a Ctrl-C while Dask's gather waits makes it print a traceback later.
         for future in self.own(futures):
-            if future.exception() is not None:
+            if future.status != "finished" and future.exception() is not None:
                 future.result()
         return list(self.client.gather(futures))
 
@@ -225,7 +225,7 @@ class ShardedGraph:
             Further arguments of ``split``.
         """
         ends = np.cumsum(entries, dtype=np.float64)
-        count = np.clip(np.ceil(ends[-1] / (4 * self.local_edges)), _FEWEST_SHARDS, _MOST_SHARDS)
+        count = np.clip(np.ceil(ends[-1] / (4 * self.local_edges)), _MIN_SHARDS, _MAX_SHARDS)
         cuts = np.searchsorted(ends, ends[-1] * np.arange(1, count) / count)
         bounds = np.unique([0, *cuts, len(entries)])
         session, count = self._session, len(bounds) - 1
@@ -246,6 +246,8 @@ class ShardedGraph:
     def _homes(self) -> list[str | None]:
         """Return the worker that has each shard, or that is making it."""
         holders = self._session.client.who_has(self._shards)
+        if all(holders.values()):  # As in most rounds, which saves asking for the workers.
+            return [min(holders[shard.key]) for shard in self._shards]
         dealt = zip(self._shards, self._session.in_turn(len(self._shards)), strict=True)
         return [min(holders[shard.key] or [worker]) for shard, worker in dealt]
 

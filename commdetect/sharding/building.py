@@ -24,9 +24,9 @@ from .table import Rows, weights_of
 _SAMPLED_EDGES = 100_000
 _MERGED_AT_ONCE = 4
 # Labels are 32-bit integers, and some steps need two for each node.
-_MOST_NODES = 2**30
+_MAX_NODES = 2**30
 # Weights are scaled to at most 1 in float32, where a tiny one must not round to 0.
-_LEAST_WEIGHT = 1e-30
+_MIN_WEIGHT = 1e-30
 # pandas builds an index's hash table on first use, which is not safe from several threads.
 _LOOKUP = Lock()
 
@@ -116,8 +116,8 @@ def _in_label_order(ids: pa.Array) -> pa.Array:
 
 def _nodes(ids: pa.Array) -> tuple[pa.Array, NDArray[np.int32] | None]:
     """Return the nodes' ids. If several ids spell one node, also return the node of each id."""
-    if len(ids) > _MOST_NODES:
-        raise GraphError(f"The graph has {len(ids):,} nodes, and at most {_MOST_NODES:,} fit.")
+    if len(ids) > _MAX_NODES:
+        raise GraphError(f"The graph has {len(ids):,} nodes, and at most {_MAX_NODES:,} fit.")
     if not pa.types.is_large_string(ids.type):
         return ids, None
     labels: list[Hashable] = ids.to_pylist()
@@ -143,7 +143,7 @@ def _numbered(tables: list[pa.Table], lookup: tuple[Any, Any], heaviest: float) 
     if "weight" not in tables[0].column_names:
         return _Edges(ends, None)
     weights = np.concatenate([weights_of(table) for table in tables])
-    scaled = np.maximum(weights / (heaviest or 1.0), _LEAST_WEIGHT * (weights > 0))
+    scaled = np.maximum(weights / (heaviest or 1.0), _MIN_WEIGHT * (weights > 0))
     return _Edges(ends, scaled.astype(np.float32))
 
 

@@ -70,12 +70,12 @@ def assert_connected(edges, result):
 
 @contextmanager
 def on_reaching(task, action):
-    """Take the place of the progress bar, and act once when the run reports that task."""
+    """Take the place of the progress bar, and act once, two rounds into that task."""
     pending = [action]
 
     @contextmanager
     def bar(_):
-        yield lambda reported, *_: pending.pop()() if reported == task and pending else None
+        yield lambda *report: pending.pop()() if report[:2] == (task, 2) and pending else None
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("commdetect.sharding.job.progress_bar", bar)
@@ -205,7 +205,7 @@ def test_flags_are_refused_before_the_scheduler_is_asked(flags, capsys, tmp_path
     ],
 )
 def test_a_fault_in_the_table_is_named(client, edges, column, value, message):
-    faulty = edges.copy()
+    faulty = edges.head(1600).copy()
     faulty.loc[len(faulty) - 2, column] = value
     with pytest.raises(commdetect.CommdetectError, match=message):
         detect(spread(faulty), scheduler=client)
@@ -215,7 +215,7 @@ def test_ctrl_c_frees_the_cluster(client, edges):
     def interrupt():
         raise KeyboardInterrupt
 
-    with on_reaching("Refining", interrupt), pytest.raises(KeyboardInterrupt) as held:
+    with on_reaching("Moving nodes", interrupt), pytest.raises(KeyboardInterrupt) as held:
         detect(spread(edges), "fast-leiden", scheduler=client)
     deadline = time.monotonic() + 30
     while client.cluster.scheduler.tasks and time.monotonic() < deadline:

@@ -34,9 +34,9 @@ from .moving import (
 from .sharded import ShardedQuotient
 
 # Nodes do not see the moves of their own round, so a sweep in which many move has this many rounds.
-_MOST_ROUNDS = 8
+_MAX_ROUNDS = 8
 # A sweep in which few move has this many.
-_FEWEST_ROUNDS = 2
+_MIN_ROUNDS = 2
 
 
 class ShardedSweeps:
@@ -87,7 +87,7 @@ class ShardedSweeps:
     def _rounds(self, shards: ShardedGraph, task: str) -> Iterator[Moves]:
         """Yield the moves that the workers choose in each round of one sweep."""
         graph = self.graph
-        count = max(int(np.ceil(_MOST_ROUNDS * np.sqrt(self.moving_share))), _FEWEST_ROUNDS)
+        count = max(int(np.ceil(_MAX_ROUNDS * np.sqrt(self.moving_share))), _MIN_ROUNDS)
         turns = self.rng.integers(count, size=graph.size // self.width + 1, dtype=np.int8)
         turns = turns.repeat(self.width)[: graph.size]
         for turn in range(count):

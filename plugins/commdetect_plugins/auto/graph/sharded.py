@@ -31,9 +31,9 @@ _NO_OVERLAP = "On a cluster, overlap is left out: each node is in one community.
 # What a search reaches by chance depends on the degrees, and hardly on the size beyond this.
 _ENTRIES_BY_CHANCE = 400_000
 # A dense graph's copy needs room for its degrees.
-_FEWEST_NODES = 2000
+_MIN_NODES = 2000
 # Each division sends the client a label for every node.
-_MOST_DIVISIONS = 4
+_MAX_DIVISIONS = 4
 
 
 def partitions(shards: ShardedGraph, context: Context, resolution: float | None) -> Partitions:
@@ -103,7 +103,7 @@ def _survey(graph: ShardedQuotient, folder: Path) -> list[ResolutionFit]:
 def _beats_chance(scales: Scales) -> bool:
     """Compare with a small random graph that has a sample of the degrees and of the weights."""
     graph, rng = scales.graph, np.random.default_rng(1)
-    count = min(max(_ENTRIES_BY_CHANCE * graph.size // graph.entries, _FEWEST_NODES), graph.size)
+    count = min(max(_ENTRIES_BY_CHANCE * graph.size // graph.entries, _MIN_NODES), graph.size)
     degrees = rng.choice(np.diff(graph.edges[0]), count, replace=False).clip(max=count)
     ends = rng.permutation(np.arange(count).repeat(degrees))
     sources, targets = ends[: len(ends) // 2 * 2].reshape(2, -1)
@@ -134,7 +134,7 @@ def _cut_and_finer(inner: QuotientGraph, labels: Ints, rng: Generator) -> list[I
 
 def _and_finer(inner: QuotientGraph, labels: Ints, rng: Generator) -> list[Ints]:
     levels = [labels]
-    while len(levels) <= _MOST_DIVISIONS:
+    while len(levels) <= _MAX_DIVISIONS:
         if (parts := divided(inner := inner.within(levels[-1]), levels[-1], rng)) is None:
             break
         levels.append(parts)

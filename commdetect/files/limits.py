@@ -38,7 +38,7 @@ def require_room(n_nodes: int, n_edges: int) -> None:
 
 def require_room_for_rows(n_rows: int) -> None:
     """Refuse a table of edges before it is read, since the system may end a process unannounced."""
-    require_memory(n_rows * _BYTES_AN_EDGE, f"A table of {counted(n_rows, 'edge')}", ON_A_CLUSTER)
+    require_memory(n_rows * _BYTES_PER_EDGE, f"A table of {counted(n_rows, 'edge')}", ON_A_CLUSTER)
 
 
 def require_usual_packing(unpacked: int, packed: int) -> None:

@@ -38,8 +38,8 @@ def as_graph(
 def as_graph(
     data: Any = ..., weight: str | None = ..., **options: Any
 ) -> Graph | dict[str, Graph]: ...
-@suggesting_a_cluster()
-def as_graph(  # type: ignore[misc]
+@suggesting_a_cluster()  # type: ignore[misc]
+def as_graph(
     data: Any = None,
     weight: str | None = DEFAULT_WEIGHT,
     *,

@@ -35,13 +35,13 @@ def numbered_cells(columns: list[pd.Series]) -> Numbered:
     return pd.Index(owners[distinct]), numbers
 
 
-def _hashed(columns: list[NDArray[np.integer]]) -> tuple[list[NDArray[np.intp]], np.ndarray]:
+def _hashed(columns: list[NDArray[np.integer]]) -> tuple[list[NDArray[np.integer]], np.ndarray]:
     """Give each integer a small one, its slot. Return the cells' slots, and each slot's integer.
 
     Of the integers with one hash, the last keeps that slot. pandas numbers the few others.
     """
     bits = len(columns[0]).bit_length() - 1
-    owners, slots = np.zeros(2**bits, columns[0].dtype), []
+    owners, slots = np.zeros(2**bits, columns[0].dtype), list[NDArray[np.integer]]()
     for column in columns:
         hashes = np.multiply(column, _GOLDEN_RATIO, dtype=np.uint64, casting="unsafe")
         hashes >>= np.uint64(64 - bits)

@@ -26,7 +26,7 @@ _MIN_SHARDS = 4
 # A shuffle has a task for each pair of shards, and more would swamp the scheduler.
 _MAX_SHARDS = 512
 # Each task costs the scheduler milliseconds, but all of a task's shards must be in memory at once.
-_SHARDS_A_TASK = 4
+_SHARDS_PER_TASK = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,8 +188,8 @@ class ShardedGraph:
         for worker in set(homes):
             held = [index for index, home in enumerate(homes) if home == worker]
             order += held
-            for at in range(0, len(held), _SHARDS_A_TASK):
-                chosen = held[at : at + _SHARDS_A_TASK]
+            for at in range(0, len(held), _SHARDS_PER_TASK):
+                chosen = held[at : at + _SHARDS_PER_TASK]
                 inputs = [self._shards[x] for x in chosen], function, [own[x] for x in chosen]
                 tasks.append(self._session.submit(_for_each, *inputs, *args, worker=worker))
         outputs = list(chain.from_iterable(self._session.gather(tasks)))

@@ -115,7 +115,9 @@ class Search:
         """
         if graph.entries <= MANY_ENTRIES:
             return self.leiden(graph)
-        hasty, downwards = replace(self, tolerance=1.0), replace(self, tolerance=HASTY)
+        # A cluster's sweeps have fewer rounds and gain less, so it needs more of them.
+        tolerance = HASTY / 8 if isinstance(graph, ShardedQuotient) else HASTY
+        hasty, downwards = replace(self, tolerance=1.0), replace(self, tolerance=tolerance)
         groups = hasty.moved(graph)
         levels: list[tuple[QuotientGraph | None, Ints]] = [(graph, groups)]
         for level, parts in hasty._passes(graph.contracted(groups)):

@@ -19,7 +19,7 @@ from .quotient import QuotientGraph
 # The client knows the weights' distribution from a sample of this size.
 _SAMPLED_WEIGHTS = 100_000
 # This many entries take less memory than it takes to read one row of a table.
-_ENTRIES_A_ROW = 8
+_ENTRIES_PER_ROW = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +81,7 @@ class ShardedQuotient(QuotientGraph):
 
 
 def fits_one_machine(entries: Any, shards: ShardedGraph) -> Any:
-    return entries <= _ENTRIES_A_ROW * shards.local_edges
+    return entries <= _ENTRIES_PER_ROW * shards.local_edges
 
 
 def _outline(shards: ShardedGraph) -> Any:

@@ -79,7 +79,7 @@ class _FitOnDisk(ResolutionFit):
         vars(self).update(resolution=resolution, files=files, fit=fit)
 
     @property
-    def labels(self) -> Ints:  # type: ignore[override]
+    def labels(self) -> Ints:
         return np.stack([np.load(file) for file in self.files])
 
 

@@ -1,4 +1,4 @@
-"""Compiles kernels, and keeps them on disk wherever that works."""
+"""Compiles kernels with numba, and caches them on disk where possible."""
 
 from __future__ import annotations
 
@@ -20,10 +20,11 @@ from .sources import digest_of_package, digest_of_reach, package_of
 
 
 class _PackageCache(FunctionCache):
-    """Serves a kernel only to the code that it was compiled from. numba's looks at one file.
+    """A kernel cache that is invalidated by a change to any package that the kernel calls.
 
-    A cache only saves time, so no fault in it may stop a run. numba offers no public way to do
-    either, which is why pyproject.toml bounds its version.
+    numba's own checks only the kernel's file. This one also ignores its own read and write errors,
+    since a cache only saves time. numba has no public API for either, which is why pyproject.toml
+    bounds its version.
     """
 
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
@@ -35,7 +36,7 @@ class _PackageCache(FunctionCache):
 
     @cached_property
     def _digest(self) -> str:
-        """Found at the first call, when the kernel's module has defined all that it calls."""
+        """Computed at the first call, when the kernel's module has defined all that it calls."""
         return digest_of_reach(self._py_func, repr(self._options))
 
     @cached_property
@@ -61,7 +62,7 @@ class _PackageCache(FunctionCache):
 
 @contextmanager
 def _interrupt_deferred() -> Iterator[None]:
-    """Let Ctrl-C wait for the end of the block."""
+    """Delay the handling of Ctrl-C until the end of the block."""
     handler = signal.getsignal(signal.SIGINT)
     if threading.current_thread() is not threading.main_thread() or not callable(handler):
         yield
@@ -77,7 +78,7 @@ def _interrupt_deferred() -> Iterator[None]:
 
 
 class _Kernel(CPUDispatcher):
-    """Keeps Ctrl-C out of the two places where numba would lose it."""
+    """Delays Ctrl-C during compilation and the first call, where numba would mishandle it."""
 
     _has_run = False
 
@@ -89,7 +90,8 @@ class _Kernel(CPUDispatcher):
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         if self._has_run:
             return super().__call__(*arguments, **named)
-        # The first time that it returns several arrays, an interrupt leaves a null pointer for one.
+        # If the first call that returns several arrays is interrupted, one of them is a null
+        # pointer.
         with _interrupt_deferred():
             returned = super().__call__(*arguments, **named)
             self._has_run = True

@@ -1,4 +1,4 @@
-"""What the stages hand to one another."""
+"""The data that initializers, factorizers and assigners pass to one another."""
 
 from __future__ import annotations
 
@@ -21,9 +21,10 @@ Verdict: TypeAlias = Literal["structure", "no structure", "undecided"]
 It is undecided on a graph too small to tell.
 """
 Weighting: TypeAlias = Literal["raw", "capped", "tempered", "unsigned", "ignored"]
-"""What the default did to the weights, as in ``result.details["weights"]``.
+"""How the default method transformed the weights, as in ``result.details["weights"]``.
 
-It is "raw", "capped", "tempered", "unsigned" or "ignored".
+"raw" leaves them as they are, and "capped" clips the heaviest 1%. "tempered" takes log(1 + weight /
+median), and "unsigned" does that to their magnitudes. "ignored" keeps only their signs.
 """
 
 
@@ -36,9 +37,9 @@ class Layer:
     scores: Matrix | None = None
     """Non-negative membership strengths of the same shape, if they differ from the factor."""
     mixing: Matrix | None = None
-    """V in ``previous factor ≈ factor @ V``; the graph precedes the first layer."""
+    """V in ``previous factor ≈ factor @ V``. For the first layer, the graph is that factor."""
     loadings: Mapping[str, DataFrame] = field(default_factory=dict)
-    """Tables with a column for each of the factor's, which the host keeps in step with it."""
+    """Tables with one column per column of the factor. The host reorders both together."""
     relative_error: float | None = None
     """‖data − model‖ / ‖data‖, for a model other than ``factor @ factor.T``."""
     left_out: NDArray[np.bool_] | None = None
@@ -46,6 +47,7 @@ class Layer:
 
     @property
     def rank(self) -> int:
+        """The number of columns of the factor."""
         return int(self.factor.shape[1])
 
     @property
@@ -62,7 +64,9 @@ class Factors:
     best: int | None = None
     """The recommended layer. By default the finest if ranks were given, else the coarsest."""
     loss: Sequence[float] = ()
+    """The objective after each iteration."""
     converged: bool = True
+    """If False, the host warns that the iteration limit was reached."""
     details: Mapping[str, Any] = field(default_factory=dict)
     """Diagnostics for people: numbers, text, arrays and DataFrames, or lists and dicts of those."""
     notes: Sequence[str] = ()
@@ -77,18 +81,22 @@ class Factors:
     verdict: Verdict | None = None
     """What a test against chance found, if there was one. The host tells the user."""
     searched: bool = False
-    """In a start: the layers are a finished search's, so a factorizer need not look for better."""
+    """In a start: the layers come from a full search, so a factorizer need not search again."""
     pinned: bool = False
     """In a start: every node should keep its main community in the recommended layer."""
     weighting: Weighting | None = None
-    """In a start: what the initializer did to the weights, for a factorizer that follows suit."""
+    """In a start: how the initializer transformed the weights, so a factorizer can do the same."""
     state: Any = None
-    """What the component needs later. A fitted model's, made of the same types as ``details``, is
-    saved as ``result.state`` and comes back in a start, but only to the same component."""
+    """What the component needs to continue from this result, in the types ``details`` allows.
+
+    It is saved as ``result.state``. A later start brings it back, but only to the same component.
+    """
 
     other_layers: Callable[[], tuple[Sequence[Layer], Sequence[Layer]]] | None = None
-    """If set, ``layers`` has only the recommended one. This returns the finer and the coarser
-    ones, and is called when someone first asks for them."""
+    """A function that returns the finer and the coarser layers, called when they are first used.
+
+    If it is set, ``layers`` has only the recommended layer.
+    """
 
     def best_index(self, ranks: Sequence[int] | None) -> int:
         """Return ``best``, or by default the finest layer's index with ranks, else the coarsest's.
@@ -119,7 +127,7 @@ class Factors:
         return replace(self, layers=[*map(change, self.layers)], other_layers=deferred and others)
 
     def completed(self) -> Factors:
-        """Return the factors with all of their layers."""
+        """Return the factors with the layers that ``other_layers`` defers computed and included."""
         if self.other_layers is None:
             return self
         finer, coarser = self.other_layers()
@@ -128,7 +136,7 @@ class Factors:
 
     @classmethod
     def from_labels(cls, *levels: ArrayLike, best: int | None = None) -> Factors:
-        """Build layers from one community label a node, for each level, finest first.
+        """Build layers from each node's community label at each level, finest first.
 
         Parameters
         ----------
@@ -147,6 +155,7 @@ class Factors:
 
     @property
     def ranks(self) -> tuple[int, ...]:
+        """The rank of each layer, finest first."""
         return tuple(layer.rank for layer in self.layers)
 
 

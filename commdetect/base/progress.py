@@ -10,6 +10,7 @@ from threading import Timer
 Report = Callable[[str, float, float | None], None]
 """A callback that takes the task's name, the steps finished, and the total steps if known."""
 
+# The bar appears only after this long, so that short runs print nothing.
 _QUIET_SECONDS = 1.0
 _COMPILING = "Compiling for this machine, which later runs will skip"
 # For each open bar, the function that shows or hides its line about compiling.

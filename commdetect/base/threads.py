@@ -1,4 +1,4 @@
-"""Threads, ours and those of numerical libraries, so that a call leaves the process as it was."""
+"""Manages our worker threads and those of numerical libraries, and restores both after a call."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from threadpoolctl import LibController, OpenBLASController, ThreadpoolControlle
 
 
 class Helpers:
-    """Threads that start when there is work, and end with the outermost ``with`` block."""
+    """A thread pool that starts on first use, and shuts down with the outermost ``with`` block."""
 
     def __init__(self) -> None:
         self._pool: ThreadPoolExecutor | None = None
@@ -30,16 +30,16 @@ class Helpers:
             self._pool = None
             pool.shutdown(wait=error_type is None)  # Ctrl-C does not wait for a helper's task.
 
-    def submit(self, work: Callable[[], None], most_threads: int) -> Future[None]:
+    def submit(self, work: Callable[[], None], max_threads: int) -> Future[None]:
         if self._pool is None:
-            self._pool = ThreadPoolExecutor(most_threads, "commdetect")
+            self._pool = ThreadPoolExecutor(max_threads, "commdetect")
         return self._pool.submit(work)
 
 
 class _SharedLimit:
     """Keeps libraries at one thread from the first caller's entry to the last caller's exit.
 
-    If each caller restored what it had found, one who came second would restore the limit itself.
+    If overlapping callers each restored the count that they had found, the second would restore 1.
     """
 
     def __init__(self) -> None:
@@ -67,7 +67,7 @@ class _SharedLimit:
 
 
 def _set_threads(library: LibController, count: int) -> None:
-    # threadpoolctl would heed only the first thread that set OpenBLAS's limit, until that one ends.
+    # Otherwise threadpoolctl lets only the first thread that set OpenBLAS's limit change it again.
     OpenBLASController.clear_controlling_thread(force=True)
     library.set_num_threads(count)
     OpenBLASController.clear_controlling_thread()
@@ -92,9 +92,9 @@ def serial_blas() -> Iterator[None]:
 
 @lru_cache(maxsize=1)
 def _libraries(n_modules: int) -> tuple[list[LibController], list[LibController]]:
-    """Return those with one limit for the process, and those with one for each thread.
+    """Return the libraries whose thread limit is per process, and those where it is per thread.
 
-    Finding them takes milliseconds, so it is repeated only after an import.
+    Finding them takes milliseconds, so the cache is keyed by the number of imported modules.
     """
     loaded = ThreadpoolController().lib_controllers
     per_thread = [

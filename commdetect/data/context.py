@@ -21,8 +21,9 @@ from ..base.threads import Helpers
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 # Under ulimit -v, a thread takes about this much for its stack and its own heap.
-_BYTES_A_JOB = 2**27
-_SECONDS_KNOWN = 5
+_BYTES_PER_THREAD = 2**27
+# The number of cores and the available memory are cached for this long.
+_CACHE_SECONDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class Earlier:
     """The communities that met the same constraints before the graph changed."""
 
     levels: list[NDArray[np.int32]]
-    """Each node's community, or -1 for a new node: at the recommended level, then the coarser."""
+    """Each node's community, or -1 for a new node, at the recommended and each coarser level."""
     changed: NDArray[np.bool_]
     """Marks the new nodes, and the others around which the communities may change."""
 
@@ -40,7 +41,9 @@ class Constraints:
     """What the user demands of the communities. None leaves a choice to the method."""
 
     min_size: int | None = None
+    """The fewest nodes that a community may have."""
     max_size: int | None = None
+    """The most nodes that a community may have."""
     known: NDArray[np.int32] | None = None
     """A label for each node, or -1. Equal labels stay together, and different ones apart."""
     earlier: Earlier | None = None
@@ -65,6 +68,7 @@ class Context:
     warm: bool = False
     """Whether the start is an earlier result, which needs only to be brought up to date."""
     constraints: Constraints = field(default_factory=Constraints)
+    """The user's size limits and known labels. False if there are none."""
     _helpers: Helpers = field(default_factory=Helpers, repr=False, compare=False)
 
     def seed(self) -> int:
@@ -94,12 +98,13 @@ class Context:
 
         def work() -> None:
             try:
-                while (task := _taken(left)) is not None:
+                while (task := _next_task(left)) is not None:
                     outputs[task[0]] = function(task[1])
             finally:
                 left.clear()
 
-        # The caller works too, and waits only for helpers that began. So calls can nest.
+        # The caller works too, and waits only for threads that have started. So nested calls cannot
+        # deadlock.
         with self._helpers:
             count = min(self.n_jobs, len(items)) - 1
             try:
@@ -113,7 +118,7 @@ class Context:
         return outputs
 
 
-def _taken(tasks: deque[Item]) -> Item | None:
+def _next_task(tasks: deque[Item]) -> Item | None:
     try:
         return tasks.popleft()
     except IndexError:
@@ -128,13 +133,16 @@ def count_jobs(n_jobs: int | None) -> int:
         )
     if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
-    cores, memory = _limits(int(time.monotonic() // _SECONDS_KNOWN))
-    return max(1, min(cores + 1 + int(n_jobs or -1), memory // _BYTES_A_JOB))
+    cores, memory = _limits(int(time.monotonic() // _CACHE_SECONDS))
+    return max(1, min(cores + 1 + int(n_jobs or -1), memory // _BYTES_PER_THREAD))
 
 
 @lru_cache(maxsize=1)
 def _limits(period: int) -> tuple[int, int]:
-    """Return the cores and the memory. Asking takes as long as a small graph, so not every time."""
+    """Return the number of cores and the available memory, cached while ``period`` is the same.
+
+    Looking them up takes as long as clustering a small graph.
+    """
     from joblib import cpu_count  # It knows the limits of a container.
 
     return cpu_count(), available_memory()

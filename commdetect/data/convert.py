@@ -34,7 +34,7 @@ _IF_EDGES = "If it lists edges, pass commdetect.as_graph(edges=array)."
 
 
 def one_graph(data: Any, weight: str | None = DEFAULT_WEIGHT) -> Graph:
-    """Convert a networkx or igraph graph, a square matrix, or a :class:`Bipartite` one."""
+    """Convert a networkx or igraph graph, a square matrix, or a :class:`Bipartite` matrix."""
     if weight is not None and not isinstance(weight, str):
         raise OptionError(f"weight={weight!r} must name an edge attribute, or be None for none.")
     if isinstance(data, Graph):
@@ -48,7 +48,7 @@ def one_graph(data: Any, weight: str | None = DEFAULT_WEIGHT) -> Graph:
     if is_anndata(data):
         return observation_graph(data, weight)
     if isinstance(data, Bipartite):
-        return _from_two_modes(data.matrix, weight)
+        return _from_bipartite(data.matrix, weight)
     if is_instance(data, "pandas", "DataFrame"):
         return _from_frame(data, weight)
     if issparse(data) or isinstance(data, np.ndarray):
@@ -93,6 +93,7 @@ def node_labels(graph: Any) -> list[Hashable]:
 
 
 def require_distinct(labels: list[Hashable], what: str) -> list[Hashable]:
+    """Return the labels, or raise if one repeats. ``what`` names a label in the message."""
     if len(set(labels)) < len(labels):
         label, count = Counter(labels).most_common(1)[0]
         raise GraphError(f"The {what} {label!r} occurs {count} times. Make each one distinct.")
@@ -111,6 +112,7 @@ def _if_any(values: list[Any]) -> list[Any] | None:
 
 
 def missing_attribute(graph: Any, option: str, name: str) -> OptionError:
+    """Return the error for an ``option`` that names an attribute which no edge has."""
     if is_instance(graph, "igraph", "Graph"):
         known = set(graph.es.attributes())
     else:
@@ -161,7 +163,11 @@ def _layers(
 
 
 def weight_attribute(of_edges: Columns, weight: str | None) -> str | None:
-    """Return the attribute ``weight``. For the default, numbers under a name like it will do."""
+    """Return the name of the edge attribute that has the weights, or None.
+
+    If ``weight`` is the default and is absent, a numeric attribute with a name in
+    ``WEIGHT_ATTRIBUTES`` is used instead.
+    """
     if weight in of_edges or weight != DEFAULT_WEIGHT:
         return weight if weight in of_edges else None
     for usual in WEIGHT_ATTRIBUTES:
@@ -175,7 +181,7 @@ def weight_attribute(of_edges: Columns, weight: str | None) -> str | None:
 def _igraph_parts(
     graph: Any, nodes: list[Hashable], wanted: Callable[[Any], list[str]]
 ) -> tuple[NDArray[np.int32], Columns, Columns]:
-    """Return the edges' ends, the nodes' attributes, and the edges' that are ``wanted``."""
+    """Return the edges' ends, the node attributes, and the edge attributes ``wanted`` selects."""
     of_nodes = {name: graph.vs[name] for name in graph.vs.attributes() if name != "name"}
     return igraph_ends(graph), of_nodes, {x: graph.es[x] for x in wanted(graph.es.attributes())}
 
@@ -183,7 +189,7 @@ def _igraph_parts(
 def _networkx_parts(
     graph: Any, nodes: list[Hashable], wanted: Callable[[Any], list[str]]
 ) -> tuple[NDArray[np.int32], Columns, Columns]:
-    """As for igraph. read_graphml leaves a file's defaults in ``G.graph``."""
+    """Like :func:`_igraph_parts`. Applies the defaults that read_graphml leaves in ``G.graph``."""
     ends, records = networkx_edges(graph, nodes)
     defaults = graph.graph.get("edge_default") or {}
     of_edges = {}
@@ -195,7 +201,7 @@ def _networkx_parts(
 
 
 def networkx_edges(graph: Any, nodes: list[Hashable]) -> tuple[NDArray[np.int32], list[Any]]:
-    """Return the ends and attributes of ``G.edges``, without its step in Python for each edge."""
+    """Return the ends and attribute dicts of ``G.edges``, faster than iterating over it."""
     position = {node: at for at, node in enumerate(nodes)}.__getitem__
     rows = dict(graph.adjacency())
     degrees = np.fromiter(map(len, rows.values()), np.intp, len(rows))
@@ -222,7 +228,7 @@ def _wanted(weight: str | None, layer: str | None, names: Any) -> list[str]:
 
 
 def _notes(graph: Any) -> list[str]:
-    """Return the sentences with which a networkx graph says how it was made."""
+    """Return ``G.graph["notes"]``, which says how a networkx graph was made."""
     notes = graph.graph.get("notes") if is_instance(graph, "networkx", "Graph") else None
     return list(map(str, notes)) if isinstance(notes, list) else []
 
@@ -232,7 +238,7 @@ def _is_number(kind: type) -> bool:
 
 
 def as_weights(values: Sequence[Any], nodes: list[Hashable], ends: Any) -> NDArray[np.float64]:
-    """Return the edges' values as numbers, with 1 for None, or name an edge that has no number."""
+    """Return the edges' values as floats, with 1 for None. Raises if one is not a number."""
     kinds = set(map(type, values))
     if type(None) in kinds:
         values = [1 if value is None else value for value in values]
@@ -258,7 +264,7 @@ def _require_square(shape: tuple[int, ...]) -> None:
         )
 
 
-def _from_two_modes(table: Any, weight: str | None) -> Graph:
+def _from_bipartite(table: Any, weight: str | None) -> Graph:
     is_frame = is_instance(table, "pandas", "DataFrame")
     matrix = _entries(table) if is_frame else _unmasked(table)
     matrix = matrix if issparse(matrix) else np.asarray(matrix)
@@ -307,7 +313,7 @@ def _entries(frame: Any) -> Any:
 
 
 def _without_missing(matrix: Any) -> Any:
-    """Return the matrix with no edge where it has NaN."""
+    """Return the matrix with 0, meaning no edge, in place of NaN."""
     if not issparse(matrix):
         return np.where(np.isnan(matrix), 0, matrix) if matrix.dtype.kind == "f" else matrix
     matrix = csr_array(matrix, copy=True)
@@ -316,12 +322,12 @@ def _without_missing(matrix: Any) -> Any:
 
 
 def _unmasked(matrix: Any) -> Any:
-    """A masked entry is no edge."""
+    """Return the matrix with 0, meaning no edge, in place of masked entries."""
     return matrix.filled(0) if isinstance(matrix, np.ma.MaskedArray) else matrix
 
 
 def _numeric(matrix: Any, nodes: list[Hashable], first_column: int = 0) -> NDArray[np.float64]:
-    """Convert a matrix of objects, or name an entry that is no number."""
+    """Convert a matrix of objects to floats. Raises if an entry is not a number."""
     cells = matrix.toarray() if issparse(matrix) else np.asarray(matrix)
     ends = np.indices(cells.shape).reshape(2, -1).T + np.array([0, first_column])
     values = [float("nan") if cell is None else cell for cell in cells.ravel().tolist()]
@@ -392,7 +398,7 @@ def _has_symmetric_pattern(matrix: csr_array) -> bool:
 
 
 def _symmetrize(matrix: csr_array, tolerance: float) -> bool:
-    """Make a matrix that is symmetric but for rounding exactly so, and say whether it was."""
+    """If a matrix is symmetric up to rounding, make it exactly so, in place, and return True."""
     mirror = matrix.T.tocsr()
     if not (
         np.array_equal(matrix.indptr, mirror.indptr)
@@ -401,7 +407,7 @@ def _symmetrize(matrix: csr_array, tolerance: float) -> bool:
         return False
     if np.array_equal(matrix.data, mirror.data):
         return True
-    # Beside a typical entry, one near zero may be nothing but rounding.
+    # An entry near zero may be pure rounding error, so its tolerance is relative to the median.
     sizes = np.abs(matrix.data)
     if (np.abs(matrix.data - mirror.data) > tolerance * np.maximum(sizes, np.median(sizes))).any():
         return False

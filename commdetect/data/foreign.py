@@ -1,7 +1,7 @@
-"""Turns other libraries' frames and series into pandas', through Arrow.
+"""Converts the data frames and series of other libraries, such as polars, to pandas.
 
-Call :func:`as_pandas` once, where an argument comes in: a reader can be read only once, and a lazy
-frame would run its query again.
+Call :func:`as_pandas` once, where an argument comes in: an Arrow reader can be read only once, and
+a lazy frame would run its query again.
 """
 
 from __future__ import annotations
@@ -28,13 +28,14 @@ def is_foreign(value: object) -> bool:
 
 
 def is_foreign_frame(value: object) -> bool:
-    # Asking the class runs no query, and finds no column that is called dtype.
+    """Say whether this is a data frame, and not a series, of any library but pandas."""
+    # Inspect the class: the instance might run a query, or have a column named "dtype".
     has = partial(hasattr, type(value))
     return is_foreign(value) and (has("columns") or not (has("dtype") or has("type")))
 
 
 def as_pandas(value: Any) -> Any:
-    """Return another library's frame or series as pandas', and anything else as it is."""
+    """Convert another library's frame or series to pandas. Anything else is returned as it is."""
     if not is_foreign(value):
         return value
     if _is_dask(value):
@@ -66,10 +67,10 @@ def _through_arrow(value: Any) -> Any:
 
 
 def by_node(value: Any, nodes: list[Hashable]) -> Any:
-    """As :func:`as_pandas`, for values about nodes.
+    """Like :func:`as_pandas`, for an argument that has a value for each node.
 
-    Row i of a series without an index is node i. If the nodes are not so numbered, and there is a
-    row for each, the rows are in the order of the nodes.
+    A series without an index is matched to ``nodes`` by position, if it has one row for each. If
+    the nodes are the integers 0 to n − 1, in any order, row i belongs to node i instead.
     """
     if not is_foreign(value):
         return value
@@ -83,14 +84,14 @@ def by_node(value: Any, nodes: list[Hashable]) -> Any:
 
 
 def from_arrow(table: pa.Table) -> DataFrame:
-    """Return the table in pandas' usual types, without a copy of the columns that allow it."""
+    """Convert an Arrow table to pandas' usual dtypes, without copying columns where possible."""
     import pandas as pd
     import pyarrow as pa
 
     for at, column in enumerate(table.columns):
         if (usual := _with_usual_type(column)).type != column.type:
             table = table.set_column(at, table.field(at).name, usual)
-    # As floats, long ids beside a null would lose their last digits.
+    # Integers with nulls would become floats, and long ids would lose their last digits.
     whole = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
     gapped = {x.type: whole[x.type] for x in table.columns if x.null_count and x.type in whole}
     frame = table.to_pandas(date_as_object=False, split_blocks=True, types_mapper=gapped.get)
@@ -102,7 +103,7 @@ def _is_dask(value: object) -> bool:
 
 
 def _renumbered(table: Any) -> Any:
-    """Count the rows afresh where each partition has counted its own."""
+    """Reset an unnamed integer index that repeats, as when each Dask partition counts from 0."""
     if table.index.name == "__null_dask_index__":
         table = table.rename_axis(None)
     counts_rows = table.index.name is None and table.index.dtype.kind in "iu"
@@ -110,7 +111,10 @@ def _renumbered(table: Any) -> Any:
 
 
 def _with_usual_type(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Databases give ids and sums as decimals, which are integers if they can be."""
+    """Cast a column to a type that pandas handles well.
+
+    Databases return ids and sums as decimals, so those become integers where possible.
+    """
     import pyarrow as pa
 
     if not pa.types.is_decimal(column.type):
@@ -121,7 +125,7 @@ def _with_usual_type(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _usual_type(kind: pa.DataType) -> pa.DataType:
-    """Replace polars' views of text and its unsigned codes, which pandas may not take."""
+    """Replace polars' string views and unsigned dictionary indices, which pandas may reject."""
     import pyarrow as pa
 
     if pa.types.is_dictionary(kind):

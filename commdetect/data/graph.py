@@ -20,11 +20,12 @@ if TYPE_CHECKING:
     import networkx
     from pandas import DataFrame
 
-# Scaled weights keep this many bits, so that w and 1000 w give the very same numbers.
+# Scaled weights are rounded to this many bits, so that the result does not depend on their unit.
 _WEIGHT_BITS = 32
-_LEAST_WEIGHT = 1e-60
-# An edge is stored twice, and kernels count a little beyond the last entry.
-_MOST_ENTRIES = 2**31 - 2**16
+# Scaled weights are at least this large, so that no edge underflows to 0.
+_MIN_WEIGHT = 1e-60
+# Indices are 32-bit, with a margin because kernels index a little past the last entry.
+_MAX_ENTRIES = 2**31 - 2**16
 _DIRECTED = "The graph is directed. Without directed=True, opposite arcs add up to one edge."
 _FLIPPED = "The edges of reverse-keyed items had their signs flipped."
 
@@ -51,12 +52,14 @@ class Graph:
     sides: NDArray[np.bool_] | None = None
     """For a bipartite graph, marks the nodes of the second side."""
     attributes: DataFrame | None = None
-    """What else is known of the nodes. Row i is ``nodes[i]``."""
+    """The node attributes, with a column for each. Row i is ``nodes[i]``."""
     reverse_keyed: NDArray[np.bool_] | None = None
     """For a questionnaire's items, marks those whose edges had their signs flipped."""
     estimated_with: Mapping[str, Any] | None = None
-    """For a network from ratings, the options of :func:`partial_correlation_network`. They are
-    empty if only the fact is known, as for a network that was read from a file."""
+    """For a network estimated from ratings, the options of :func:`partial_correlation_network`.
+
+    The mapping is empty if the options are unknown, as for a network that was read from a file.
+    """
     side_names: tuple[str, str] | None = None
     """What a table called the two sides, such as "userId" and "movieId"."""
 
@@ -125,6 +128,7 @@ class Graph:
 
     @property
     def n_nodes(self) -> int:
+        """The number of nodes."""
         return len(self.nodes)
 
     @property
@@ -169,9 +173,14 @@ class Graph:
     def edges(
         self, directed: bool = False
     ) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]:
-        """Return the two positions and the weight of each edge once, self-loops last.
+        """Return the sources, targets and weights of the edges, each once and self-loops last.
 
-        With ``directed``, a graph that has arcs gives those.
+        Sources and targets are positions in ``nodes``.
+
+        Parameters
+        ----------
+        directed
+            Return the arcs instead, if the graph has any.
         """
         has_arcs = directed and self.arcs is not None
         listed = coo_array(self.arcs) if has_arcs else triu(self.adjacency, format="coo")
@@ -183,7 +192,13 @@ class Graph:
         )
 
     def subset(self, kept: Selection) -> Graph:
-        """Return the graph among the nodes that ``kept`` marks, or lists by position."""
+        """Return the subgraph induced by some nodes.
+
+        Parameters
+        ----------
+        kept
+            A boolean mask of the nodes, or their positions in the order wanted.
+        """
         if keeps_all(kept, self.n_nodes):
             return self
         nodes = kept_nodes(self.nodes, kept)
@@ -199,7 +214,13 @@ class Graph:
         )
 
     def with_edges(self, adjacency: csr_array) -> Graph:
-        """Return the graph with only the edges in ``adjacency``, and the arcs along those."""
+        """Return the graph with only some of its edges, and the arcs along those.
+
+        Parameters
+        ----------
+        adjacency
+            The symmetric weights of the edges to keep.
+        """
         arcs = None if self.arcs is None else canonical(self.arcs.multiply(adjacency != 0))
         return replace(self, adjacency=adjacency, arcs=arcs)
 
@@ -214,7 +235,13 @@ class Graph:
         )
 
     def with_signs_flipped(self, reverse_keyed: NDArray[np.bool_]) -> Graph:
-        """Return the graph with the sign flipped on each edge with one ``reverse_keyed`` end."""
+        """Return the graph with the sign flipped on each edge that has one reverse-keyed end.
+
+        Parameters
+        ----------
+        reverse_keyed
+            A boolean mask of the nodes, such as items that are worded in the opposite direction.
+        """
         earlier = False if self.reverse_keyed is None else self.reverse_keyed
         if not reverse_keyed.any():
             return replace(self, reverse_keyed=reverse_keyed ^ earlier)
@@ -230,7 +257,9 @@ class Graph:
         )
 
     def conductance(self, cover: csr_array) -> NDArray[np.float64]:
-        """Return the positive weight that leaves each community, over its volume or the rest's.
+        """Return each community's cut weight over the smaller of its volume and the rest's.
+
+        Negative edges are ignored.
 
         Parameters
         ----------
@@ -266,7 +295,10 @@ class Graph:
     def to_networkx(self, directed: bool = False) -> networkx.Graph:
         """Return a networkx graph with the same labels and a ``weight`` on each edge.
 
-        With ``directed``, a graph that has arcs gives a DiGraph of those.
+        Parameters
+        ----------
+        directed
+            Return a DiGraph of the arcs, if the graph has any.
         """
         import networkx
 
@@ -278,7 +310,10 @@ class Graph:
     def to_igraph(self, directed: bool = False) -> igraph.Graph:
         """Return an igraph graph whose vertex i is ``nodes[i]``, with a ``weight`` on each edge.
 
-        With ``directed``, a graph that has arcs gives a directed graph of those.
+        Parameters
+        ----------
+        directed
+            Return a directed graph of the arcs, if the graph has any.
         """
         import igraph
 
@@ -296,7 +331,7 @@ class Graph:
 
 @without_collection()
 def add_edges(graph: networkx.Graph, sources: Any, targets: Any, weights: Any) -> None:
-    """Join a new networkx graph's nodes, given by position. Its own method is twice as slow."""
+    """Add edges by node position to an edgeless networkx graph, twice as fast as networkx does."""
     nodes, outward = list(graph), [row for _, row in graph.adjacency()]
     inward = outward
     if graph.is_directed():
@@ -306,7 +341,7 @@ def add_edges(graph: networkx.Graph, sources: Any, targets: Any, weights: Any) -
 
 
 def conductance_of(cuts: NDArray[Any], degrees: NDArray[Any], cover: csr_array) -> NDArray[Any]:
-    """Return each community's cut over its volume or the rest's, from the nodes' ``degrees``."""
+    """Return each community's cut weight over the smaller of its volume and the rest's."""
     volumes = degrees @ cover
     has_all = (degrees > 0) @ cover == np.count_nonzero(degrees)
     smaller = np.where(has_all, 0, np.minimum(volumes, degrees.sum() - volumes))
@@ -314,7 +349,10 @@ def conductance_of(cuts: NDArray[Any], degrees: NDArray[Any], cover: csr_array) 
 
 
 def _summed_pairs(rows: Any, columns: Any, values: Any, n: int) -> csr_array:
-    """Return the matrix of these entries. Transposing it sorts its rows faster than a sort does."""
+    """Return the CSR matrix of these entries, with repeated pairs summed.
+
+    Converting through CSC sorts the rows' indices faster than sorting them directly.
+    """
     listed = coo_array((values, (rows, columns)), (n, n))
     listed.has_canonical_format = True  # Or scipy would sort each column, to sum repeated pairs.
     summed = listed.tocsc().tocsr()
@@ -328,17 +366,18 @@ def weight_range(matrix: csr_array) -> tuple[float, float]:
 
 
 def require_countable(entries: int) -> None:
-    if entries > _MOST_ENTRIES:
+    """Raise if this many adjacency entries would overflow the 32-bit indices."""
+    if entries > _MAX_ENTRIES:
         raise GraphError(
             f"The graph has {entries // 2:,} edges, and commdetect's 32-bit indices hold at most "
-            f"{_MOST_ENTRIES // 2:,}. Drop the lightest edges. {ON_A_CLUSTER}"
+            f"{_MAX_ENTRIES // 2:,}. Drop the lightest edges. {ON_A_CLUSTER}"
         )
 
 
 def label_order(nodes: list[Any]) -> NDArray[np.intp]:
-    """Return the positions of the labels in sorted order, or in their own if they have none.
+    """Return the positions that sort the labels, or their given order if they cannot be sorted.
 
-    Shorter text comes first, so that numbers sort alike whether or not a file spelt them out.
+    Shorter strings come first, so that "9" precedes "10" just as 9 precedes 10.
     """
     try:
         is_sorted = sorted(nodes) == nodes
@@ -353,6 +392,7 @@ def label_order(nodes: list[Any]) -> NDArray[np.intp]:
 
 
 def keeps_all(kept: Selection, count: int) -> bool:
+    """Say whether the selection keeps all ``count`` nodes, in their order."""
     return bool(kept.all()) if kept.dtype == bool else np.array_equal(kept, np.arange(count))
 
 
@@ -361,13 +401,13 @@ def kept_nodes(nodes: list[Hashable], kept: Selection) -> list[Hashable]:
 
 
 def among(matrix: csr_array, kept: Selection) -> csr_array:
-    """Return those rows and columns of a square matrix."""
+    """Return the ``kept`` rows and columns of a square matrix."""
     rows, places = matrix[kept], np.full(matrix.shape[0], -1, dtype=np.int32)
     places[kept] = np.arange(rows.shape[0])
     columns = places.take(rows.indices)
     if columns.min(initial=0) < 0:
         return canonical(rows[:, kept])
-    # Only empty columns go, as those of isolated nodes are, so the rest are just renumbered.
+    # Only empty columns are dropped, such as those of isolated nodes, so just renumber the rest.
     renumbered = csr_array((rows.data, columns, rows.indptr), shape=(rows.shape[0],) * 2)
     renumbered.sort_indices()
     return renumbered
@@ -399,7 +439,7 @@ def bad_weight(source: Hashable, target: Hashable, weight: object) -> GraphError
 def _relative(matrix: csr_array, largest: float) -> csr_array:
     weights = _rounded(matrix.data / largest)
     # An edge that is negligible beside the largest is still an edge.
-    weights = np.copysign(np.maximum(np.abs(weights), _LEAST_WEIGHT), matrix.data)
+    weights = np.copysign(np.maximum(np.abs(weights), _MIN_WEIGHT), matrix.data)
     return csr_array((weights, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 

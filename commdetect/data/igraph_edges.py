@@ -30,7 +30,7 @@ def igraph_ends(graph: Any) -> NDArray[np.int32]:
     """Return ``graph.get_edgelist()`` as an array of shape (edges, 2)."""
     header, n_bytes = _Header.from_address(graph._raw_pointer()), graph.ecount() * sizeof(c_ssize_t)
     found = header.n, header.directed, header.tails.n_bytes, header.heads.n_bytes
-    # Another version of igraph may lay the graph out differently, and string_at reads under 2 GB.
+    # Use the public method if this igraph has another memory layout, or at string_at's 2 GB limit.
     if found != (graph.vcount(), graph.is_directed(), n_bytes, n_bytes) or n_bytes >= 2**31:
         return np.array(graph.get_edgelist(), dtype=np.int32).reshape(-1, 2)
     # igraph stores the higher end of an undirected edge first, and lists the lower one first.

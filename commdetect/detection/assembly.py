@@ -16,8 +16,8 @@ from ..data.graph import Graph, kept_nodes, label_order
 from ..data.views import Views, graph_of
 from ..results.level import Level
 
-# The score of a membership that an assigner grants although the model gives it nothing.
-_LEAST_SCORE = 1e-9
+# The score given to a membership that the assigner chose although the model scores it 0.
+_MIN_SCORE = 1e-9
 
 
 def assemble(
@@ -29,15 +29,19 @@ def assemble(
     known: NDArray[np.int32] | None = None,
     main: NDArray[np.int32] | None = None,
 ) -> Level:
-    """Build the level of all of ``data``; ``rows`` has each node's row in the model, or -1.
+    """Build a level for all nodes of ``data``, from a layer that was fitted to some of them.
 
-    The rows of ``scores`` sum to 1. A node outside the model joins those ``known`` to be like it.
-    ``main`` has each row's main community, by default the first of its strongest.
+    ``rows`` has each node's row in the layer, or -1. ``scores`` has rows that sum to 1, and
+    ``cover`` marks the memberships that were assigned. ``main`` has each row's main community: by
+    default, the first of its strongest.
+
+    A node without a community joins the nodes with the same ``known`` label, or else its
+    neighbours.
     """
     is_all, cover = cover is scores, _with_data(cover, np.ones(cover.nnz))
     members = scores if is_all else canonical(scores.multiply(cover))
     if members.nnz < cover.nnz:
-        scores = shares(scores.maximum(cover * _LEAST_SCORE))
+        scores = shares(scores.maximum(cover * _MIN_SCORE))
         members = canonical(scores.multiply(cover))
     primary = np.append(strongest(members) if main is None else main, np.int32(-1)).take(rows)
 
@@ -154,7 +158,7 @@ def _follow_neighbours(graph: Graph, primary: NDArray[np.int32], rank: int) -> N
         frontier = np.unique(reached[primary[reached] < 0])
     left = np.flatnonzero(primary < 0)
     if len(left):
-        left = left[label_order(kept_nodes(graph.nodes, left))]  # The input's order has no say.
+        left = left[label_order(kept_nodes(graph.nodes, left))]  # Independent of input order.
         primary[left] = rank + connected_components(attraction[left][:, left], directed=False)[1]
     return primary
 
@@ -162,6 +166,7 @@ def _follow_neighbours(graph: Graph, primary: NDArray[np.int32], rank: int) -> N
 def _follow_labels(
     known: NDArray[np.int32], primary: NDArray[np.int32], unplaced: NDArray[np.bool_]
 ) -> NDArray[np.int32]:
+    """Put each unplaced node that has a ``known`` label with the other nodes of that label."""
     home = np.empty(known.max() + 2, dtype=np.int32)
     for chosen in (unplaced, ~unplaced):
         home[known[chosen]] = primary[chosen]

@@ -27,7 +27,7 @@ from .demands import CONSTRAINTS, Demands
 from .plan import STAGES, Plan, make_plan
 from .validation import parse_ranks
 
-# A change of less than this share of a node's weight is an error of rounding.
+# A change of less than this share of a node's weight is a rounding error.
 _ROUNDING = 1e-9
 
 
@@ -63,7 +63,10 @@ def _fitted_ranks(result: Result) -> tuple[int, ...]:
 
 
 def inherited_options(earlier: Result, data: Graph | Views) -> dict[str, Any]:
-    """Return the earlier options, without the stages that a preset chose for other input."""
+    """Return the earlier result's options, for use on the new ``data``.
+
+    If a preset would choose other stages for this data, its earlier choices are dropped.
+    """
     options, ranks = earlier.stage_options, earlier.options["ranks"]
     used = make_plan(earlier.method, earlier.data, ranks, options)
     if "known" in options:
@@ -85,7 +88,11 @@ def inherited_options(earlier: Result, data: Graph | Views) -> dict[str, Any]:
 
 
 def suits(earlier: Result, ranks: tuple[int, ...] | None, options: Mapping[str, Any]) -> bool:
-    """Say whether the earlier model can serve. It would keep a scale that ``options`` change."""
+    """Say whether the earlier model can be the start of this run.
+
+    It cannot if it is empty, if ``options`` change the resolution or remove a constraint, or if its
+    ranks are out of order or differ from ``ranks``.
+    """
     before = earlier.options
     is_rescaled = options.get("resolution", before.get("resolution")) != before.get("resolution")
     is_freed = any(
@@ -159,7 +166,7 @@ def _changed_weight(
 
 
 def _weights(data: Graph | Views, scaled: bool = True) -> csr_array:
-    """Return the edges of all views together. A table has those of its nearest rows."""
+    """Return the summed adjacency of all views. A table counts as its nearest-neighbour graph."""
     layers = [data] if isinstance(data, Graph) else map(data.layer, data.views)
     first, *others = ((layer.unit_scaled() if scaled else layer).adjacency for layer in layers)
     return sum(others, first)
@@ -187,7 +194,8 @@ def continued(
 def _keep_numbers(level: Level, earlier: Level, rows: NDArray[np.int32]) -> Level:
     """Give each community the number of the earlier one that it shares most nodes with.
 
-    Numbers have no gaps, so that of a vanished community goes to a new one, or to the last.
+    Numbers have no gaps, so a vanished community's number goes to a new community, or else to the
+    one with the highest number.
     """
     n_main = int(level.primary.max(initial=-1)) + 1
     before = np.append(earlier.primary, -1)[rows]

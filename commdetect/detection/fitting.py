@@ -43,12 +43,13 @@ class Fitting:
     plan: Plan
     data: Graph | Views
     core: Graph | Views
-    """What the components see."""
+    """What the components see: the data without isolated nodes, and with scaled weights."""
     active: NDArray[np.intp]
     """The position in the data of each node of the core."""
     rows: NDArray[np.int32]
     """Each node's position in the core, or -1."""
     known: NDArray[np.int32] | None
+    """The user's known label for each node of the data, or -1."""
     context: Context
 
     @classmethod
@@ -70,7 +71,7 @@ class Fitting:
         return cls(plan, data, core, active, rows, whole.known, replace(context, constraints=own))
 
     def factors(self, start: Factors | None = None) -> Factors:
-        """Fit the model, from an earlier result's if that still suits the data."""
+        """Fit the model from ``start``, or from scratch if there is none or it proves stale."""
         if not self.core.n_nodes:
             return Factors([Layer(canonical((0, 0)))] * len(self.context.ranks or [1]))
         if start is not None:
@@ -82,7 +83,7 @@ class Fitting:
         return self._for_all_nodes(_best_fit(self.plan, self.core, self.context))
 
     def _for_all_nodes(self, factors: Factors) -> Factors:
-        """Give the first mixing a column for each node of the data, as the levels have a row."""
+        """Expand the first layer's mixing matrix from the core's nodes to all of the data's."""
         first, *others = factors.layers
         if first.mixing is None:
             return factors
@@ -90,7 +91,7 @@ class Fitting:
         return replace(factors, layers=[replace(first, mixing=mixing), *others])
 
     def level(self, layer: Layer) -> Level:
-        """Decide who is a member of what, and place the nodes that the model leaves out."""
+        """Assign the nodes to the layer's communities, including those outside the core."""
         scores = cover = shares(layer.strengths)
         if (assigner := self.plan.assigner) is not None and self.core.n_nodes:
             graph = graph_of(self.core, needed=assigner.needs_graph)
@@ -103,7 +104,10 @@ class Fitting:
 
 
 def without(data: Any, unused: list[str]) -> Any:
-    """Blank these fields of a graph or of each view. What has none stays, with all it cached."""
+    """Return the graph, or each view, with the ``unused`` fields set to None.
+
+    If they are None already, the same object is returned, which keeps its cached properties.
+    """
     if isinstance(data, Views):
         views = tuple(without(view, unused) for view in data.views)
         return data if all(map(is_, views, data.views)) else replace(data, views=views)

@@ -1,4 +1,4 @@
-"""One call of :func:`detect`: its checked arguments, and the fresh or continuing run of them."""
+"""One call of :func:`detect`: checks its arguments, then runs from scratch or from a start."""
 
 from __future__ import annotations
 
@@ -115,7 +115,7 @@ class Job:
         return result
 
     def run_from(self, start: Result, options: Mapping[str, Any]) -> Result:
-        """Bring the model of ``start`` up to date, unless the user's new ``options`` rule it out.
+        """Update the model of ``start``, or fit a new one if the user's ``options`` rule it out.
 
         Communities keep their numbers, ids and names either way.
         """
@@ -186,7 +186,7 @@ class Job:
 
 
 def _all_levels(fitting: Fitting, factors: Factors, best: Level) -> tuple[list[Level], int]:
-    """Return the recommended level among the others, and its index."""
+    """Compute the deferred levels. Return all levels, and the index of the recommended one."""
     with fitting.context._helpers:
         whole = factors.completed()
     levels = [

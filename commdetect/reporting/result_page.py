@@ -137,7 +137,8 @@ def _level_figures(result: Result, depth: int) -> dict[str, str]:
     if (views := result.levels[depth].loadings.get("views")) is not None:
         figures["view_loadings"] = of(plot.view_loadings, 4.2, min(0.6 + 0.3 * len(views), 4.2))
     if len(result.nodes) <= _MAX_NODES_FOR_SVG:
-        room = max(len(result.nodes) / 50, 1) ** 0.5  # For every node's name.
+        # Above 50 nodes, the figure's area grows with their number, so that every label fits.
+        room = max(len(result.nodes) / 50, 1) ** 0.5
         figures["network"] = of(partial(plot.network, labels=True), 6 * room, 5.4 * room)
     return figures
 

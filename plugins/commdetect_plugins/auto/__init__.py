@@ -62,7 +62,7 @@ def _refuse_if_nearly_empty(network: Graph) -> None:
 
 
 class Multiscale(Initializer, Distributable):
-    """Start from the resolution that searches agree on, cut at its plain bottlenecks."""
+    """Start from the resolution on which searches agree, then split at clear bottlenecks."""
 
     name = "multiscale"
     takes_sides = True
@@ -72,7 +72,7 @@ class Multiscale(Initializer, Distributable):
     signed = True
 
     resolution: float | None = Field(default=None, gt=0)
-    """Take this resolution of modularity, and do not choose one. Unused when ranks are given."""
+    """Use this modularity resolution instead of choosing one. Unused when ranks are given."""
 
     def initialize(self, graph: Graph, context: Context) -> Factors:
         from .graph.start import initialize
@@ -127,7 +127,7 @@ class Layered(Initializer):
     features = True
 
     resolution: float | None = Field(default=None, gt=0)
-    """Take this resolution of modularity, and do not choose one. Unused when ranks are given."""
+    """Use this modularity resolution instead of choosing one. Unused when ranks are given."""
 
     def initialize(self, graph: Any, context: Context) -> Factors:
         from .views.model import initialize

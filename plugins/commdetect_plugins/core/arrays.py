@@ -13,9 +13,10 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Csr = tuple[Ints, Ints, Floats]
 Edges = tuple[Ints, Ints, NDArray[np.float32]]
-"""A graph's row starts, neighbours and weights. One weight alone stands for that of every edge."""
+"""A graph's CSR row starts, neighbours and weights. A single weight applies to every edge."""
 
-_LEAST_WEIGHT = 1e-30
+# Smaller magnitudes are raised to this, so that they do not become 0 in float32.
+_MIN_WEIGHT = 1e-30
 
 
 def arrays(matrix: Any) -> Csr:
@@ -28,12 +29,12 @@ def arrays(matrix: Any) -> Csr:
 
 
 def edges_of(matrix: Any, is_weighted: bool = True) -> Edges:
-    """Return a CSR matrix in the narrow form that the searches read."""
+    """Return a CSR matrix as ``Edges``: float32 weights, or just one if not ``is_weighted``."""
     starts, neighbours, weights = arrays(matrix)
     narrow = (weights if is_weighted else weights[:1]).astype(np.float32)
     # An edge that is negligible beside the others is still an edge.
-    faint = np.flatnonzero(np.abs(narrow) < _LEAST_WEIGHT)
-    narrow[faint] = np.copysign(_LEAST_WEIGHT, weights[faint])
+    faint = np.flatnonzero(np.abs(narrow) < _MIN_WEIGHT)
+    narrow[faint] = np.copysign(_MIN_WEIGHT, weights[faint])
     return starts, neighbours, narrow
 
 
@@ -48,7 +49,10 @@ def majority(groups: Ints, labels: Ints, count: int | None = None) -> Ints:
 
 
 def entries_of(starts: Ints, rows: NDArray[np.integer]) -> tuple[Ints, NDArray[np.intp]]:
-    """List the entries in some ``rows`` of a CSR matrix: the place in ``rows``, and the index."""
+    """List the stored entries of some ``rows`` of a CSR matrix with these row ``starts``.
+
+    Returns for each entry the position of its row in ``rows``, and its index in the matrix's data.
+    """
     counts = starts[rows + 1] - starts[rows]
     places = np.repeat(np.arange(len(rows), dtype=np.int32), counts)
     return places, (starts[rows] - counts.cumsum() + counts)[places] + np.arange(len(places))

@@ -10,7 +10,7 @@ from .arrays import Floats
 
 # The Bethe Hessian has a pole where a coupling reaches 1.
 _MAX_COUPLING = 0.99
-# So many weights are enough to find β by.
+# A sample of this many weights is enough to solve for β.
 _SAMPLED_WEIGHTS = 100_000
 
 

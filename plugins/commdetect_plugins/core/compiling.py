@@ -1,4 +1,4 @@
-"""How kernels are compiled, and an aid for large graphs, where they mostly wait for memory."""
+"""Aids for numba kernels: prefetching, atomic counters, and inlined helper functions."""
 
 from collections.abc import Callable
 from typing import Any, cast
@@ -51,9 +51,12 @@ def _atomic_read(typing_context: Any, array: Any, index: Any) -> Any:
 
 
 atomic_add: Any = intrinsic(_atomic_add)
-"""``atomic_add(counters, index)`` adds 1, and returns the count before: to each thread another."""
+"""``atomic_add(counters, index)`` adds 1 atomically, and returns the previous value."""
 atomic_read: Any = intrinsic(_atomic_read)
-"""Returns a count. The caller then sees all that was written before another thread added to it."""
+"""``atomic_read(counters, index)`` returns a counter.
+
+The caller then sees everything that other threads wrote before they added to it.
+"""
 
 
 def _keep_small(typing_context: Any) -> Any:
@@ -69,9 +72,10 @@ keep_small: Any = intrinsic(_keep_small)
 
 
 def step(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """Mark a kernel's step that allocates nothing: it is inlined, with no reference counts.
+    """Decorate a kernel's helper, which is then inlined without reference counting.
 
-    Called from Python it is not compiled, which saves compiling the code to unpack its arguments.
+    The helper must allocate nothing. Called from Python it runs uncompiled, so numba need not
+    compile a wrapper for it. ``options`` go to numba.
     """
     fixed = {"error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
     mark = cast(Any, register_jitable)(**fixed, **options)

@@ -12,7 +12,8 @@ from .arrays import Ints, entries_of, sums
 from .grouping import connected_pieces
 from .quotient import QuotientGraph
 
-_ODD = np.int32(1_000_000_007)
+# Combines a label and a parent into one 32-bit key. Overflow is intended.
+_HASH_MULTIPLIER = np.int32(1_000_000_007)
 
 
 def mended(
@@ -20,12 +21,13 @@ def mended(
 ) -> Ints:
     """Return labels whose communities are connected, with no node alone that has a neighbour.
 
-    The heaviest piece of a community keeps its label. Any other joins a neighbouring piece if
-    modularity gains by it, and else gets a new label. No community reaches across two ``homes``.
+    The heaviest connected piece of a community keeps its label. Any other joins a neighbouring
+    piece if that raises modularity, and otherwise gets a new label. ``homes`` has the labels of a
+    coarser level, whose boundaries no community may cross.
     """
     homes = np.zeros(graph.size, dtype=np.int32) if homes is None else homes
     labels = np.where(labels < 0, labels.max() + 1, labels)
-    pieces = connected_pieces(graph.edges, labels + homes * _ODD)
+    pieces = connected_pieces(graph.edges, labels + homes * _HASH_MULTIPLIER)
     count, mass, sizes = pieces.max() + 1, sums(pieces, graph.mass), np.bincount(pieces)
     label_of, home_of = np.empty((2, count), dtype=np.int32)
     label_of[pieces], home_of[pieces] = labels, homes
@@ -36,7 +38,7 @@ def mended(
     if not is_stray.any():
         return labels
 
-    movers, targets, ties = _ties(graph, pieces, np.flatnonzero(is_stray[pieces]))
+    movers, targets, ties = _weights_between(graph, pieces, np.flatnonzero(is_stray[pieces]))
     gains = ties - graph.price(resolution) * mass[movers] * mass[targets]
     allowed = (home_of[movers] == home_of[targets]) & (movers != targets) & (ties > 0)
     allowed &= (gains > 0) | (sizes[movers] == 1)
@@ -54,8 +56,10 @@ def mended(
     return number[group_of][pieces]
 
 
-def _ties(graph: QuotientGraph, pieces: Ints, nodes: np.ndarray) -> tuple[Ints, Ints, np.ndarray]:
-    """Return the weight from each piece of these nodes to each piece that they touch."""
+def _weights_between(
+    graph: QuotientGraph, pieces: Ints, nodes: np.ndarray
+) -> tuple[Ints, Ints, np.ndarray]:
+    """Sum the edges of these ``nodes`` by pair of pieces. Return sources, targets and weights."""
     starts, neighbours, weights = graph.edges
     places, entries = entries_of(starts, nodes)
     pairs = pieces[nodes[places]], pieces[neighbours[entries]]

@@ -1,4 +1,4 @@
-"""How well a partition explains a graph under a block model, for what it costs to write down."""
+"""Scores a partition by its block-model log-likelihood, minus its description length."""
 
 from __future__ import annotations
 
@@ -14,36 +14,38 @@ from .grouping import weight_at_home
 from .quotient import QuotientGraph
 
 EARNED_BY_NOISE = 0.5
-"""The best cut of a random graph gains about this share of what its labels cost."""
+"""A random graph's best partition gains about this share of its description length."""
 
 # Keeps a perfect fit from counting as infinite evidence.
-_LEAST_DISPERSION = 0.02
+_MIN_DISPERSION = 0.02
 _TINY = 1e-12
+# The fields that ``_add_block`` accumulates for each scope.
 _SUMS = "nodes count volume leaving pairs leaving_pairs loops inner outer cost explained spread"
 _TOTALS = np.dtype([(name, np.float64) for name in (*_SUMS.split(), "own_spread")])
 
 
 class Fit(NamedTuple):
-    """What a partition is worth in each scope."""
+    """A partition's scores, with one value for each scope of :class:`BlockModelEvidence`."""
 
     gain: Floats
     """The log-likelihood above that of the degrees alone, in nats."""
     cost: Floats
     """The description length of the sizes, the labels and the inner rates."""
     coverage: Floats
-    """The share of the weight that lies inside communities, or between them if it is negative."""
+    """The share of the weight that is positive inside communities, or negative between them."""
     net_coverage: Floats
-    """The weight inside, over all the positive weight."""
+    """The signed weight inside communities, over all the positive weight."""
     concentration: Floats
-    """The share that would lie inside by chance."""
+    """The share of the weight that would lie inside communities by chance."""
 
     @property
     def evidence(self) -> Floats:
+        """The gain minus the cost, in nats. If positive, the communities compress the graph."""
         return self.gain - self.cost
 
     @property
     def beats_noise(self) -> Flags:
-        """Whether the gain is clearly more than any cut of a random graph earns."""
+        """Whether the gain clearly exceeds that of a random graph's best partition."""
         return self.gain > 1.6 * EARNED_BY_NOISE * self.cost
 
     def modularity(self, resolution: float) -> Floats:
@@ -51,9 +53,10 @@ class Fit(NamedTuple):
 
 
 def weight_unit(weights: Any) -> float:
-    """Return the weight that counts as one edge: the unit in which variance equals mean.
+    """Return the weight that counts as one edge: Σ w² / Σ |w|.
 
-    Weights have no unit of their own, and uneven ones carry less evidence than their sum suggests.
+    In this unit, sums of weights have a variance equal to their mean, as Poisson counts do. So
+    uneven weights carry less evidence than their sum suggests.
     """
     sizes = np.abs(weights, dtype=np.float64)
     largest = sizes.max(initial=0)
@@ -67,8 +70,11 @@ def weight_unit(weights: Any) -> float:
 class BlockModelEvidence:
     """Scores partitions of one graph under a degree-corrected Poisson block model.
 
-    Each community has its own inner rate, and the edges between communities are rank one.
-    With ``scopes``, labels of parts that no edge joins, each part counts as a graph of its own.
+    Each community has its own internal rate. The rate between two communities is the product of one
+    factor for each.
+
+    ``scopes`` labels parts of the graph that no edge joins, such as side-by-side copies. Each scope
+    is scored as a graph of its own. By default there is one.
     """
 
     def __init__(self, graph: QuotientGraph, scopes: Ints | None = None) -> None:
@@ -77,7 +83,7 @@ class BlockModelEvidence:
         self._count = int(self._scopes.max()) + 1
         self._null_dispersion = self._blocks(self._scopes, sums(self._scopes, graph.mass))[2]
         if graph.is_signed:
-            self._enmity = graph.mass - weight_at_home(graph.edges, self._scopes, -np.inf)
+            self._negative_mass = graph.mass - weight_at_home(graph.edges, self._scopes, -np.inf)
 
     @property
     def noise(self) -> float:
@@ -85,35 +91,38 @@ class BlockModelEvidence:
         return self.unit * float(self._null_dispersion[0])
 
     def __call__(self, labels: Ints, inside: Floats | None = None) -> Fit:
-        """Score a partition. ``inside`` saves a pass, where a contracted graph has it already."""
+        """Score a partition. Pass a contracted graph's ``inside`` to save a pass over the edges."""
         net = self.graph.weight_inside(labels) if inside is None else inside
         positive = self.graph.weight_inside(labels, 0.0) if self.graph.is_signed else net
         gain, cost, dispersion, coverage, concentration = self._blocks(labels, positive)
-        # Dense groups are less noisy than Poisson counts, so the gain is measured against the
-        # residual variance, averaged on the way from no communities to these.
+        # Dense groups vary less than Poisson counts, so divide the gain by the dispersion: the
+        # logarithmic mean of that without communities and that with these.
         gain /= log_mean(self._null_dispersion, dispersion)
         if not self.graph.is_signed:
             return Fit(gain, cost, coverage, coverage, concentration)
         scope = np.zeros(len(net), dtype=np.int32)
         scope[labels] = self._scopes
-        hostile = np.maximum(sums(scope, positive - net, self._count), 0)
-        gain += self._repulsion(sums(labels, self._enmity), scope, hostile)
-        amity, enmity = (sums(self._scopes, own) + _TINY for own in (self.graph.mass, self._enmity))
-        net_coverage = coverage - hostile / amity
-        coverage = (net_coverage * amity + enmity) / (amity + enmity)
+        negative_inside = np.maximum(sums(scope, positive - net, self._count), 0)
+        gain += self._repulsion(sums(labels, self._negative_mass), scope, negative_inside)
+        attraction, repulsion = (
+            sums(self._scopes, own) + _TINY for own in (self.graph.mass, self._negative_mass)
+        )
+        net_coverage = coverage - negative_inside / attraction
+        coverage = (net_coverage * attraction + repulsion) / (attraction + repulsion)
         return Fit(gain, cost, coverage, net_coverage, concentration)
 
     def _blocks(self, labels: Ints, inside: Floats) -> Floats:
+        """Return the gain, cost, dispersion, coverage and concentration, as 5 × scopes."""
         graph = self.graph
         fit, totals = np.empty((5, self._count)), np.zeros(self._count, _TOTALS)
         room = np.zeros((len(inside), 6)), np.zeros(len(inside), np.int32), totals
         _fit(labels, inside, graph.mass, graph.skew, self._scopes, self.unit, room, fit)
         return fit
 
-    def _repulsion(self, enmity: Floats, scope: Ints, found: Floats) -> Floats:
+    def _repulsion(self, negative: Floats, scope: Ints, found: Floats) -> Floats:
         """Return the gain from negative edges that avoid the communities; a loss if they do not."""
-        total = np.maximum(sums(scope, enmity, self._count), _TINY)
-        expected = np.maximum(sums(scope, enmity**2, self._count) / total, _TINY)
+        total = np.maximum(sums(scope, negative, self._count), _TINY)
+        expected = np.maximum(sums(scope, negative**2, self._count) / total, _TINY)
         outside, expected_outside = (
             np.maximum(total - found, 0),
             np.maximum(total - expected, _TINY),
@@ -123,7 +132,7 @@ class BlockModelEvidence:
 
 
 def fit_within(inner: QuotientGraph, scopes: Ints, labels: Ints) -> Fit:
-    """Score the labels in each scope of ``inner`` as a graph of its own, in its own unit."""
+    """Score the labels in each scope of ``inner`` separately, with its own :func:`weight_unit`."""
     starts, neighbours, weights = inner.edges
     if len(weights) > 1:
         owners, sizes = scopes.repeat(np.diff(starts)), np.abs(weights, dtype=np.float64)
@@ -144,10 +153,12 @@ def _fit(
     room: tuple[Floats, Ints, Any],
     fit: Floats,
 ) -> None:
-    """Write the gain, cost, dispersion, coverage and concentration to ``fit``, a column a scope.
+    """Write the gain, cost, dispersion, coverage and concentration to ``fit``, as 5 × scopes.
 
-    The dispersion is the residual variance over the mean: 1 − density, without weights. ``room``
-    has zeros for the sums of each community, for its scope, and for the totals of each scope.
+    The dispersion is the residual variance over the mean: 1 − density, without weights.
+
+    ``room`` has three zeroed arrays: six sums for each community, each community's scope, and each
+    scope's totals. For nodes of strength s and skew d, the sums are of 1, s, d, s² − d², s² and s⁴.
     """
     blocks, scope_of, totals = room
     for node in range(len(labels)):
@@ -168,7 +179,8 @@ def _fit(
         total = totals[scope]
         n, k, volume = max(total.nodes, 1.0), max(total.count, 1.0), max(total.volume, _TINY)
         leaving = max(total.leaving, _TINY)
-        # Between communities, edges follow the weight that leaves each, or else just the degrees.
+        # Between communities, take the better of two models: rates proportional to each community's
+        # external weight, or to its whole volume.
         by_leaving = total.outer + _log_rate(leaving, leaving**2 - total.leaving_pairs)
         by_degrees = _log_rate(leaving, volume**2 - total.pairs)
         outer = max(by_leaving, by_degrees) if k > 1 else 0.0
@@ -176,7 +188,7 @@ def _fit(
         fit[1, scope] = total.cost + lgamma(n) - lgamma(k) - lgamma(n - k + 1) + lgamma(n + 1)
         between = max(leaving - total.leaving_pairs / leaving, _TINY)
         explained = total.explained + (total.spread**2 - total.own_spread) / between**2 * (k > 1)
-        fit[2, scope] = max(1 - explained / volume, _LEAST_DISPERSION)
+        fit[2, scope] = max(1 - explained / volume, _MIN_DISPERSION)
         fit[3, scope], fit[4, scope] = 1 - total.leaving / volume, total.pairs / volume**2
 
 
@@ -201,7 +213,7 @@ def _add_block(total: Any, blocks: Floats, label: int, inside: float) -> None:
 
     second, fourth = blocks[label, 4] / volume**2, blocks[label, 5] / volume**4
     density = inside * (second**2 - fourth) / max(1 - second, 1e-6) ** 2
-    # A community's own rate fits one of its pairs for free.
+    # Discount one pair: the community's rate is a free parameter, which fits that much noise.
     total.explained += inside * min(density, 1.0) * (1 - 1 / max(size * (size - 1) / 2, 1.0))
     total.spread += leaving**2 * second
     total.own_spread += (leaving**2 * second) ** 2
@@ -209,7 +221,10 @@ def _add_block(total: Any, blocks: Floats, label: int, inside: float) -> None:
 
 @step
 def _log_rate(ends: float, pairs: float) -> float:
-    """Return the log-likelihood of edges with so many ends, at their own rate among the pairs."""
+    """Return the Poisson log-likelihood of ``ends / 2`` edges at the rate ``ends / pairs``.
+
+    Terms that are the same for every partition are left out.
+    """
     return ends * log(ends / pairs) / 2 if ends > 1e-9 and pairs > _TINY else 0.0
 
 
@@ -227,7 +242,7 @@ def log_mean(a: Any, b: Any) -> Any:
 
 
 def inner_shares(groups: QuotientGraph) -> tuple[float, float]:
-    """Return the share of the weight that is inside the groups, and that which chance would put."""
+    """Return the share of the weight inside the groups, and the share expected by chance."""
     pairs = groups.mass**2 - (groups.skew**2 if len(groups.skew) else 0)
     loops = (pairs / groups.sizes).sum()
     total = groups.total + _TINY
@@ -235,9 +250,9 @@ def inner_shares(groups: QuotientGraph) -> tuple[float, float]:
 
 
 def fitted_resolution(groups: QuotientGraph) -> float:
-    """Return the resolution at which modularity is the likelihood of these communities.
+    """Return the resolution at which modularity matches the planted partition likelihood.
 
-    That is the logarithmic mean of the inner and the outer rate (Newman 2016).
+    That is the logarithmic mean of the rates inside and between these groups (Newman 2016).
     """
     inside, expected = inner_shares(groups)
     inner, outer = inside / (expected + _TINY), (1 - inside) / (1 - expected + _TINY)

@@ -9,7 +9,7 @@ CACHED_NODES = 1_000_000
 """With more nodes, their labels outgrow the processor's cache, and prefetching them pays."""
 
 # Starting on a node's row takes about as long as reading this many entries.
-_ENTRIES_A_NODE = 8
+_ENTRIES_PER_NODE = 8
 
 
 @step
@@ -51,7 +51,10 @@ def members_of(labels: Ints, count: int) -> tuple[Ints, Ints]:
 
 @kernel
 def nodes_in(labels: Ints, chosen: tuple[int, int], stretches: Ints, width: int) -> Ints:
-    """Return the nodes of a range of communities, in the order of the stretches."""
+    """Return the nodes with ``chosen[0] <= label < chosen[1]``, in the order of the stretches.
+
+    A stretch is a run of ``width`` consecutive nodes, and ``stretches`` has the first of each.
+    """
     nodes, count = np.empty(len(labels) + 1, np.int32), np.uint32(0)
     for first in stretches:
         for node in range(np.uint32(first), np.uint32(min(first + width, len(labels)))):
@@ -62,18 +65,21 @@ def nodes_in(labels: Ints, chosen: tuple[int, int], stretches: Ints, width: int)
 
 @kernel
 def ranges_of(starts: Ints, labels: Ints, count: int, n_ranges: int) -> tuple[Ints, Ints]:
-    """Cut the labels into ranges of about equal work. Return the cuts and the entries before."""
+    """Divide the ``count`` labels into ranges of about equal work.
+
+    Returns the ranges' boundaries, and the number of adjacency entries before each boundary.
+    """
     entries, nodes = np.zeros(count, np.int32), np.zeros(count, np.int32)
     for node in range(len(labels)):
         entries[np.uint32(labels[node])] += starts[node + 1] - starts[node]
         nodes[np.uint32(labels[node])] += 1
     cuts, before = np.zeros(n_ranges + 1, np.int32), np.zeros(n_ranges + 1, np.int32)
-    total, label, work, seen = starts[len(labels)] + _ENTRIES_A_NODE * len(labels), 0, 0, 0
+    total, label, work, seen = starts[len(labels)] + _ENTRIES_PER_NODE * len(labels), 0, 0, 0
     for turn in range(1, n_ranges + 1):
         while label < count and (
             turn == n_ranges or (work + entries[label] // 2) * n_ranges < total * turn
         ):
-            work += entries[label] + _ENTRIES_A_NODE * nodes[label]
+            work += entries[label] + _ENTRIES_PER_NODE * nodes[label]
             seen += entries[label]
             label += 1
         cuts[turn], before[turn] = label, seen
@@ -82,7 +88,11 @@ def ranges_of(starts: Ints, labels: Ints, count: int, n_ranges: int) -> tuple[In
 
 @step
 def fetch_rows(edges: Edges, nodes: Ints, turn: int, labels: Ints) -> None:
-    """Prefetch, for nodes ever nearer to their turn: the row's start, its edges, their labels."""
+    """Prefetch the data of the nodes that follow ``nodes[turn]``.
+
+    Each load needs the one before: the row's start is fetched 12 nodes ahead, its edges 6 ahead,
+    and the neighbours' labels 2 ahead.
+    """
     starts, neighbours, weights = edges
     if turn + 12 < len(nodes):
         prefetch(starts, nodes[turn + 12])
@@ -100,9 +110,10 @@ def fetch_rows(edges: Edges, nodes: Ints, turn: int, labels: Ints) -> None:
 def contract(
     edges: Edges, labels: Ints, members: Ints, firsts: Ints, chosen: tuple[int, int], room: Edges
 ) -> tuple[int, Floats]:
-    """Write the rows of the ``chosen`` range of communities into ``room``.
+    """Write the contracted graph's rows for the ``chosen`` range of communities into ``room``.
 
-    Returns the number of entries, and twice the weight inside each of those communities.
+    ``members`` and ``firsts`` come from :func:`members_of`. Returns the number of entries written,
+    and twice the weight inside each of those communities.
     """
     starts, neighbours, weights = edges
     new_ends, new_neighbours, new_weights = room
@@ -199,7 +210,7 @@ def _root(parents: Ints, node: int) -> int:
 
 @kernel
 def shared_pairs(first: Ints, second: Ints) -> Floats:
-    """Count, in each of the first communities, the pairs of nodes that share a second one too."""
+    """Count, for each community of ``first``, its node pairs that ``second`` keeps together."""
     members, starts = members_of(first, _count(first))
     pairs, seen = np.zeros(len(starts) - 1), np.zeros(_count(second), np.int32)
     for label in range(len(pairs)):

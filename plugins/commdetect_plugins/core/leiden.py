@@ -1,4 +1,4 @@
-"""The Louvain and Leiden searches. They use every thread, and find the same with any number."""
+"""The Louvain and Leiden searches, in parallel. The result does not depend on the thread count."""
 
 from __future__ import annotations
 
@@ -37,18 +37,20 @@ ROUGH = 0.05
 HASTY = 0.15
 """A tolerance for large graphs, whose last few moves would cost the most."""
 MANY_ENTRIES = 100_000
-"""A graph with more is large in that sense."""
+"""A graph with more adjacency entries than this counts as large."""
 
-# A sweep that threads can share has a round for so many entries, within these bounds.
-_ENTRIES_A_ROUND = 20_000
-_FEWEST_ROUNDS = 16
-_MOST_ROUNDS = 256
+# A parallel sweep has one round for every so many adjacency entries.
+_ENTRIES_PER_ROUND = 20_000
+# Nodes do not see other moves of the same round, so a round must be a small part of the sweep.
+_MIN_ROUNDS = 16
+# Threads wait for one another after each round, which limits the useful number of rounds.
+_MAX_ROUNDS = 256
 # A round has so many blocks for each thread, so that none waits long for the last one.
-_BLOCKS_A_THREAD = 8
-# Some gains, such as those along a path whose weights rise, travel only one node a sweep.
-_MOST_SWEEPS = 40
-# On the way down, a contracted graph is swept again if it has less than this share of the entries.
-_CHEAP_LEVEL = 0.2
+_BLOCKS_PER_THREAD = 8
+# Bounds slow convergence: along a path whose weights rise, a change travels only one node a sweep.
+_MAX_SWEEPS = 40
+# Multilevel refinement revisits a contracted graph only if it has under this share of the entries.
+_MAX_REFINED_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Search:
     tolerance: float = 0.0
     """Nodes stop moving once a sweep moves no more than this share of them."""
     keep_count: bool = False
-    """No community is founded or emptied. They may then come apart."""
+    """Never create or empty a community. Communities may then be disconnected."""
     largest: int = NO_LIMIT
     """No move makes a community larger than this."""
     theta: float = 0.0
@@ -69,9 +71,9 @@ class Search:
     def moved(
         self, graph: QuotientGraph, start: Ints | None = None, waiting: Flags | None = None
     ) -> Ints:
-        """Return the labels after moving single nodes, from ``start`` or from each on its own.
+        """Return the labels after local moving, from ``start`` or else from singletons.
 
-        The first sweep visits the nodes that are ``waiting``: by default, all.
+        The first sweep visits the nodes that ``waiting`` marks: by default, all.
         """
         labels = graph.singletons() if start is None else start.copy()
         waiting = np.ones(graph.size, dtype=bool) if waiting is None else waiting.copy()
@@ -83,7 +85,7 @@ class Search:
             if isinstance(graph, ShardedQuotient)
             else _Sweeps(graph, rules, stretches, width, state)
         )
-        for _ in range(_MOST_SWEEPS):
+        for _ in range(_MAX_SWEEPS):
             moved = sweeps.run()
             if len(moved) <= self.tolerance * graph.size:
                 break
@@ -119,7 +121,7 @@ class Search:
         groups = hasty.moved(graph)
         levels: list[tuple[QuotientGraph | None, Ints]] = [(graph, groups)]
         for level, parts in hasty._passes(graph.contracted(groups)):
-            is_cheap = level.entries < _CHEAP_LEVEL * graph.entries
+            is_cheap = level.entries < _MAX_REFINED_SHARE * graph.entries
             levels.append((level if is_cheap else None, parts))
         labels = levels.pop()[1]
         for revisited, parts in reversed(levels):
@@ -129,7 +131,10 @@ class Search:
         return labels if pieces.max() == labels.max() else self.merged(graph, pieces)
 
     def merged(self, graph: QuotientGraph, groups: Ints) -> Ints:
-        """Return Leiden's communities of whole ``groups``, which are connected if those are."""
+        """Run Leiden with each of the ``groups`` as one node, and return the nodes' labels.
+
+        The communities are connected if the groups are.
+        """
         return self.leiden(graph.contracted(groups)).take(groups)
 
     def parts_of(self, graph: QuotientGraph, labels: Ints) -> list[Ints]:
@@ -143,7 +148,10 @@ class Search:
     def _passes(
         self, graph: QuotientGraph, labels: Ints | None = None
     ) -> Iterator[tuple[QuotientGraph, Ints]]:
-        """Yield each pass's graph, and its parts: the nodes of the next, or the communities."""
+        """Yield each pass's graph, with labels that map its nodes to those of the next pass.
+
+        The last pass's labels are the communities.
+        """
         while True:
             labels = self.moved(graph, labels)
             count = compact(parts := self._refined(graph, labels))
@@ -154,6 +162,7 @@ class Search:
             graph, labels = graph.contracted(parts), _of_parts(labels, parts, count)
 
     def _refined(self, graph: QuotientGraph, labels: Ints) -> Ints:
+        """Split each community into connected parts: Leiden's refinement phase."""
         parts, (stretches, width) = graph.singletons(), self._stretches(graph)
         totals = graph.mass.copy(), graph.skew.copy(), graph.sizes.copy()
         noise = float(self.theta), int(self.rng.integers(2**63)) if self.theta else 0
@@ -173,7 +182,11 @@ class Search:
         return parts
 
     def _stretches(self, graph: QuotientGraph) -> tuple[Ints, int]:
-        """Shuffle stretches of nodes: on a large graph, a full shuffle would defeat the cache."""
+        """Return the first node of each stretch (run of consecutive nodes), and their length.
+
+        The stretches are in random order. Shuffling single nodes would cause cache misses on a
+        large graph.
+        """
         width = min(1 + graph.size // 4096, WIDEST)
         stretches = np.arange(0, graph.size, width, dtype=np.int32)
         self.rng.shuffle(stretches)
@@ -195,15 +208,15 @@ class _Sweeps:
         self.moves = new_moves(self.graph.size)
 
     def run(self) -> Ints:
-        """Give each waiting node a turn, and return those that moved."""
+        """Visit each waiting node once, and return those that moved."""
         graph, moved = self.graph, self.moves[0]
         inputs = graph.edges, graph.masses, self.rules, self.stretches, self.width, self.state
         entries = graph.entries * int(np.count_nonzero(self.state[2])) // graph.size
         if entries < 2 * ENTRIES_A_THREAD or graph.entries <= 2 * MANY_ENTRIES:
             return moved[: sweep(*inputs, self.scratch[0], self.moves, True)]
         graph.context.progress("Moving nodes", 0, None)
-        rounds = min(max(entries // _ENTRIES_A_ROUND, _FEWEST_ROUNDS), _MOST_ROUNDS)
-        count = _BLOCKS_A_THREAD * graph.threads if graph.threads > 1 else 1
+        rounds = min(max(entries // _ENTRIES_PER_ROUND, _MIN_ROUNDS), _MAX_ROUNDS)
+        count = _BLOCKS_PER_THREAD * graph.threads if graph.threads > 1 else 1
         blocks = new_moves(count, (len(self.stretches) // (rounds * count) + 1) * self.width)
         tallies = np.zeros(rounds, np.int32), np.zeros(count, np.int32), np.zeros(3, np.int32)
         graph.context.map(
@@ -212,6 +225,7 @@ class _Sweeps:
         return moved[: tallies[2][2]]
 
     def wake(self, moved: Ints) -> None:
+        """Queue the moved nodes' neighbours for the next sweep, or all nodes if many moved."""
         graph, (labels, _, waiting) = self.graph, self.state
         if 3 * len(moved) > graph.size:
             waiting[:] = True

@@ -17,25 +17,29 @@ from .grouping import CACHED_NODES, fetch_rows
 Masses = tuple[Floats, Floats, Ints]
 """The mass, the skew (empty if there is none) and the size of each node, or of each community."""
 Rules = tuple[float, int, bool, bool]
-"""The price, the size limit, whether to keep the communities' number, and if weights are signed."""
+"""The price, the size limit, ``Search.keep_count``, and whether any weight is negative."""
 State = tuple[Ints, Masses, Flags]
-"""Each node's community, the communities' masses, and which nodes are waiting for a turn."""
+"""Each node's community, the communities' masses, and which nodes are waiting to be visited."""
 Moves = tuple[Ints, Ints, Floats]
-"""Nodes, their new communities, and by how much their ties to those exceed the present ones."""
+"""Nodes, their target communities, and their edge weight to the target minus that to their own."""
 Scratch = tuple[NDArray[np.float32], NDArray[np.uint32]]
-"""One thread's room for a node's tie to each community, kept at 0, for a list of those, and for
-the labels of one stretch."""
+"""One thread's working arrays.
+
+The first has a node's edge weight to each community, and is all 0 between nodes. The second lists
+those communities, followed by the tentative labels of one stretch.
+"""
 
 NO_LIMIT = 2**31 - 1
 """The largest size of a community, if the user sets none."""
 WIDEST = 256
-"""The most nodes in a stretch: consecutive nodes that take their turns together."""
+"""The most nodes in a stretch: a run of consecutive nodes that are visited in order."""
 
+# As the target of a move, stands for a new community.
 _NEW = -1
 # A move must gain this share of the weights involved, or rounding could repeat it for ever.
-_LEAST_GAIN = 1e-6
-# A thread leaves a sweep to the others once it has checked this often, in vain, for the next round.
-_PATIENCE = 5_000_000
+_MIN_GAIN = 1e-6
+# After polling this often for the next round, a thread leaves the rest of the sweep to the others.
+_MAX_SPINS = 5_000_000
 # 2⁶⁴ over the golden ratio: multiplying by it mixes the bits well.
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15
 
@@ -75,6 +79,7 @@ def _expected_at_home(masses: Masses, node: int, totals: Masses, home: int) -> f
 
 @step
 def transfer(masses: Masses, node: int, totals: Masses, source: int, target: int) -> None:
+    """Move a node's mass, skew and size from the totals of ``source`` to those of ``target``."""
     totals[0][source] -= masses[0][node]
     totals[0][target] += masses[0][node]
     totals[2][source] -= masses[2][node]
@@ -108,8 +113,8 @@ def sweep(
 ) -> int:
     """Write the best move of each waiting node in the stretches to ``moves``, and count them.
 
-    The moves are made ``at_once``, or else not at all. A node then sees the moves of its own
-    stretch and no others, so that threads can share the stretches.
+    With ``at_once``, each move is made immediately. Otherwise :func:`make_moves` makes them later,
+    and a node sees only the proposed moves of its own stretch, so stretches can run in parallel.
     """
     keep_small()
     starts, neighbours, weights = edges
@@ -138,7 +143,7 @@ def sweep(
             begin, end = np.uint32(starts[node]), np.uint32(starts[node + np.uint32(1)])
             if n > CACHED_NODES:
                 _prefetch_labels(neighbours, begin, end, labels)
-            # Add up the ties. Within the stretch, ``draft`` has the moves that are not yet made.
+            # Sum the weight to each community. ``draft`` has this stretch's proposed labels.
             if at_once:
                 for at in range(begin, end):
                     listed[at - begin] = community = np.uint32(labels[np.uint32(neighbours[at])])
@@ -154,9 +159,9 @@ def sweep(
 
             at_home, by_chance = link[home], price * _expected_at_home(masses, node, totals, home)
             best, own_price = home, price * masses[0][node]
-            best_gain = at_home - by_chance + _LEAST_GAIN * (abs(at_home) + abs(by_chance))
+            best_gain = at_home - by_chance + _MIN_GAIN * (abs(at_home) + abs(by_chance))
             link[home] = 0
-            # A community is listed once for each edge. After the first time, its tie is 0.
+            # A community is listed once for each edge. Its weight is reset to 0 on first reading.
             for slot in range(end - begin):
                 community = listed[slot]
                 tie, link[community] = link[community], 0
@@ -192,15 +197,15 @@ def _prefetch_labels(neighbours: Ints, begin: int, end: int, labels: Ints) -> No
 
 @step
 def _either(condition: bool, first: Any, second: Any) -> Any:
-    """Choose between values that are both loaded already, which needs no branch."""
+    """Return ``first if condition else second``. With both evaluated, LLVM needs no branch."""
     return first if condition else second
 
 
 @kernel(_nrt=False)
 def make_moves(moves: Moves, masses: Masses, rules: Rules, state: State, moved: Ints) -> int:
-    """Make the moves that still gain, write their nodes to ``moved``, and count them.
+    """Make the proposed moves that still gain, write their nodes to ``moved``, and count them.
 
-    The other nodes wait for another turn.
+    The nodes of the rejected moves are marked as waiting again.
     """
     movers, targets, advantages = moves
     price, largest, keep_count, _ = rules
@@ -242,13 +247,13 @@ def sweep_in_rounds(
     ``blocks``. Whichever finishes the last block makes all the moves, and opens the next round.
     So no thread depends on another's arrival, and the outcome is the same with any number.
 
-    ``tallies`` start at 0. They count the blocks claimed in each round, the moves of each block,
-    and in all: the rounds finished, the blocks finished and the nodes written to ``moved``.
+    ``tallies`` has three arrays of counters, which start at 0: the blocks claimed in each round;
+    the moves of each block; and the totals of finished rounds, finished blocks and moved nodes.
     """
     movers, targets, advantages = blocks
     claimed, lengths, finished = tallies
     n_rounds, n_blocks, left_round, waited = len(claimed), len(lengths), -1, 0
-    while waited < _PATIENCE:
+    while waited < _MAX_SPINS:
         this_round = atomic_read(finished, 0)
         if this_round == n_rounds:
             return
@@ -276,7 +281,7 @@ def sweep_in_rounds(
 
 @kernel(_nrt=False)
 def wake(edges: Edges, moved: Ints, labels: Ints, waiting: Flags) -> None:
-    """Give another turn to the neighbours whose communities the moves have made less attractive."""
+    """Mark as waiting each moved node's neighbours in other communities, or by a negative edge."""
     starts, neighbours, weights = edges
     stride = np.uint32(len(weights) > 1)
     for node in moved:
@@ -341,7 +346,10 @@ def refine(
 
 @step
 def _gumbel(seed: int, node: int, part: int) -> float:
-    """Return Gumbel noise, shifted to be positive. It is a hash, so any thread draws the same."""
+    """Return Gumbel noise, shifted to be positive.
+
+    It is a hash of the arguments, so it does not depend on which thread draws it.
+    """
     bits = (np.uint64(node) << np.uint64(32) | np.uint64(part)) ^ np.uint64(seed)
     for _ in range(3):
         bits = (bits ^ bits >> np.uint64(32)) * np.uint64(_GOLDEN_RATIO)

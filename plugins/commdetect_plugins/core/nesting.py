@@ -14,12 +14,16 @@ from .quotient import QuotientGraph
 
 
 def own_parts(inner: QuotientGraph, homes: Ints, rng: Generator) -> Ints:
-    """Divide each community by its own modularity. ``inner`` has only the edges inside them."""
+    """Divide each community in ``homes`` by Louvain, as if it were a graph of its own.
+
+    ``inner`` has only the edges inside the communities.
+    """
     # With these masses, one search treats each community as a graph of its own.
     scale = np.maximum(sums(homes, inner.mass), 1e-300)[homes] ** -0.5
     own = replace(inner, mass=inner.mass * scale, total=1.0).leaning(inner.lean)
-    # Where every partition ties, as in a complete two-mode graph, 0.01% less keeps it whole.
     tolerance = HASTY if inner.entries > MANY_ENTRIES else ROUGH / 5
+    # Lower the resolution by 0.01% to break ties. All partitions of a complete bipartite graph
+    # have equal modularity, and this keeps it whole.
     return Search(1 - 1e-4, rng, tolerance).louvain(own)[-1]
 
 

@@ -24,7 +24,7 @@ from .modularity import modularity
 from .moving import Masses, totals_of
 
 ENTRIES_A_THREAD = 40_000
-"""With fewer entries to read, waking another thread costs more than it saves."""
+"""The fewest adjacency entries for which another thread saves more time than it costs."""
 
 _NO_SKEW = np.zeros(0)
 
@@ -34,28 +34,28 @@ Output = TypeVar("Output")
 
 @dataclass(frozen=True)
 class QuotientGraph:
-    """Edges between groups of nodes. Negative weights repel."""
+    """A graph whose nodes are groups of the original nodes. Negative weights repel."""
 
     edges: Edges
     mass: Floats
-    """What the null model weighs a group by: the positive weight at its nodes, for modularity."""
+    """Each group's weight in the null model. For modularity, the sum of its positive strengths."""
     inside: Floats
     """Twice the weight inside each group."""
     sizes: Ints
     """The number of nodes in each group."""
     total: float
-    """The mass that the null model spreads edges over."""
+    """The null model's total mass: 2m, for modularity."""
     skew: Floats = field(default_factory=_NO_SKEW.copy)
-    """The weight of the arcs out of each group less that of the arcs in; empty without arcs."""
+    """Each group's out-strength minus its in-strength. Empty unless directed or bipartite."""
     is_signed: bool = False
     context: Context = field(default_factory=Context)
-    """Lends its threads and its progress bar to all that is done with the graph."""
+    """Provides the threads and the progress bar for all work on this graph."""
 
     @classmethod
     def of(cls, graph: Graph, context: Context | None = None) -> QuotientGraph:
         """Return the graph with each node as a group of its own, without self-loops.
 
-        The null model respects its sides, or else its arcs, if it has any.
+        A bipartite graph gets the bipartite null model, and any other with arcs the directed one.
         """
         edges = edges_of(graph.adjacency, graph.is_weighted)
         network = cls.from_edges(edges, graph.is_signed, context)
@@ -68,6 +68,7 @@ class QuotientGraph:
 
     @classmethod
     def from_edges(cls, edges: Edges, is_signed: bool, context: Context | None) -> QuotientGraph:
+        """Return the undirected graph of these edges, with each node as a group of its own."""
         n = len(edges[0]) - 1
         if len(edges[2]) == 1:
             mass = np.diff(edges[0]) * max(float(edges[2][0]), 0.0)
@@ -84,7 +85,7 @@ class QuotientGraph:
 
     @property
     def entries(self) -> int:
-        """Twice the number of joined pairs."""
+        """The number of stored adjacency entries: twice the number of edges."""
         return len(self.edges[1])
 
     @property
@@ -103,7 +104,7 @@ class QuotientGraph:
         return max(1, min(self.context.n_jobs, self.entries // ENTRIES_A_THREAD))
 
     def shared_out(self, function: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
-        """Apply a function that takes a pass over the graph, on threads if that is worth it."""
+        """Map a function that reads the whole graph over ``items``, in parallel if it is large."""
         return self.context.map(function, items) if self.threads > 1 else list(map(function, items))
 
     @property
@@ -112,16 +113,19 @@ class QuotientGraph:
         return self.skew / np.maximum(self.mass, 1e-300) if len(self.skew) else self.skew
 
     def leaning(self, lean: Floats) -> QuotientGraph:
+        """Return the graph with this :attr:`lean`, or unchanged if ``lean`` is empty."""
         return replace(self, skew=lean * self.mass) if len(lean) else self
 
     def singletons(self) -> Ints:
+        """Return the labels 0, 1, 2, …, which are also the indices of the nodes."""
         return np.arange(self.size, dtype=np.int32)
 
     def price(self, resolution: float) -> float:
+        """Return the coefficient of the null model's term in modularity: resolution / total."""
         return resolution / (self.total or 1.0)
 
     def at_home(self, labels: Ints, floor: float) -> Floats:
-        """Return each node's weight to its own community, with no edge less than ``floor``."""
+        """Return each node's weight to its own community, with each weight at least ``floor``."""
         return weight_at_home(self.edges, labels, floor)
 
     def pieces(self, labels: Ints) -> Ints:
@@ -147,7 +151,8 @@ class QuotientGraph:
         members, firsts = members_of(labels, count)
         starts = np.zeros(count + 1, dtype=np.int32)
         shares = self.shares_of(labels, count)
-        # numpy's arrays get huge pages, as numba's own do not. Only the pages in use cost memory.
+        # Allocate here, since numpy's arrays get huge pages and numba's do not. The size is an
+        # upper bound, but untouched pages cost no memory.
         room = self.entries + len(shares)
         neighbours, weights = np.empty(room, dtype=np.int32), np.empty(room, dtype=np.float32)
 
@@ -175,7 +180,11 @@ class QuotientGraph:
         )
 
     def shares_of(self, labels: Ints, count: int) -> list[tuple[int, int, int]]:
-        """Give each thread a range of communities. Return its ends, and the entries before it."""
+        """Divide the communities among the threads, in ranges of about equal work.
+
+        Returns each range's first label, its last plus one, and the adjacency entries of all
+        earlier ranges.
+        """
         if self.threads == 1:
             return [(0, count, 0)]
         cuts, before = (x.tolist() for x in ranges_of(self.edges[0], labels, count, self.threads))
@@ -203,7 +212,7 @@ class QuotientGraph:
         return replace(inner, edges=edges, skew=skew, **per_node)
 
     def repeated(self, times: int) -> QuotientGraph:
-        """Return unjoined copies side by side: one search of them is that many of the graph."""
+        """Return the disjoint union of copies, so that one call searches the graph that often."""
         if times == 1:
             return self
         starts, neighbours, weights = self.edges

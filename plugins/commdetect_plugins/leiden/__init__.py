@@ -36,7 +36,7 @@ class FastLeiden(Method, Distributable):
     theta: float = Field(default=0.0, ge=0)
     """The randomness of the refinement, in mean edge weights. With 0 it is greedy."""
     passes: bool = False
-    """Add the parts that Leiden's passes form as finer levels. Unused with size limits or known."""
+    """Add Leiden's intermediate passes as finer levels. Unused with size limits or known labels."""
 
     def run(self, data: Graph, context: Context) -> Factors:
         from .fast import leiden

@@ -31,45 +31,54 @@ if TYPE_CHECKING:
 
 Network = TypeVar("Network", bound=QuotientGraph)
 
-# The tolerance of a search that is to settle.
-_PATIENT = ROUGH / 10
-# An update visits the nodes at which this share of the weight has changed.
-_STIRRED = 0.01
-# It dissolves the communities at which this share has, as they may have split.
-_DISTURBED = 0.1
-# Small changes add up unnoticed. Once they reach this share of the graph, Leiden iterates on all.
-_MOST_DRIFT = 0.05
+# Local moving stops once a sweep moves no more than this share of the nodes.
+_TOLERANCE = ROUGH / 10
+# An update visits a node if more than this share of its weight has changed.
+_MIN_CHANGE_TO_VISIT = 0.01
+# An update dissolves a community if more than this share of its weight has changed: it may split.
+_MIN_CHANGE_TO_DISSOLVE = 0.1
+# Small changes add up unnoticed. Past this share of the total weight, Leiden runs on all nodes.
+_MAX_DRIFT = 0.05
 
 
 def leiden(options: FastLeiden, graph: Graph, context: Context) -> Factors:
+    """Return Leiden's communities, found from scratch."""
     network = _network(options, graph, context)
-    search = Search(_untied(options.resolution, graph), context.rng, _PATIENT, theta=options.theta)
+    search = Search(
+        _untied(options.resolution, graph), context.rng, _TOLERANCE, theta=options.theta
+    )
     return _factors(options, graph, network, search, _searched(search, network, options), 0.0)
 
 
 def updated_leiden(options: FastLeiden, graph: Graph, start: Factors, context: Context) -> Factors:
+    """Update the communities of ``start``, searching only around the changes if they are small."""
     if context.constraints:
         raise StaleStart
     network = _network(options, graph, context)
-    search = Search(_untied(options.resolution, graph), context.rng, _PATIENT, theta=options.theta)
+    search = Search(
+        _untied(options.resolution, graph), context.rng, _TOLERANCE, theta=options.theta
+    )
     labels = strongest(csr_array(start.layers[start.best_index(None)].strengths))
     changed = np.zeros(network.size) if start.changed is None else start.changed
     strength = network.mass if options.objective == "modularity" else abs(graph.adjacency).sum(1)
 
-    is_disturbed = sums(labels + 1, changed) > _DISTURBED * sums(labels + 1, strength)
+    is_disturbed = sums(labels + 1, changed) > _MIN_CHANGE_TO_DISSOLVE * sums(labels + 1, strength)
     is_loose = (labels < 0) | is_disturbed[labels + 1]
     compact(labels := np.where(is_loose, len(is_disturbed) + network.singletons(), labels))
     is_own = start.state is not None and start.state["objective"] == options.objective
     drift = start.state["drift"] + changed.sum() / (strength.sum() or 1.0) if is_own else np.inf
-    if drift > _MOST_DRIFT:
+    if drift > _MAX_DRIFT:
         labels, drift = _searched(search, network, options, labels), 0.0
     elif is_loose.any() or changed.any():
-        labels = search.moved(network, labels, is_loose | (changed > _STIRRED * strength))
+        labels = search.moved(
+            network, labels, is_loose | (changed > _MIN_CHANGE_TO_VISIT * strength)
+        )
         labels = search.merged(network, network.pieces(labels))
     return _factors(options, graph, network, search, labels, float(drift))
 
 
 def sharded_leiden(options: FastLeiden, graph: ShardedGraph, context: Context) -> Partitions:
+    """Return Leiden's communities of a graph that is held in shards."""
     network, is_modularity = ShardedQuotient.on(graph, context), options.objective == "modularity"
     if is_modularity:
         network = _with_loops(network, graph.per_node(Shard.self_loops))
@@ -77,13 +86,14 @@ def sharded_leiden(options: FastLeiden, graph: ShardedGraph, context: Context) -
         network = replace(
             network, mass=np.ones(network.size), total=network.entries / network.total
         )
-    search = Search(options.resolution, context.rng, _PATIENT)
+    search = Search(options.resolution, context.rng, _TOLERANCE)
     labels = _searched(search, network, options)
     finer = search.parts_of(network, labels) if options.passes else []
     return Partitions([*finer, labels], len(finer), options.resolution if is_modularity else None)
 
 
 def _network(options: FastLeiden, graph: Graph, context: Context) -> QuotientGraph:
+    """Return the graph with the node masses of the objective: strengths, or 1 each for CPM."""
     network = QuotientGraph.of(graph, context)
     if options.objective == "cpm":
         return replace(network, mass=np.ones(network.size), skew=np.zeros(0), total=1.0)
@@ -109,7 +119,10 @@ def _factors(
     labels: Ints,
     drift: float,
 ) -> Factors:
-    """``drift`` is the share of the weight that has changed since all nodes were searched."""
+    """Wrap the labels as a result, after applying any size limits and known labels.
+
+    ``drift`` is the share of the weight that has changed since all nodes were searched.
+    """
     context = network.context
     if context.constraints:
         levels = steered_levels(QuotientGraph.of(graph, context), labels, context)
@@ -122,8 +135,9 @@ def _factors(
 
 
 def louvain(options: FastLouvain, graph: Graph, context: Context) -> Factors:
+    """Return a level for each pass of Louvain, of which the last is recommended."""
     network = _with_loops(QuotientGraph.of(graph, context), graph.loops)
-    search = Search(_untied(options.resolution, graph), context.rng, _PATIENT)
+    search = Search(_untied(options.resolution, graph), context.rng, _TOLERANCE)
     passes = search.louvain(network)
     before = network.modularity(network.singletons(), options.resolution)
     for count, labels in enumerate(passes[:-1], 1):
@@ -136,7 +150,10 @@ def louvain(options: FastLouvain, graph: Graph, context: Context) -> Factors:
 
 
 def _untied(resolution: float, graph: Graph) -> float:
-    """All partitions of a complete two-mode graph tie. A hair less keeps it in one piece."""
+    """Lower a bipartite graph's resolution by 0.01% to break ties.
+
+    All partitions of a complete bipartite graph have equal modularity, and this keeps it whole.
+    """
     return resolution if graph.sides is None else resolution * (1 - 1e-4)
 
 

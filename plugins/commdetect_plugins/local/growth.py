@@ -169,7 +169,10 @@ def _settled(
     is_member: Flags,
     is_near: Flags,
 ) -> tuple[Ints, float, float]:
-    """Let single nodes join or leave; return the set, its contrast, and the seeds' share inside.
+    """Let single nodes join or leave the ``grown`` set.
+
+    Returns the set, its contrast (see the module's docstring), and the share of the seeds' edge
+    weight that stays inside it.
 
     A node moves only if that lowers the normalized cut and the log-odds of its own edges agree. The
     cut alone would admit every leaf nearby, and expel every hub.

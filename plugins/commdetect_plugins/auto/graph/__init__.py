@@ -1,1 +1,1 @@
-"""The start for one graph: a scale that searches agree on, cut at its bottlenecks."""
+"""The initial partition of one graph: choose a resolution, then split at bottlenecks."""

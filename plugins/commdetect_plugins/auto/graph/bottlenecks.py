@@ -1,4 +1,7 @@
-"""Cuts communities where they are plainly several, which no one resolution does everywhere."""
+"""Splits communities at clear bottlenecks, since no single resolution suits every community.
+
+A set of nodes is *separated* if its bottleneck ratio (see :mod:`..conductance`) is high.
+"""
 
 from __future__ import annotations
 
@@ -13,31 +16,39 @@ from ...core.nesting import own_parts
 from ...core.quotient import QuotientGraph
 from ..conductance import normalized_cut, spectral_gap
 
-# A set is plain if its bottleneck ratio is above this, which patches of a continuum stay under.
-_PLAIN = 3.5
-# A block needs only this ratio. It is no patch: its best cut is half as heavy as a random one.
-_PLAIN_BLOCK = 2
-# Sets whose nodes have fewer edges inside than this arise by chance, and are no blocks.
-_BLOCK_DEGREE = 6
-# A community is cut into its plain sets if they hold this share of it.
-_MOST = 0.75
-# A plain set is cut off alone if so little of its weight leaves. Most networks have looser ones.
-_NEARLY_CLOSED = 0.03
+# A set is separated above this bottleneck ratio. Regions of a spatial graph stay below it.
+_MIN_RATIO = 3.5
+# This lower ratio is enough for a set that resembles a random block and not a spatial region: its
+# best bisection cuts over half as much weight as a random one.
+_MIN_BLOCK_RATIO = 2
+# A block needs this mean internal degree. Sparser sets arise by chance.
+_MIN_BLOCK_DEGREE = 6
+# A community is split into its separated sets if they hold this share of its volume.
+_MIN_SEPARATED_SHARE = 0.75
+# Otherwise a separated set is split off only if its normalized cut is below this. Most networks
+# have some sets with a larger cut.
+_MAX_LONE_CUT = 0.03
 
 
 def cut_at_bottlenecks(
     graph: QuotientGraph, labels: Ints, rng: Generator, chosen: Flags | None = None
 ) -> Ints:
-    """Cut the plain sets out of each community, or of those of the ``chosen`` nodes."""
+    """Return new labels, in which separated sets are split off from their communities.
+
+    The sets that are split off are examined again. ``chosen`` marks the nodes of the communities to
+    examine: by default, all.
+    """
     if graph.is_signed:
         graph = replace(graph, edges=(*graph.edges[:2], graph.edges[2].clip(min=1e-30)))
     labels, pending = labels.copy(), np.ones(graph.size, dtype=bool) if chosen is None else chosen
     while pending.any():
         inner, homes = graph.inside_of(labels, pending), labels[pending]
         compact(homes)
-        sets, cuts = _plain_sets(inner, homes, rng)
-        is_divided = sums(homes, inner.mass * (sets >= 0)) >= _MOST * sums(homes, inner.mass)
-        is_cut = (sets >= 0) & (is_divided[homes] | (cuts < _NEARLY_CLOSED))
+        sets, cuts = _separated_sets(inner, homes, rng)
+        is_divided = sums(homes, inner.mass * (sets >= 0)) >= _MIN_SEPARATED_SHARE * sums(
+            homes, inner.mass
+        )
+        is_cut = (sets >= 0) & (is_divided[homes] | (cuts < _MAX_LONE_CUT))
         nodes = np.flatnonzero(pending)[is_cut]
         labels[nodes] = labels.max() + 1 + sets[is_cut]
         pending = np.bincount(nodes, minlength=graph.size) > 0
@@ -45,47 +56,53 @@ def cut_at_bottlenecks(
     return labels
 
 
-def _plain_sets(inner: QuotientGraph, homes: Ints, rng: Generator) -> tuple[Ints, Floats]:
-    """Return each node's largest plain set within its community, or -1, and the set's cut."""
+def _separated_sets(inner: QuotientGraph, homes: Ints, rng: Generator) -> tuple[Ints, Floats]:
+    """Return the largest separated set that contains each node, or -1, and its normalized cut.
+
+    Each community in ``homes`` is divided recursively. ``inner`` has only the edges inside them.
+    """
     sets, cuts = np.full(inner.size, -1, dtype=np.int32), np.zeros(inner.size)
     mass, whole = inner.mass + 1e-300, sums(homes, inner.mass)[homes] + 1e-290
     nodes, parts = inner.singletons(), own_parts(inner, homes, rng)
     while True:
-        outer, bar = _outer_cuts(inner, parts, mass[nodes], whole[nodes]), _bars(inner, parts)
-        # No bisection is much worse than a random one, so the other sets cannot be plain.
-        if not (kept := outer * bar < 1).any():
+        outer, required = (
+            _outer_cuts(inner, parts, mass[nodes], whole[nodes]),
+            _required_ratios(inner, parts),
+        )
+        # A spectral gap is at most about 1, so a set with a larger cut cannot reach its ratio.
+        if not (kept := outer * required < 1).any():
             return sets, cuts
         inner, nodes, parents = inner.inside_of(parts, kept), nodes[kept], parts[kept]
         compact(parents)
         parts = own_parts(inner, parents, rng)
-        gaps = _gaps(inner.contracted(parts), majority(parts, parents))[parents]
-        is_plain = outer[kept] * np.where(gaps > 0.5, bar[kept], _PLAIN) < gaps
-        sets[nodes[is_plain]] = sets.max() + 1 + parents[is_plain]
-        cuts[nodes[is_plain]] = outer[kept][is_plain]
-        if is_plain.all():
+        gaps = _spectral_gaps(inner.contracted(parts), majority(parts, parents))[parents]
+        is_separated = outer[kept] * np.where(gaps > 0.5, required[kept], _MIN_RATIO) < gaps
+        sets[nodes[is_separated]] = sets.max() + 1 + parents[is_separated]
+        cuts[nodes[is_separated]] = outer[kept][is_separated]
+        if is_separated.all():
             return sets, cuts
-        inner, nodes = inner.inside_of(parents, ~is_plain), nodes[~is_plain]
-        compact(parts := parts[~is_plain])
+        inner, nodes = inner.inside_of(parents, ~is_separated), nodes[~is_separated]
+        compact(parts := parts[~is_separated])
 
 
 def _outer_cuts(inner: QuotientGraph, parts: Ints, mass: Floats, whole: Floats) -> Floats:
     """Return for each node the normalized cut of its part, in a community of volume ``whole``."""
     volume, inside = sums(parts, mass), inner.weight_inside(parts)
-    # A cut counts as one typical edge at least, or any heavy edge would be a plain set.
+    # Count at least one mean edge as cut, or any heavy edge would be a separated set.
     one_edge = sums(parts, inner.mass) / np.maximum(sums(parts, np.diff(inner.edges[0])), 1)
     leaving = np.maximum(volume - inside, np.where(inside > 0, one_edge, np.inf))
     return normalized_cut(leaving[parts], volume[parts], whole)
 
 
-def _bars(inner: QuotientGraph, parts: Ints) -> Floats:
-    """Return for each node the least bottleneck ratio at which its part may be plain."""
+def _required_ratios(inner: QuotientGraph, parts: Ints) -> Floats:
+    """Return for each node the bottleneck ratio that its part needs to count as separated."""
     sizes, degrees = np.bincount(parts), sums(parts, np.diff(inner.edges[0]))
-    # Near-cliques do not count, since the patches of a line of nearest neighbours are such.
-    is_block = (degrees >= _BLOCK_DEGREE * sizes) & (degrees < sizes**2.0 / 2)
-    return np.where(is_block, _PLAIN_BLOCK, _PLAIN)[parts]
+    # Near-cliques are not blocks: they also occur in the nearest-neighbour graph of a line.
+    is_block = (degrees >= _MIN_BLOCK_DEGREE * sizes) & (degrees < sizes**2.0 / 2)
+    return np.where(is_block, _MIN_BLOCK_RATIO, _MIN_RATIO)[parts]
 
 
-def _gaps(parts: QuotientGraph, parents: Ints) -> Floats:
+def _spectral_gaps(parts: QuotientGraph, parents: Ints) -> Floats:
     """Return each parent's spectral gap over its parts, and 1 if it has only one."""
     counts, by_parent, weights = np.bincount(parents), np.argsort(parents), parts.matrix
     gaps = np.ones(len(counts))

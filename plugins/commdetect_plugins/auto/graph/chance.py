@@ -1,4 +1,4 @@
-"""Tells communities from those that a search finds in any random graph."""
+"""Tests whether communities are more modular than those found in degree-preserving shuffles."""
 
 from __future__ import annotations
 
@@ -15,19 +15,21 @@ from ...core.quotient import QuotientGraph
 from ...core.shuffling import Shuffler
 from .survey import ResolutionFit, batch_sizes, neutral_index, survey
 
-# Modularity must exceed that of the shuffled copies by this share of theirs: a search's own luck.
+# Modularity must exceed that of the shuffled copies by this share, to allow for a lucky search.
 MARGIN = 0.03
-# And then by this many of their standard deviations, since every resolution is a try.
-_SURE = 4.5
-# A graph of this many edges gets the benefit of every doubt. Each doubling asks a deviation more.
+# Beyond the margin, it must lead by this many standard deviations. The threshold is high because
+# every resolution is tested.
+_MIN_Z = 4.5
+# Below that threshold, a graph with up to this many edges is "undecided". Each doubling of the
+# edges requires one more standard deviation, or else the verdict is "no structure".
 _FEW_EDGES = 32
-# Chance lets an edge stay inside about once in √degree. This many times that needs no test.
+# A random graph reaches a modularity of about 1 / √degree. This multiple of it needs no test.
 _BEYOND_DOUBT = 1.5
-# With so many entries, copies differ by only a few percent.
-_STEADY_ENTRIES = 2000
-# Beating one such copy's modularity Q by this share of Q (1 − Q) needs no further copies.
+# From this many adjacency entries, the modularities of shuffled copies differ by a few percent.
+_MIN_ENTRIES_FOR_ONE_COPY = 2000
+# If one copy has modularity Q, a lead of this share of Q (1 − Q) needs no further copies.
 _BEYOND_ONE_COPY = 0.35
-# So many edges are enough to estimate chance by.
+# A sample of this many edges is enough to estimate a random graph's modularity.
 _SAMPLED_EDGES = 10_000
 
 
@@ -40,7 +42,10 @@ def is_clear(graph: QuotientGraph, fits: Sequence[ResolutionFit]) -> bool:
 
 
 def tested(graph: QuotientGraph, fits: Sequence[ResolutionFit]) -> tuple[Verdict, Flags | bool]:
-    """Return the verdict, and which resolutions remain in the running."""
+    """Test the surveyed modularities against those of shuffled copies of the graph.
+
+    Returns the verdict and a mask of the resolutions that may still be chosen, or True for all.
+    """
     ladder, neutral = [each.resolution for each in fits], neutral_index(graph, fits)
     found = np.array([each.modularity.mean() for each in fits])
     if found[neutral] <= 1 - ladder[neutral] + 1e-9:
@@ -49,18 +54,22 @@ def tested(graph: QuotientGraph, fits: Sequence[ResolutionFit]) -> tuple[Verdict
     by_chance = _shuffled_modularities(graph, ladder)
     excess = found - by_chance.mean(axis=1) - MARGIN * abs(by_chance[neutral].mean()) - 1e-9
     deviations = np.max(excess / (by_chance.std(axis=1, ddof=1) + 1e-12))
-    if deviations > _SURE:
+    if deviations > _MIN_Z:
         return "structure", excess > 0
-    asked = np.log2(graph.entries / 2 / _FEW_EDGES)
-    return "undecided" if asked <= 0 or deviations > asked else "no structure", True
+    required_z = np.log2(graph.entries / 2 / _FEW_EDGES)
+    return "undecided" if required_z <= 0 or deviations > required_z else "no structure", True
 
 
 def is_beyond_doubt(graph: QuotientGraph, modularity: float, resolution: float) -> bool:
-    """Say whether a formula, or one quick search of one copy, makes the full test needless."""
+    """Say whether ``modularity`` is so far above chance that the full test can be skipped.
+
+    It is compared with an estimate from the degrees, and if that is not decisive, with one quick
+    search of one shuffled copy.
+    """
     estimate = _chance_modularity(graph)
     if modularity > _BEYOND_DOUBT * estimate:
         return True
-    if modularity <= estimate or graph.entries < _STEADY_ENTRIES:
+    if modularity <= estimate or graph.entries < _MIN_ENTRIES_FOR_ONE_COPY:
         return False
     rng = np.random.default_rng(1)
     copy = Shuffler(graph).copies(1, rng)
@@ -74,7 +83,7 @@ def beyond_one_copy(by_chance: float) -> float:
 
 
 def _shuffled_modularities(graph: QuotientGraph, ladder: list[float]) -> Floats:
-    """Survey shuffled copies, and return resolutions × copies."""
+    """Return the modularities found in shuffled copies, as resolutions × copies."""
     rng, shuffler, sizes = np.random.default_rng(1), Shuffler(graph), batch_sizes(graph)
     # Copies of a small graph differ more, and their spread takes more of them to measure.
     count = 2 * sizes[0] if sizes[0] > 1 else 1
@@ -85,7 +94,11 @@ def _shuffled_modularities(graph: QuotientGraph, ladder: list[float]) -> Floats:
 
 
 def _chance_modularity(graph: QuotientGraph) -> float:
-    """Estimate what a search reaches by chance, from the end of each edge that has fewer edges."""
+    """Estimate the modularity that a search would find in a random graph with these degrees.
+
+    It is the mean over the edges of 1 / √d, where d is the lower degree of the two ends. With
+    weights, d is the effective degree (Σ w)² / Σ w².
+    """
     starts, neighbours, weights = graph.edges
     degrees = np.diff(starts).astype(np.float64)
     if len(weights) > 1:

@@ -1,4 +1,4 @@
-"""Makes one partition of several searches, and joins the communities that are pieces of noise."""
+"""Combines several searches into one partition, and undoes the splits that only fit noise."""
 
 from __future__ import annotations
 
@@ -15,13 +15,17 @@ from ...core.grouping import compact
 from ...core.leiden import ROUGH, Search
 from ...core.quotient import QuotientGraph
 
-# Two communities are mixed up if other searches put nodes of both together this often, relative to
-# nodes of one. Neighbours in a continuum stay well below it, and the parts of noise above.
-_MIXED = 0.6
+# Two communities are merged above this cosine similarity between their nodes' label counts in other
+# searches. Neighbouring regions of a spatial graph stay well below it; random splits exceed it.
+_MAX_MIXING = 0.6
 
 
 def consensus(graph: QuotientGraph, searches: Ints, resolution: float, rng: Generator) -> Ints:
-    """Improve the first of the ``searches``, keeping together the nodes that none has parted."""
+    """Improve the first of the ``searches``, an array of searches × nodes.
+
+    Connected groups of nodes that share a community in every search are contracted, and Leiden runs
+    on those groups. Single nodes then move.
+    """
     keys = rng.integers(2**31, size=len(searches), dtype=np.int32) | 1
     cores = graph.pieces(keys @ searches)
     groups = graph.contracted(cores)
@@ -33,7 +37,10 @@ def consensus(graph: QuotientGraph, searches: Ints, resolution: float, rng: Gene
 
 
 def without_arbitrary_cuts(labels: Ints, others: Ints) -> Ints:
-    """Join the communities whose nodes the ``others``, a row for each search, mix up freely."""
+    """Merge the communities whose boundary other searches do not reproduce.
+
+    ``others`` has the labels of those searches, as searches × nodes.
+    """
     found = others.ravel().copy()
     compact(found)
     shared = csr_array((np.ones(len(found)), (np.tile(labels, len(others)), found)))
@@ -42,10 +49,11 @@ def without_arbitrary_cuts(labels: Ints, others: Ints) -> Ints:
         lengths = np.sqrt(together.diagonal())
         mixing = together.data / (lengths[together.row] * lengths[together.col])
         place = np.argsort(np.argsort(lengths))
-        is_mixed = (mixing > _MIXED) & (place[together.row] < place[together.col])
+        is_mixed = (mixing > _MAX_MIXING) & (place[together.row] < place[together.col])
         if not is_mixed.any():
             return labels
-        # One larger partner each, or a stray group would join all those that share it out.
+        # Each merges with one larger community only. Otherwise a small one that the searches divide
+        # among several would chain them all together.
         pairs = together.row[is_mixed], together.col[is_mixed]
         partners = strongest(csr_array((mixing[is_mixed], pairs), together.shape))
         joined = connected_components(indicator(partners, len(lengths)), directed=False)[1]
@@ -53,7 +61,10 @@ def without_arbitrary_cuts(labels: Ints, others: Ints) -> Ints:
 
 
 def without_idle_cuts(graph: QuotientGraph, labels: Ints, coarser: Ints) -> Ints:
-    """Join three or more communities within one of the ``coarser`` that earn no more than noise."""
+    """Merge the communities within one ``coarser`` community if that split fits only noise.
+
+    A split into just two communities is always kept.
+    """
     parents = majority(labels, coarser)
     compact(scopes := parents[labels])
     fit = fit_within(graph.within(scopes), scopes, labels)

@@ -21,25 +21,25 @@ from ...core.grouping import compact
 from ...core.quotient import QuotientGraph
 from ...core.shuffling import Shuffler
 
-# Below this size, the eigenvalues of noise vary more than those of faint communities stand out.
+# In a smaller graph, the eigenvalues of weak communities are lost in the variation of the noise.
 _MIN_NODES = 100
-# More communities than this are small enough for a search to find.
+# If there are more communities than this, they are small enough for a modularity search to find.
 _MAX_COMMUNITIES = 16
-# The top eigenvalue of noise varies by about n^(−2/3), and seldom by this many times that.
+# The top eigenvalue of noise varies by about n^(−2/3). A signal must lead by this multiple of that.
 _DEVIATIONS = 2
 
 
 def faint_communities(graph: QuotientGraph, rank: int | None = None) -> Ints | None:
-    """Return the communities that the largest component's spectrum shows, or None without any.
+    """Return labels from spectral clustering, or None if the spectrum shows no communities.
 
-    That component gets ``rank`` of them, if that is given.
+    Only the largest component is divided: into ``rank`` communities, if that is given.
     """
     components, giant, is_giant = _largest_component(graph)
     if graph.is_signed or giant.size < _MIN_NODES or not 2 <= (rank or 2) <= _MAX_COMMUNITIES:
         return None
     margin, matrix = _DEVIATIONS * giant.size ** (-2 / 3), _normalized(giant)
     second = _leading(matrix, 2)[0][0]
-    if second <= 1 + margin or second <= (noise := _noise(giant)) + margin:
+    if second <= 1 + margin or second <= (noise := _noise_eigenvalue(giant)) + margin:
         return None
     values, vectors = _leading(matrix, rank or _MAX_COMMUNITIES + 1)
     if not rank and values[0] > noise:
@@ -58,8 +58,11 @@ def _largest_component(graph: QuotientGraph) -> tuple[Ints, QuotientGraph, Flags
     return components, graph.inside_of(components, is_giant), is_giant
 
 
-def _noise(graph: QuotientGraph) -> float:
-    """Return the highest eigenvalue of noise. That is 1 in theory, but uneven weights raise it."""
+def _noise_eigenvalue(graph: QuotientGraph) -> float:
+    """Return the top non-trivial eigenvalue of a shuffled copy, and at least 1.
+
+    It is 1 in theory, but uneven weights raise it.
+    """
     copy = _largest_component(Shuffler(graph).copies(1, np.random.default_rng(1)))[1]
     return max(_leading(_normalized(copy), 2)[0][0], 1) if copy.size >= _MIN_NODES else np.inf
 
@@ -75,13 +78,16 @@ def _normalized(graph: QuotientGraph) -> csr_array:
 
 
 def _leading(matrix: csr_array, count: int) -> tuple[Floats, Floats]:
-    """Return the highest eigenvalues, in rising order, and their vectors. None is overestimated."""
+    """Return the ``count`` highest eigenvalues, in rising order, and their eigenvectors.
+
+    The loose tolerance can only underestimate an eigenvalue, so it creates no false community.
+    """
     start = np.random.default_rng(0).normal(size=matrix.shape[0])
     return eigsh(matrix, count, which="LA", v0=start, tol=0.01)
 
 
 def _clustered(vectors: Floats) -> Ints:
-    """Group the rows by direction: k-means on the sphere, from the rows that QR pivots on."""
+    """Cluster the rows by spherical k-means, with initial centres chosen by pivoted QR."""
     rows = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-300)
     centres = rows[qr(vectors.T, mode="r", pivoting=True)[1][: vectors.shape[1]]]
     for _ in range(10):

@@ -1,4 +1,7 @@
-"""The levels below and above the recommended one."""
+"""Finds the levels that are finer and coarser than the recommended one.
+
+A level's scale is measured by the entropy of its communities' volumes: higher is finer.
+"""
 
 from __future__ import annotations
 
@@ -20,14 +23,15 @@ from ...core.quotient import QuotientGraph
 from .scale import entropy
 
 # More levels on either side of the recommended one would be a dendrogram that nobody reads.
-_MOST_LEVELS = 8
-# Neighbouring levels differ at least by this entropy: that of halving a seventh of the graph.
-_LEAST_STEP = 0.1
-# A coarser level must take in this share of the weight between communities, beyond chance.
-_LEAST_ABSORBED = 0.1
+_MAX_LEVELS = 8
+# Levels must differ by this much entropy, as when a seventh of the graph is split in half.
+_MIN_ENTROPY_STEP = 0.1
+# A coarser level must turn this share of the weight between communities into internal weight,
+# beyond chance. Less is required where many edges leave each community.
+_MIN_ABSORBED = 0.1
 
 Candidate = tuple[float, float, Ints]
-"""How long a level lasts, as a ratio of resolutions, its entropy, and its labels."""
+"""A level's persistence (highest over lowest resolution that gives it), entropy and labels."""
 
 
 def other_layers(
@@ -36,20 +40,26 @@ def other_layers(
     """Return the finer and the coarser layers, which cover the scales at about even steps."""
     own = entropy(graph, labels)
     sides = _finer(graph, labels, rng), _coarser(graph, labels, rng)
-    finer, coarser = (Factors.from_labels(*_spread(side, own)).layers for side in sides)
+    finer, coarser = (Factors.from_labels(*_well_spaced(side, own)).layers for side in sides)
     return finer, coarser
 
 
 def levels_around(
     graph: QuotientGraph, labels: Ints, divisions: Sequence[Ints], rng: Generator
 ) -> tuple[list[Ints], list[Ints]]:
-    """Like :func:`other_layers`, given the finer labels. It reads only contracted edges."""
+    """Like :func:`other_layers`, but return labels, and choose the finer from ``divisions``.
+
+    It reads only the contracted graph's edges, so it also works on a sharded graph.
+    """
     own, finer = entropy(graph, labels), [(np.inf, entropy(graph, x), x) for x in divisions]
-    return _spread(finer, own), _spread(_coarser(graph, labels, rng), own)
+    return _well_spaced(finer, own), _well_spaced(_coarser(graph, labels, rng), own)
 
 
 def divided(inner: QuotientGraph, labels: Ints, rng: Generator) -> Ints | None:
-    """Divide the communities where that beats noise, if any. ``inner`` has the edges in them."""
+    """Return labels that split each community whose parts fit better than noise would.
+
+    Returns None if no community is split. ``inner`` has only the edges inside the communities.
+    """
     parts = mended(inner, own_parts(inner, labels, rng), 1.0, labels)
     fit = fit_within(inner, labels, parts)
     is_divided = fit.beats_noise & (np.bincount(majority(parts, labels) + 1)[1:] > 1)
@@ -60,10 +70,10 @@ def divided(inner: QuotientGraph, labels: Ints, rng: Generator) -> Ints | None:
 
 
 def _finer(graph: QuotientGraph, labels: Ints, rng: Generator) -> list[Candidate]:
-    """Divide each community while that beats noise. Unions of the parts fill the gaps."""
+    """Split the communities recursively. Merging the parts again gives intermediate levels."""
     found: list[Candidate] = []
     before, now = -np.inf, entropy(graph, labels)
-    while now > before + _LEAST_STEP:
+    while now > before + _MIN_ENTROPY_STEP:
         inner = graph.within(labels)
         if (parts := divided(inner, labels, rng)) is None:
             break
@@ -76,18 +86,19 @@ def _finer(graph: QuotientGraph, labels: Ints, rng: Generator) -> list[Candidate
 
 
 def _coarser(graph: QuotientGraph, labels: Ints, rng: Generator) -> list[Candidate]:
-    """Return unions of the communities, up to the last that holds clearly more than chance."""
+    """Return ever coarser unions of the communities, up to the last that clearly beats chance."""
     groups = graph.contracted(labels)
     found = _unions(groups, rng)
     # Chance absorbs about 1 / √n, where n edges leave a community.
     leaving = (groups.total - groups.inside.sum()) / groups.size / weight_unit(graph.edges[2])
-    least = min(_LEAST_ABSORBED, 2 / np.sqrt(max(leaving, 1)))
+    least = min(_MIN_ABSORBED, 2 / np.sqrt(max(leaving, 1)))
     while found and _absorbed(groups, found[-1][2]) < least:
         found.pop()
     return [(span, size, own.take(labels)) for span, size, own in found]
 
 
 def _unions(groups: QuotientGraph, rng: Generator) -> list[Candidate]:
+    """Return a candidate level for each step of merging the groups at falling resolutions."""
     steps = [*mergers(groups, rng), (1e-300, groups.singletons())]
     return [
         (birth / death, entropy(groups, labels), labels)
@@ -96,7 +107,7 @@ def _unions(groups: QuotientGraph, rng: Generator) -> list[Candidate]:
 
 
 def _absorbed(groups: QuotientGraph, unions: Ints) -> float:
-    """Return the share of the weight between groups that their unions take in, less chance."""
+    """Return the share of the weight between groups that lies inside ``unions``, minus chance."""
     between = groups.mass - groups.inside
     total, own = between.sum(), between @ between
     expected = (np.square(sums(unions, between)).sum() - own) / max(total**2 - own, 1e-300)
@@ -105,10 +116,13 @@ def _absorbed(groups: QuotientGraph, unions: Ints) -> float:
     )
 
 
-def _spread(candidates: list[Candidate], recommended: float) -> list[Ints]:
-    """Take the longest lasting levels that are not too like one another, finest first."""
+def _well_spaced(candidates: list[Candidate], recommended: float) -> list[Ints]:
+    """Select the most persistent levels whose entropies are well apart, finest first.
+
+    ``recommended`` is the entropy of the recommended level.
+    """
     reach = max((abs(size - recommended) for _, size, _ in candidates), default=0)
-    step, kept = max(reach / _MOST_LEVELS, _LEAST_STEP), dict[float, Ints]()
+    step, kept = max(reach / _MAX_LEVELS, _MIN_ENTROPY_STEP), dict[float, Ints]()
     for _, size, labels in sorted(candidates, key=lambda candidate: -candidate[0]):
         if all(abs(size - other) >= step for other in [recommended, *kept]):
             kept[size] = labels

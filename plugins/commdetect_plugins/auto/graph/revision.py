@@ -15,21 +15,26 @@ from .chance import is_beyond_doubt
 from .consensus import without_arbitrary_cuts
 from .survey import batch_sizes
 
-# A community whose edges changed by more than this share may have split, merged or dissolved.
-# Small changes add up unnoticed, so once twice as much of the graph has changed, all is stale.
-_DISTURBED = 0.1
+# A community whose edge weight changed by more than this share may have split, merged or dissolved.
+# Small changes add up unnoticed, so a full search is due once twice this share of the whole graph
+# has changed.
+_MAX_CHANGE = 0.1
 
 
 def revised(graph: QuotientGraph, labels: Ints, start: Factors, drift: float) -> tuple[Ints, float]:
-    """Return the labels brought up to date, and the share of the weight changed since a search.
+    """Update the earlier ``labels`` around the changes, and return them with the new ``drift``.
 
-    Raises :class:`StaleStart` if only a full search will do, as it does for a doubtful verdict.
+    ``drift`` is the share of the graph's weight that has changed since the last full search.
+
+    Raises :class:`StaleStart` to ask for a full search: if too much has changed, if the user's
+    number of communities is no longer met, or if the graph has changed and its communities are not
+    clearly above chance.
     """
     context = graph.context
     changed = np.zeros(graph.size) if start.changed is None else start.changed
     drift += changed.sum() / (graph.total or 1.0)
     loose = _loose_nodes(graph, labels, changed)
-    if drift > 2 * _DISTURBED or loose.mean() > 0.5:
+    if drift > 2 * _MAX_CHANGE or loose.mean() > 0.5:
         raise StaleStart
     updated = _regrouped(graph, labels, loose, start.resolution or 1.0) if loose.any() else labels
     if context.ranks:
@@ -47,10 +52,10 @@ def revised(graph: QuotientGraph, labels: Ints, start: Factors, drift: float) ->
 
 
 def _loose_nodes(graph: QuotientGraph, labels: Ints, changed: Floats) -> Flags:
-    """Mark the new nodes, and those of communities that are disturbed or have grown together."""
+    """Mark the nodes to reassign: new ones, and those of much changed or merging communities."""
     groups, change = graph.contracted(labels + 1), sums(labels + 1, changed)
-    is_loose = change > _DISTURBED * groups.mass
-    # Two have grown together if a cut between them is half as heavy as a random one through both.
+    is_loose = change > _MAX_CHANGE * groups.mass
+    # Two changed communities may have merged if their normalized cut is over half of chance.
     pairs = groups.matrix.tocoo()
     ends = np.array([pairs.row, pairs.col])
     cuts = (pairs.data / (groups.inside[ends].clip(min=1e-300) + pairs.data.clip(min=0))).sum(
@@ -74,7 +79,10 @@ def _regrouped(graph: QuotientGraph, labels: Ints, loose: Flags, resolution: flo
 
 
 def _numbered_like(new: Ints, old: Ints) -> Ints:
-    """Give each old label to the community that has most of its nodes, and free ones to others."""
+    """Renumber ``new``, giving each ``old`` label to the community with most of its nodes.
+
+    The other communities get unused labels.
+    """
     compact(new := new.copy())
     number = np.full(new.max() + 2, -1, dtype=np.int32)
     heirs = majority(old, new)

@@ -68,7 +68,11 @@ def _at_best_scale(graph: ShardedQuotient) -> tuple[Ints, float, Verdict]:
 
 
 def _beats_chance(scales: Scales) -> bool:
-    """Compare with a small random graph that has a sample of the degrees and of the weights."""
+    """Say whether the graph's modularity clearly exceeds that found in a random graph.
+
+    The random graph is small enough to search locally. It is a configuration model with a sample of
+    this graph's degrees and weights.
+    """
     graph, rng = scales.graph, np.random.default_rng(1)
     count = min(max(_ENTRIES_BY_CHANCE * graph.size // graph.entries, _FEWEST_NODES), graph.size)
     degrees = rng.choice(np.diff(graph.edges[0]), count, replace=False).clip(max=count)

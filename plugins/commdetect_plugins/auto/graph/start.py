@@ -27,15 +27,15 @@ from .levels import other_layers
 from .scale import scores, scores_of_items, scores_of_network
 from .survey import ResolutionFit, neutral_index, resolutions, survey_of
 
-# The usual weighting gives way only to one under which the best score is this many times as high.
-_CLEARER = 2
+# Another weighting replaces the usual one only if its best score is this many times as high.
+_MIN_SCORE_RATIO = 2
 
 Scorer = Callable[[QuotientGraph, Sequence[ResolutionFit]], Floats]
 
 
 @dataclass(frozen=True)
 class Scales:
-    """A graph's survey, with a score for each resolution."""
+    """The communities found at each resolution (the *survey*), with a score for each."""
 
     graph: QuotientGraph
     fits: list[ResolutionFit]
@@ -49,6 +49,7 @@ class Scales:
     def of(
         cls, graph: Graph, context: Context, score: Scorer, weighting: Weighting = "raw"
     ) -> Scales:
+        """Survey the graph under this ``weighting``, and score each resolution."""
         network = QuotientGraph.of(reweighted(graph, weighting), context)
         fits = survey_of(network, resolutions(network))
         found = score(network, fits)
@@ -56,7 +57,10 @@ class Scales:
 
     @property
     def resolution(self) -> float:
-        """The middle of the resolutions that give the best communities, so as to suit a change."""
+        """The geometric middle of the range of resolutions that give the best communities.
+
+        The middle is the most likely to give them again after the graph changes.
+        """
         best = self.fits[-1 if self.verdict == "no structure" else self.scores.argmax()]
         alike = [x.resolution for x in self.fits if abs(x.pairs - best.pairs) <= 0.01 * best.pairs]
         # A survey ends where components become whole, which they stay at any lower resolution.
@@ -65,11 +69,11 @@ class Scales:
 
     @property
     def has_evidence(self) -> bool:
-        """Whether the best communities pay for their labels."""
+        """Whether the best communities gain more log-likelihood than their description length."""
         return bool(self.fits[self.scores.argmax()].fit.evidence.mean() > 0)
 
     def noted_in(self, start: Factors) -> Factors:
-        """Add the chosen resolution, and the scores of all if they decided the answer."""
+        """Return ``start`` with the chosen resolution, and the table of scores if they chose it."""
         if self.faint is not None:
             return replace(start, resolution=fitted_resolution(self.graph.contracted(self.faint)))
         counts = [effective_count(each.sample[0]) for each in self.fits]
@@ -78,7 +82,7 @@ class Scales:
         return replace(start, resolution=self.resolution, scales=table if is_chosen else None)
 
     def judged(self, verdict: Verdict) -> Scales:
-        """Add another test's verdict, unless no resolution has any evidence."""
+        """Set the verdict from another test, unless there is one already."""
         return replace(self, verdict=self.verdict or verdict)
 
     def tested(self) -> Scales:
@@ -99,7 +103,7 @@ class Scales:
 def initialize(
     graph: Graph, context: Context, resolution: float | None, weighting: Weighting | None = None
 ) -> Factors:
-    """Return the start. Without a ``weighting``, the data decide what the weights are worth."""
+    """Return the initial partition. Without a ``weighting``, one is chosen from the data."""
     if not graph.attraction.nnz:
         network, ranks = QuotientGraph.of(graph, context), context.ranks
         if ranks:
@@ -117,6 +121,7 @@ def initialize(
 
 
 def from_scales(scales: Scales) -> Factors:
+    """Return the initial partition from a scored survey, with the user's ranks if there are any."""
     graph, context, verdict = scales.graph, scales.graph.context, scales.verdict
     if context.ranks:
         starts = [each.labels for each in scales.fits]
@@ -133,7 +138,11 @@ def from_scales(scales: Scales) -> Factors:
 
 
 def recommended(scales: Scales) -> Ints:
-    """Return the communities of the best resolution, or of none, cut at their bottlenecks."""
+    """Return the recommended labels, split at their bottlenecks.
+
+    They come from the spectrum if that fits better, from the connected components if there is no
+    structure, and otherwise from a consensus of the searches at the best resolution.
+    """
     graph, rng, best = scales.graph, scales.graph.context.rng, scales.fits[scales.scores.argmax()]
     graph.context.progress("Choosing the communities", 0, None)
     if scales.faint is not None:
@@ -149,11 +158,16 @@ def recommended(scales: Scales) -> Ints:
 
 
 def components(graph: QuotientGraph) -> Ints:
+    """Return the label of each node's connected component, by positive edges."""
     return graph.pieces(np.zeros(graph.size, dtype=np.int32))
 
 
 def start_from(graph: QuotientGraph, labels: Ints, verdict: Verdict | None = None) -> Factors:
-    """Steer the recommended labels if the user asks, and defer the other levels if not."""
+    """Wrap the recommended labels as a start.
+
+    Any size limits and known labels are applied now. Without them, and if the graph has structure,
+    the other levels are computed on first use.
+    """
     context = graph.context
     levels = steered_levels(graph, labels, context) if context.constraints else [labels]
     start = replace(Factors.from_labels(*levels, best=0), verdict=verdict, searched=True)
@@ -163,7 +177,10 @@ def start_from(graph: QuotientGraph, labels: Ints, verdict: Verdict | None = Non
 
 
 def _at_resolution(graph: QuotientGraph, resolution: float) -> Factors:
-    """Descend to the user's resolution. Pinned, since refitting would empty small communities."""
+    """Lower the resolution step by step to the user's, and return the communities there.
+
+    They are pinned, since fitting the Poisson model would empty the small ones.
+    """
     ladder = [*(higher for higher in resolutions(graph) if higher > resolution), resolution]
     compact(labels := survey_of(graph, ladder)[-1].searches[0])
     labels = Search(resolution, graph.context.rng).leiden(graph, labels)
@@ -171,7 +188,11 @@ def _at_resolution(graph: QuotientGraph, resolution: float) -> Factors:
 
 
 def _clearest(graph: Graph, usual: Scales, context: Context) -> Scales:
-    """Where weights and edges disagree, use either alone if that is far clearer."""
+    """Try other weightings if the ``usual`` one finds nothing or disagrees with the topology.
+
+    The alternatives ignore the weights, or cap them instead of taking logs. One is used if it finds
+    structure where the usual one found none, or has a much higher score.
+    """
     has_failed = usual.verdict == "no structure"
     plain = QuotientGraph.of(reweighted(graph, "ignored"), context)
     if not has_failed and follow_the_edges(usual.graph, plain):
@@ -181,13 +202,13 @@ def _clearest(graph: Graph, usual: Scales, context: Context) -> Scales:
     )
     for weighting in others:
         other = Scales.of(graph, context, scores_of_network, weighting)
-        # Heavy edges fool the test now and then, but their communities do not pay for the labels.
+        # A few heavy edges can pass the test against chance, so require positive evidence too.
         if weighting == "capped" and not other.has_evidence:
             continue
         first, second = (scores(x.graph, x.fits)[x.scores.argmax()] for x in (usual, other))
-        if has_failed or second > _CLEARER * first:
+        if has_failed or second > _MIN_SCORE_RATIO * first:
             other = other.tested()
-            # A second try at the test gets no benefit of the doubt.
+            # This is a second test, so "undecided" is accepted only if the first said so too.
             if other.verdict in ("structure", usual.verdict) and other.verdict != "no structure":
                 return other
     return usual

@@ -1,4 +1,4 @@
-"""Fits the recommended level, then the others inside it and around it."""
+"""Fits the recommended level, then the finer and coarser levels that nest with it."""
 
 from __future__ import annotations
 
@@ -22,10 +22,11 @@ from ..weights import NOTES, has_sizes
 from .model import LEAD, Model, Priors, State, implied_priors
 from .tree import Tree
 
-# Where more of the weight than this is background, the prior on sizes would wear communities away.
-_MOSTLY_BACKGROUND = 0.7
-# A finer level's main communities are fixed, so its fit may stop this many times sooner.
-_LOOSER = 5
+# If the background explains more than this share of the weight, main communities are held fixed.
+# Otherwise the prior would gradually empty the small ones.
+_MAX_UNPINNED_MIXING = 0.7
+# A finer level's main communities are fixed, so its tolerance can be this many times as large.
+_FINER_TOL_FACTOR = 5
 
 
 def factorize(graph: Graph, start: Factors, context: Context, max_iter: int, tol: float) -> Factors:
@@ -85,41 +86,50 @@ def factorize(graph: Graph, start: Factors, context: Context, max_iter: int, tol
 
 @dataclass(frozen=True)
 class _Fitter:
-    """What the levels of one run share."""
+    """Fits single levels, with the graph and settings that all levels of a run share."""
 
     network: QuotientGraph
     unit: float
+    """The weight that counts as one edge."""
     changed: Floats | None
+    """When continuing from an earlier result, the weight that changed at each node."""
     max_iter: int
     tol: float
 
     def fitted(
-        self, start: Layer, labels: Ints, pinned: bool, learned: Priors | None, least_rank: int = 0
+        self, start: Layer, labels: Ints, pinned: bool, learned: Priors | None, min_rank: int = 0
     ) -> Model:
-        rank = max(start.rank, int(labels.max()) + 1, least_rank)
+        rank = max(start.rank, int(labels.max()) + 1, min_rank)
         if self.changed is not None and learned is not None:
             model = Model.resumed(self.network, start, labels, rank, self.changed > 0, learned)
         else:
             model = Model.of(self.network, labels, rank)
-        pinned = pinned or model.mixing > _MOSTLY_BACKGROUND
+        pinned = pinned or model.mixing > _MAX_UNPINNED_MIXING
         model.fit(self.network, self.unit, pinned, self.max_iter, self.tol)
         return model
 
-    def finer(self, start: Layer, labels: Ints, least_rank: int) -> Layer:
-        """A coarser layer can have empty columns, and this one must not have fewer in all."""
+    def finer(self, start: Layer, labels: Ints, min_rank: int) -> Layer:
+        """Fit a finer level, in which every node keeps its main community.
+
+        It gets at least ``min_rank`` columns, to match a coarser layer that has empty ones.
+        """
         learned = (
             None if self.changed is None else implied_priors(self.network, labels, start.factor)
         )
-        looser = replace(self, tol=_LOOSER * self.tol)
-        return looser.fitted(start, labels, True, learned, least_rank).layer(self.network.mass)
+        looser = replace(self, tol=_FINER_TOL_FACTOR * self.tol)
+        return looser.fitted(start, labels, True, learned, min_rank).layer(self.network.mass)
 
 
 def main_labels(layer: Layer) -> Ints:
+    """Return each node's strongest community in the layer, or -1 if it has none."""
     return strongest(csr_array(layer.strengths))
 
 
 def _settled(network: QuotientGraph, levels: list[Ints], best: int, context: Context) -> list[Ints]:
-    """Improve a start that no search has made: sweeps cannot find communities in random labels."""
+    """Run Leiden on a start that did not come from a search.
+
+    The Poisson model only refines communities, and cannot find them from random labels.
+    """
     labels, ranks = levels[best], context.ranks
     labels = np.where(labels < 0, np.bincount(labels + 1, minlength=2)[1:].argmax(), labels)
     labels = labels.astype(np.int32)
@@ -133,7 +143,7 @@ def _settled(network: QuotientGraph, levels: list[Ints], best: int, context: Con
 
 
 def _restore_emptied(model: Model, begin: Ints) -> None:
-    """Give a community that lost every node its first nodes back, so that the rank is kept."""
+    """Give each emptied community its initial nodes back, so that the rank is kept."""
     while True:
         emptied = np.bincount(model.primary + 1, minlength=model.rank + 1)[1:] == 0
         lost = (begin >= 0) & emptied[begin]
@@ -143,12 +153,12 @@ def _restore_emptied(model: Model, begin: Ints) -> None:
 
 
 def _summed(layer: Layer, grouping: csr_array, primary: Ints) -> Layer:
-    """Return the layer whose communities are these unions of this one's."""
+    """Return a coarser layer, by merging this one's communities as ``grouping`` indicates."""
     scores, main = (
         csr_array(layer.strengths @ grouping),
         np.append(strongest(grouping), -1)[primary],
     )
-    # Two lesser memberships with one parent may outweigh the main one, which must still lead.
+    # Two minor memberships with one parent may add up to more than the main one. Cap them.
     rows = np.repeat(np.arange(len(primary)), np.diff(scores.indptr))
     is_main = scores.indices == main[rows]
     lead = np.bincount(rows, scores.data * is_main, len(primary))

@@ -7,8 +7,8 @@ A node in the set S spreads its edges evenly over S, but for a share μ that goe
 
 up to a constant, where ``a_c = (1 − μ) T / (μ K_c)``, f_c is the community's share of the nodes at
 the start, and π the share of nodes with each number of memberships. Only the neighbours'
-communities are candidates. The sets that count are, for each size, the best set one smaller plus
-any candidate.
+communities are candidates. Sets are grown greedily: those of each size are the best set of the
+previous size plus any one candidate.
 """
 
 from typing import Any, NamedTuple
@@ -23,20 +23,23 @@ WIDTH = 8
 """The most communities that one node can be in."""
 
 # Memberships less likely than this are forgotten, which keeps the factor sparse.
-_LEAST_CHANCE = 0.05
-# Larger sets are not tried once the best of a size is this many nats worse than the one before.
-_GIVE_UP = 1.5
+_MIN_PROBABILITY = 0.05
+# Larger sets are not tried once the best of a size is this many nats below the best smaller set.
+_MAX_LOG_DROP = 1.5
 # A set that is this many nats behind the best adds nothing to the posterior.
 _NEGLIGIBLE = 12
-# A node keeps its main community in a near tie, so that small communities do not wear away.
-_LOYALTY = 1.5
-_NEVER = -1e300
+# The score of a node's current main community is multiplied by this, so that near ties do not
+# gradually empty small communities.
+_MAIN_BONUS = 1.5
+# The log-probability of an excluded set. It is finite because fastmath assumes no infinities.
+_LOG_ZERO = -1e300
 
 MEMBERSHIP = np.dtype([("community", np.int32), ("share", np.float32)])
 """A community and the expected share of the node's edges in it. Eight fill a cache line."""
 
 SEVERAL = -2
 """In ``Rows.sole``, marks a node with more than one membership."""
+# In the ``sole`` of a draft, marks a node that keeps its memberships.
 _UNCHANGED = -3
 
 _step = step(fastmath=True)
@@ -46,11 +49,13 @@ class Rows(NamedTuple):
     """Up to WIDTH memberships for each node, the main one first. Community -1 ends a row."""
 
     held: NDArray[Any]
-    """Of type MEMBERSHIP."""
+    """Nodes × WIDTH records of type MEMBERSHIP."""
     member: NDArray[np.bool_]
-    """Whether it is more likely a member than not, and its edges fit better with that many.
+    """Whether the node counts as a member of each of those communities.
 
-    A leaf of an overlapping hub is probably in each of the hub's communities, but shows only one.
+    It does of its main one. Any other must have a probability above 1/2, and that many memberships
+    must fit its edges better than fewer. So a leaf of an overlapping hub is a member of only one of
+    the hub's communities, although each is probable.
     """
     score: NDArray[np.float32]
     """The probability of membership times the log-likelihood that the community alone would add."""
@@ -77,32 +82,33 @@ class Prior(NamedTuple):
     unit: float
     """The weight that counts as one edge."""
     parent: Ints
-    """Each community's community in the level above."""
+    """A label for each community. A node's main one must have the label that is its ``home``."""
 
 
 class Scratch(NamedTuple):
-    """Room for one node's work. An entry is one membership of one neighbour.
+    """One thread's working arrays for updating a node.
 
-    All the neighbours that are in one and the same community alone count as a single edge.
+    A *slot* is the index of a candidate community. An *entry* is one membership of one neighbour.
+    The edges to neighbours whose only community is the same are summed into a single edge.
     """
 
     slot_of: Ints  # By community: its slot among the node's candidates, or -1.
-    candidate: Any  # By slot, like the next five.
-    affinity: Floats
-    pull: Floats
-    chance: Floats
-    share: Floats
-    log_p: Floats  # By size, then slot.
-    listed: Any  # Two lists of positions in the node's row.
-    weight: Floats  # By edge, like the next.
-    explained: Floats
-    entry_edge: Any
-    entry_slot: Any
-    entry_rate: Floats
-    logs: Floats  # By entry or by edge.
-    chosen: Any  # By size, like the next three.
-    helps: NDArray[np.bool_]
-    by_size: Floats
+    candidate: Any  # By slot: the community.
+    affinity: Floats  # By slot: a_c.
+    pull: Floats  # By slot: the log-likelihood that the community alone would add.
+    chance: Floats  # By slot: the posterior probability of membership.
+    share: Floats  # By slot: the expected share of the node's edges.
+    log_p: Floats  # By set size, then slot: log P(S) without π.
+    listed: Any  # The node's edges to neighbours with one membership, and to the others.
+    weight: Floats  # By edge: w_j.
+    explained: Floats  # By edge: Σ a_c s[j, c] over the communities chosen so far.
+    entry_edge: Any  # By entry: its edge.
+    entry_slot: Any  # By entry: its community's slot.
+    entry_rate: Floats  # By entry: a_c s[j, c].
+    logs: Floats  # By entry or by edge: a buffer for taking logs.
+    chosen: Any  # By set size: the slot that was added to make the best set.
+    helps: NDArray[np.bool_]  # By set size: whether that set fits better than any smaller one.
+    by_size: Floats  # By set size: the unnormalized probability of all such sets.
     sizes: Floats
     """The expected number of the swept nodes with each number of memberships."""
 
@@ -143,10 +149,13 @@ def sweep(
     work: Scratch,
     at_once: bool,
 ) -> tuple[float, float, float]:
-    """Write the posterior of each of ``nodes`` to ``drafts``, and adopt it ``at_once`` or not.
+    """Write the posterior memberships of each of ``nodes`` to ``drafts``.
 
-    A node's main community must be a child of its ``home``. Returns the weight that the background
-    explains, the summed log-evidence, and the summed share of memberships that changed.
+    With ``at_once`` they are copied to ``rows`` immediately; otherwise call :func:`adopt`. A node's
+    main community c must have ``prior.parent[c] == home[node]``.
+
+    Returns the weight that the background explains, the summed log-evidence, and the summed share
+    of memberships that changed.
     """
     keep_small()
     starts, neighbours, _ = edges
@@ -155,7 +164,7 @@ def sweep(
         node, following = nodes[turn], nodes[min(turn + 1, len(nodes) - 1)]
         for at in range(np.uint32(starts[following]), np.uint32(starts[following + 1])):
             prefetch(rows.sole, neighbours[at])
-        # The edges of a node that has only light ones count as if they had the mean weight, 1.
+        # If a node's mean edge weight is below the graph's mean of 1, scale its edges up to that.
         unit = prior.unit * min(max(mass[node] / max(starts[node + 1] - starts[node], 1), 1e-30), 1)
         degree, entries, slots = _gather(edges, node, mass[node], unit, rows, prior, work)
         tried, top, unexplained = _grow_sets(degree, entries, slots, home[node], prior, work)
@@ -182,7 +191,10 @@ def adopt(rows: Rows, nodes: Ints, mass: Floats, volume: Floats, drafts: Rows) -
 
 @_step
 def _adopt(rows: Rows, node: int, mass: float, volume: Floats, drafts: Rows, turn: int) -> None:
-    """Keep the volumes up to date too, or each move would make the next more attractive."""
+    """Copy one node's draft to ``rows``, and update the community volumes.
+
+    With stale volumes, each move to a community would make the next one more attractive.
+    """
     rows.sole[node] = drafts.sole[turn]
     for place in range(WIDTH):
         old, new = rows.held[node, place], drafts.held[turn, place]
@@ -212,7 +224,8 @@ def _gather(
 ) -> tuple[int, Any, int]:
     """List the edges, the entries and the candidates, and return how many there are of each.
 
-    Its loops always write, and count what is to stay: a branch would often be mispredicted.
+    The loops write every item, and advance the count only for those to keep. That avoids a branch
+    that would often be mispredicted.
     """
     keep_small()
     starts, neighbours, weights = edges
@@ -267,9 +280,13 @@ def _gather(
 def _grow_sets(
     degree: int, entries: int, slots: int, home: int, prior: Prior, work: Scratch
 ) -> tuple[int, float, float]:
-    """Fill ``log_p``, without π. Return the sizes tried, and the top set's log P and background."""
+    """Grow sets of communities greedily, and fill ``log_p``.
+
+    Returns the number of set sizes tried, the best set's log P, and the weight that this set leaves
+    to the background.
+    """
     keep_small()
-    top, previous, chosen_prior, unexplained = _NEVER, _NEVER, 0.0, 0.0
+    top, previous, chosen_prior, unexplained = _LOG_ZERO, _LOG_ZERO, 0.0, 0.0
     best_fit = 0.0
     for x in range(slots):
         best_fit = max(best_fit, work.pull[x])
@@ -293,11 +310,11 @@ def _grow_sets(
             if size == 1:
                 allowed &= prior.parent[work.candidate[x]] == home
                 row[x] += work.pull[x]
-            row[x] = row[x] if allowed else _NEVER
+            row[x] = row[x] if allowed else _LOG_ZERO
             hopeful += allowed
         for earlier in range(size - 1):
-            hopeful -= row[work.chosen[earlier]] > _NEVER
-            row[work.chosen[earlier]] = _NEVER
+            hopeful -= row[work.chosen[earlier]] > _LOG_ZERO
+            row[work.chosen[earlier]] = _LOG_ZERO
         if not hopeful:
             return size - 1, top, unexplained
         if size > 1:
@@ -320,7 +337,7 @@ def _grow_sets(
             top, unexplained = row[best] + prior.log_sizes[size - 1], 0.0
             for edge in range(degree):
                 unexplained += max(work.weight[edge], 0) * size / (size + work.explained[edge])
-        if row[best] < previous - _GIVE_UP:
+        if row[best] < previous - _MAX_LOG_DROP:
             return size, top, unexplained
         previous = max(previous, row[best])
     return WIDTH, top, unexplained
@@ -328,7 +345,7 @@ def _grow_sets(
 
 @_step
 def _average(tried: int, slots: int, top: float, prior: Prior, work: Scratch) -> float:
-    """Fill ``chance`` and ``share`` from all the sets, and return Σ P(S) over the best set's."""
+    """Fill ``chance`` and ``share`` by averaging over the sets. Return Σ P(S) / P(best set)."""
     keep_small()
     total = 0.0
     for x in range(slots):
@@ -357,10 +374,10 @@ def _average(tried: int, slots: int, top: float, prior: Prior, work: Scratch) ->
 
 @_step
 def _is_settled(sole: int, slots: int, work: Scratch) -> bool:
-    """Say whether a node with one membership is sure of it, and of no other."""
+    """Say whether a node has one membership, and that is still its only likely community."""
     is_settled = sole >= 0
     for x in range(slots):
-        is_settled &= (work.chance[x] >= _LEAST_CHANCE) == (work.candidate[x] == sole)
+        is_settled &= (work.chance[x] >= _MIN_PROBABILITY) == (work.candidate[x] == sole)
     return is_settled
 
 
@@ -389,10 +406,10 @@ def _write(
     for place in range(WIDTH):
         best, strongest = -1, -1.0
         for x in range(slots):
-            strength, fits = work.chance[x] * work.pull[x], work.chance[x] >= _LEAST_CHANCE
+            strength, fits = work.chance[x] * work.pull[x], work.chance[x] >= _MIN_PROBABILITY
             if place == 0:
                 fits = prior.parent[work.candidate[x]] == home
-                strength *= _LOYALTY if work.candidate[x] == main else 1.0
+                strength *= _MAIN_BONUS if work.candidate[x] == main else 1.0
             if fits and strength > strongest:
                 best, strongest = x, strength
         if best < 0:

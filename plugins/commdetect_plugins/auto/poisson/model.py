@@ -29,22 +29,23 @@ from .kernels import (
     volumes,
 )
 
-# A sweep of many entries goes in rounds of fixed blocks, which threads share. A node then sees the
-# new rows of earlier rounds only, so the answer is the same with any number of threads.
+# A large sweep is split into this many rounds, each of blocks of nodes that run in parallel. A node
+# sees only the updates of earlier rounds, so the answer is the same with any number of threads.
 _ROUNDS = 8
-# Each round has a block for so many entries of the sweep, and four at least.
-_ENTRIES_A_BLOCK = 100_000
-_FEWEST_BLOCKS = 4
-# Before any evidence, k memberships have a chance in proportion to 1 / k². This counts as one node.
-# A thinner tail would never let a hub join all of its cliques.
-_SIZES_AT_FIRST = np.arange(1, WIDTH + 1) ** -2.0 / (np.arange(1, WIDTH + 1) ** -2.0).sum()
+# Each round gets one block for every so many adjacency entries in the whole sweep.
+_ENTRIES_PER_BLOCK = 100_000
+# Even a small round has this many blocks, so that threads can share it.
+_MIN_BLOCKS = 4
+# The prior probability of k memberships is proportional to 1 / k², with the weight of one node. A
+# thinner tail would never let a hub join all of its cliques.
+_PRIOR_SIZES = np.arange(1, WIDTH + 1) ** -2.0 / (np.arange(1, WIDTH + 1) ** -2.0).sum()
 
 LEAD = 0.999
-"""No score may exceed this share of the main community's: that is what keeps levels nested."""
+"""A node's other scores are capped at this share of its main one, which keeps levels nested."""
 
 
 class Priors(TypedDict):
-    """What was learned at one level: see :class:`Model`."""
+    """The parameters learned at one level: see the fields of :class:`Model`."""
 
     mixing: float
     sizes: list[float]
@@ -54,7 +55,7 @@ class State(TypedDict):
     """What a result keeps for later runs."""
 
     priors: Priors
-    """Those of the recommended level."""
+    """The parameters learned at the recommended level."""
     drift: float
     """The share of the weight that has changed since the last full search."""
     weights: Weighting
@@ -68,24 +69,27 @@ class Model:
     rank: int
     mixing: float
     """μ, the share of edges that the background explains."""
-    sizes: Floats = field(default_factory=_SIZES_AT_FIRST.copy)
+    sizes: Floats = field(default_factory=_PRIOR_SIZES.copy)
     """π, the share of nodes with one membership, with two, and so on."""
     loss: list[float] = field(default_factory=list)
     converged: bool = True
     stale: Flags | None = None
-    """The only nodes to refit, under the priors as they are. None stands for all."""
+    """Marks the only nodes to refit, with the priors held fixed. None refits all and the priors."""
 
     def __post_init__(self) -> None:
         self.count_members()
 
     def count_members(self) -> None:
-        """Set f. Learning it in each sweep would let large communities swallow small ones."""
+        """Set log f, the log of each community's share of the nodes.
+
+        It is not re-estimated in each sweep, or large communities would absorb small ones.
+        """
         members = np.bincount(self.primary + 1, minlength=self.rank + 1)[1:] + 1e-9
         self.log_popularity = np.log(members / members.sum())
 
     @classmethod
     def of(cls, network: QuotientGraph, labels: Ints, rank: int) -> Model:
-        """Start from one community a node; a node with label -1 starts in none."""
+        """Start with each node in the community of its label, or in none for -1."""
         return cls(hard_rows(labels), rank, _mixing(network, labels))
 
     @classmethod
@@ -98,7 +102,11 @@ class Model:
         changed: Flags,
         priors: Priors,
     ) -> Model:
-        """Start from an earlier layer. Only nodes at other edges or new labels are refitted."""
+        """Start from an earlier layer, to refit only the nodes that the changes affect.
+
+        These are the ``changed`` nodes, the relabelled ones, and their neighbours in other
+        communities.
+        """
         rows = soft_rows(shares(earlier.strengths), earlier.factor)
         model = cls(rows, rank, priors["mixing"], np.array(priors["sizes"]))
         relabelled = model.primary != labels
@@ -128,9 +136,11 @@ class Model:
 
     @property
     def primary(self) -> Ints:
+        """Each node's main community, or -1."""
         return np.ascontiguousarray(self.rows.held["community"][:, 0])
 
     def prior(self, mass: Floats, unit: float, parent: Ints) -> Prior:
+        """Return the parameters that the sweep kernel needs: see :class:`Prior`."""
         volume = volumes(self.rows.held, mass, self.rank)
         odds = float((1 - self.mixing) / self.mixing * mass.sum())
         return Prior(volume, self.log_popularity, np.log(self.sizes), odds, unit, parent)
@@ -147,7 +157,7 @@ class Model:
             self.loss.append(loss := -evidence - np.log(self.mixing) * total / unit)
             overlap = 1 - self.sizes[0]
             if self.stale is None:
-                self.sizes = (sizes + _SIZES_AT_FIRST) / (sum(sizes) + 1)
+                self.sizes = (sizes + _PRIOR_SIZES) / (sum(sizes) + 1)
                 self.mixing = (background + unit) / (total + 2 * unit)
             if 1 - self.sizes[0] < overlap / 2 and changed:
                 continue  # This sweep still assumed far more overlap than there is.
@@ -163,7 +173,7 @@ class Model:
         starts, communities, scores, held = entries_of(self.rows, LEAD)
         if volume is None:
             volume = volumes(self.rows.held, mass, self.rank)
-            # What is left of a community that lost all of its own nodes is none.
+            # A community that is no node's main one keeps no members.
             held *= (np.bincount(self.primary + 1, minlength=self.rank + 1)[1:] > 0)[communities]
         scale, shape = (
             np.sqrt((1 - self.mixing) / np.maximum(volume, 1e-12)),
@@ -176,7 +186,7 @@ class Model:
 
 
 class Sweeper:
-    """Replaces the rows of a model's nodes by their posteriors."""
+    """Updates each node's memberships to their posterior, given those of its neighbours."""
 
     def __init__(self, network: QuotientGraph, model: Model, pinned: bool) -> None:
         self.network, self.model = network, model
@@ -187,12 +197,16 @@ class Sweeper:
         self.scratch = deque(Scratch.of(model.rank, degree) for _ in range(network.context.n_jobs))
 
     def sweep(self, nodes: Ints, unit: float) -> Floats:
-        """Return the sums that the kernel does, and the nodes with each number of memberships."""
+        """Update the ``nodes`` once, and return statistics summed over them.
+
+        These are the background weight, the log-evidence and the change in memberships, followed by
+        the expected number of nodes with 1, 2, … ``WIDTH`` memberships.
+        """
         rows, prior = self.model.rows, self.model.prior(self.network.mass, unit, self.parent)
         before = self.degrees[nodes].cumsum()
         if not len(nodes) or before[-1] < 2 * ENTRIES_A_THREAD:
             return self._sweep(prior, True, nodes)[1]
-        count = _ROUNDS * max(before[-1] // _ENTRIES_A_BLOCK // 2 * 2, _FEWEST_BLOCKS)
+        count = _ROUNDS * max(before[-1] // _ENTRIES_PER_BLOCK // 2 * 2, _MIN_BLOCKS)
         cuts = np.searchsorted(before, np.arange(count + 1) * before[-1] // count, side="right")
         blocks, total = [nodes[a:b] for a, b in pairwise([0, *cuts[1:]])], np.zeros(3 + WIDTH)
         for turn in range(_ROUNDS):
@@ -213,13 +227,14 @@ class Sweeper:
 
 
 def implied_priors(network: QuotientGraph, labels: Ints, factor: Matrix) -> Priors:
-    """Return the priors that a fitted level shows, for one whose own were not kept."""
+    """Estimate the priors from a fitted level. A result stores only the recommended level's."""
     counts = np.bincount(np.diff(csr_array(factor).indptr).clip(0, WIDTH), minlength=WIDTH + 1)[1:]
-    sizes = (counts + _SIZES_AT_FIRST) / (counts.sum() + 1)
+    sizes = (counts + _PRIOR_SIZES) / (counts.sum() + 1)
     return Priors(mixing=_mixing(network, labels), sizes=sizes.tolist())
 
 
 def _mixing(network: QuotientGraph, labels: Ints) -> float:
+    """Estimate μ: the weight between communities over that expected by chance."""
     total = network.total + 1e-12
     inside = network.weight_inside(labels + 1)[1:].sum() / total
     expected = np.square(sums(labels + 1, network.mass) / total).sum()
@@ -236,7 +251,10 @@ def hard_rows(labels: Ints) -> Rows:
 
 
 def soft_rows(memberships: csr_array, factor: Matrix) -> Rows:
-    """Return the strongest of each node's memberships; it is a member where ``factor`` is not 0."""
+    """Convert a nodes × communities matrix of shares to rows of each node's ``WIDTH`` largest.
+
+    A node counts as a member of its main community, and of those where ``factor`` is positive.
+    """
     rows = hard_rows(np.full(memberships.shape[0], -1, dtype=np.int32))
     nodes = np.repeat(np.arange(memberships.shape[0]), np.diff(memberships.indptr))
     order = np.argsort(nodes - memberships.data / 2, kind="stable")

@@ -19,10 +19,14 @@ from ...core.quotient import QuotientGraph
 
 @dataclass(frozen=True)
 class Tree:
-    """The recommended level. Without ranks, a level that would repeat its neighbour is dropped."""
+    """Nests other levels with the recommended one.
+
+    Unless the user gave ranks, a level that would repeat its neighbour is dropped.
+    """
 
     network: QuotientGraph
     primary: Ints
+    """Each node's main community at the recommended level, or -1."""
     rank: int
     is_connected: bool
     """Whether every community must be connected."""
@@ -37,7 +41,7 @@ class Tree:
         return nested[::-1]
 
     def coarser(self, levels: Sequence[Ints]) -> list[csr_array]:
-        """Return for each level that stays the matrix of recommended communities × their unions."""
+        """Return a recommended × coarser communities indicator for each level that stays."""
         if not levels:
             return []
         ranks, groupings = self.network.context.ranks, []
@@ -61,7 +65,7 @@ class Tree:
         return groupings
 
     def _nested_in(self, labels: Ints, homes: Ints) -> Ints:
-        """Return labels that each lie within one home."""
+        """Adjust ``labels`` so that each community lies within one of the parents, ``homes``."""
         rank = int(labels.max()) + 1
         if self.is_connected:
             known = np.where(labels < 0, rank, labels).astype(np.int32)

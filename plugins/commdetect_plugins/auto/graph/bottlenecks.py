@@ -24,7 +24,7 @@ _MIN_BLOCK_RATIO = 2
 # A block needs this mean internal degree. Sparser sets arise by chance.
 _MIN_BLOCK_DEGREE = 6
 # A community is split into its separated sets if they hold this share of its volume.
-_MIN_SEPARATED_SHARE = 0.75
+_MIN_SHARE = 0.75
 # Otherwise a separated set is split off only if its normalized cut is below this. Most networks
 # have some sets with a larger cut.
 _MAX_LONE_CUT = 0.03
@@ -45,9 +45,7 @@ def cut_at_bottlenecks(
         inner, homes = graph.inside_of(labels, pending), labels[pending]
         compact(homes)
         sets, cuts = _separated_sets(inner, homes, rng)
-        is_divided = sums(homes, inner.mass * (sets >= 0)) >= _MIN_SEPARATED_SHARE * sums(
-            homes, inner.mass
-        )
+        is_divided = sums(homes, inner.mass * (sets >= 0)) >= _MIN_SHARE * sums(homes, inner.mass)
         is_cut = (sets >= 0) & (is_divided[homes] | (cuts < _MAX_LONE_CUT))
         nodes = np.flatnonzero(pending)[is_cut]
         labels[nodes] = labels.max() + 1 + sets[is_cut]
@@ -65,10 +63,8 @@ def _separated_sets(inner: QuotientGraph, homes: Ints, rng: Generator) -> tuple[
     mass, whole = inner.mass + 1e-300, sums(homes, inner.mass)[homes] + 1e-290
     nodes, parts = inner.singletons(), own_parts(inner, homes, rng)
     while True:
-        outer, required = (
-            _outer_cuts(inner, parts, mass[nodes], whole[nodes]),
-            _required_ratios(inner, parts),
-        )
+        outer = _outer_cuts(inner, parts, mass[nodes], whole[nodes])
+        required = _required_ratios(inner, parts)
         # A spectral gap is at most about 1, so a set with a larger cut cannot reach its ratio.
         if not (kept := outer * required < 1).any():
             return sets, cuts

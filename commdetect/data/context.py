@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from numbers import Integral
@@ -70,6 +71,13 @@ class Context:
     constraints: Constraints = field(default_factory=Constraints)
     """The user's size limits and known labels. False if there are none."""
     _helpers: Helpers = field(default_factory=Helpers, repr=False, compare=False)
+
+    def keeping_threads(self) -> AbstractContextManager[None]:
+        """Return a context in which successive calls of :meth:`map` reuse their threads.
+
+        The host runs every component in one.
+        """
+        return self._helpers
 
     def seed(self) -> int:
         """Return a random seed for a library that takes an integer."""

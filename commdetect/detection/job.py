@@ -143,7 +143,7 @@ class Job:
     def _fitting(self, earlier: Earlier | None) -> Iterator[Fitting]:
         with progress_bar(self.progress) as report:
             context = Context(self.ranks, np.random.default_rng(self.seed), self.n_jobs, report)
-            with context._helpers:
+            with context.keeping_threads():
                 yield Fitting.of(self.plan, self.data, context, earlier)
 
     def _result(
@@ -187,7 +187,7 @@ class Job:
 
 def _all_levels(fitting: Fitting, factors: Factors, best: Level) -> tuple[list[Level], int]:
     """Compute the deferred levels. Return all levels, and the index of the recommended one."""
-    with fitting.context._helpers:
+    with fitting.context.keeping_threads():
         whole = factors.completed()
     levels = [
         best if depth == whole.best else fitting.level(layer)

@@ -23,9 +23,10 @@ from .survey import ResolutionFit, neutral_index
 _MIN_GAIN_SHARE = 0.1
 # In a spatial graph every finer cut adds evidence, so the evidence is damped by this exponent.
 _SPATIAL_EXPONENT = 0.2
-# In the agreement, the weight of searches at neighbouring resolutions, against those at the same
-# one. Communities whose agreement with the next resolution exceeds it also count as persistent.
-_PERSISTENCE = 0.8
+# In the agreement, the weight of searches at neighbouring resolutions against those at the same.
+_NEIGHBOUR_WEIGHT = 0.8
+# Communities persist to the next resolution if they agree with its communities by more than this.
+_MIN_PERSISTENCE = 0.8
 # A resolution is too high if single-node communities have more than this share of the volume.
 _MAX_SINGLETON_SHARE = 0.1
 # A cut is clean if it severs less than this share of the weight that a random one would.
@@ -123,9 +124,13 @@ def _agreement(graph: QuotientGraph, fits: Sequence[ResolutionFit]) -> Floats:
     apart = np.array(graph.context.map(lambda two: two[0].agreement_with(two[1]), pairwise(fits)))
     # At the lowest resolution everything merges. Do not count that against persistent communities
     # at the resolution before it.
-    if len(apart) > 1 and fits[-1].fit.concentration.min() > 1 - 1e-9 and apart[-2] > _PERSISTENCE:
+    if (
+        len(apart) > 1
+        and fits[-1].fit.concentration.min() > 1 - 1e-9
+        and apart[-2] > _MIN_PERSISTENCE
+    ):
         apart[-1] = apart[-2]
     # The last resolution gives the components, as does every lower one.
     nearby = (np.append(apart[0], apart) + np.append(apart, 1)) / 2
     steps = np.log(fits[0].resolution / fits[1].resolution) / np.log(STEP)
-    return alike + (nearby - alike) * _PERSISTENCE / steps
+    return alike + (nearby - alike) * _NEIGHBOUR_WEIGHT / steps

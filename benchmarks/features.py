@@ -113,12 +113,10 @@ def found(data, *arguments, **options):
     return lambda: detect(data, *arguments, **options).communities
 
 
-def through_networkx(algorithm, graph, backend="commdetect", cached=False):
-    run = partial(getattr(nx.community, f"{algorithm}_communities"), graph, seed=0, backend=backend)
-    graph.__networkx_cache__.clear()
-    if cached:
-        run()
-    return run
+def through_networkx(algorithm, graph, backend="commdetect"):
+    return partial(
+        getattr(nx.community, f"{algorithm}_communities"), graph, seed=0, backend=backend
+    )
 
 
 def drawn(draw, result):
@@ -148,7 +146,6 @@ FEATURES = {
     "`track`, two graphs": lambda x: partial(commdetect.track, [x.result.graph, x.changed]),
     "`fast-leiden`": lambda x: found(x.scipy, "fast-leiden"),
     "networkx backend, Leiden": lambda x: through_networkx("leiden", x.networkx),
-    "networkx backend, cached": lambda x: through_networkx("leiden", x.networkx, cached=True),
     "`summary`": lambda x: x.result.summary,
     "`summary`, communities of 4": lambda x: x.other.summary,
     "`community_graph`": lambda x: x.result.community_graph,

@@ -45,34 +45,6 @@ _PINNED_TO_NETWORKX = {
 }
 
 
-class Converted:
-    """What networkx caches. It may reuse a weighted graph for a call with ``weight=None``."""
-
-    @without_collection()
-    def __init__(self, graph: Any, attributes: Iterable[Hashable]) -> None:
-        self.is_directed = graph.is_directed()
-        self._nodes = list(graph)
-        self._ends, records = networkx_edges(graph, self._nodes)
-        named = attributes if any(records) else ()
-        self._values = {name: [record.get(name) for record in records] for name in named}
-        self._graphs: dict[Hashable, Graph] = {}
-
-    def weighted_by(self, weight: Hashable) -> Graph:
-        """Return the graph in which an edge without that attribute has weight 1."""
-        if weight not in self._graphs:
-            values, ends = self._values.get(weight), self._ends
-            try:
-                weights = None if values is None else as_weights(values, self._nodes, ends)
-                self._graphs[weight] = Graph.from_edges(
-                    self._nodes, ends[:, 0], ends[:, 1], weights, directed=self.is_directed
-                )
-            except GraphError as error:
-                if any(isinstance(value, str) for value in values or ()):
-                    raise  # networkx fails on text too, without naming the edge.
-                raise NotImplementedError(str(error)) from error
-        return self._graphs[weight]
-
-
 def can_run(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool | str:
     """Return True, or the reason to leave this call to networkx."""
     try:
@@ -90,10 +62,11 @@ def can_run(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool | 
     return True
 
 
-def convert_from_nx(
-    graph: Any, edge_attrs: Iterable[Hashable] | None = None, **_: Any
-) -> Converted:
-    return Converted(graph, edge_attrs or ())
+def convert_from_nx(graph: Any, **_: Any) -> Any:
+    """Leave the conversion to each call, since networkx's cache misses ``G[u][v][key] = x``."""
+    # With no entry there, networkx does not warn that a cached graph may be out of date.
+    (getattr(graph, "__networkx_cache__", None) or {}).get("backends", {}).pop("commdetect", None)
+    return graph
 
 
 def convert_to_nx(output: Any, **_: Any) -> Any:
@@ -102,7 +75,7 @@ def convert_to_nx(output: Any, **_: Any) -> Any:
 
 
 def louvain_communities(
-    G: Converted,
+    G: Any,
     weight: Hashable = "weight",
     resolution: float = 1,
     threshold: float = 1e-7,
@@ -111,11 +84,11 @@ def louvain_communities(
     *,
     n_jobs: int | None = None,
 ) -> Partition:
-    return _up_to(max_level, _louvain(G.weighted_by(weight), resolution, threshold, seed, n_jobs))
+    return _up_to(max_level, _louvain(_converted(G, weight), resolution, threshold, seed, n_jobs))
 
 
 def louvain_partitions(
-    G: Converted,
+    G: Any,
     weight: Hashable = "weight",
     resolution: float = 1,
     threshold: float = 1e-7,
@@ -123,13 +96,13 @@ def louvain_partitions(
     *,
     n_jobs: int | None = None,
 ) -> Iterator[Partition]:
-    result = _louvain(G.weighted_by(weight), resolution, threshold, seed, n_jobs)
+    result = _louvain(_converted(G, weight), resolution, threshold, seed, n_jobs)
     return map(_partition, result.levels)
 
 
 # Since 3.7 networkx always passes metric and theta. The defaults here are for earlier versions.
 def leiden_communities(
-    G: Converted,
+    G: Any,
     weight: Hashable = "weight",
     resolution: float = 1,
     max_level: int | None = None,
@@ -140,12 +113,12 @@ def leiden_communities(
     n_jobs: int | None = None,
     n_iterations: int = 2,
 ) -> Partition:
-    result = _leiden(G.weighted_by(weight), metric, resolution, theta, seed, n_jobs, n_iterations)
+    result = _leiden(_converted(G, weight), metric, resolution, theta, seed, n_jobs, n_iterations)
     return _up_to(max_level, result)
 
 
 def leiden_partitions(
-    G: Converted,
+    G: Any,
     weight: Hashable = "weight",
     resolution: float = 1,
     seed: Random | None = None,
@@ -155,7 +128,7 @@ def leiden_partitions(
     n_jobs: int | None = None,
     n_iterations: int = 2,
 ) -> Iterator[Partition]:
-    result = _leiden(G.weighted_by(weight), metric, resolution, theta, seed, n_jobs, n_iterations)
+    result = _leiden(_converted(G, weight), metric, resolution, theta, seed, n_jobs, n_iterations)
     return map(_partition, result.levels)
 
 
@@ -166,6 +139,24 @@ def on_start_tests(items: Iterable[Any]) -> None:
     for item in items:
         if item.name in _PINNED_TO_NETWORKX.get(item.path.name, ()):
             item.add_marker(pytest.mark.xfail(reason="pins the course of networkx's own search"))
+
+
+@without_collection()
+def _converted(graph: Any, weight: Hashable) -> Graph:
+    """Return the graph in which an edge without that attribute has weight 1."""
+    nodes = list(graph)
+    ends, records = networkx_edges(graph, nodes)
+    is_weighted = weight is not None and any(records)
+    values = [record.get(weight) for record in records] if is_weighted else []
+    try:
+        weights = as_weights(values, nodes, ends) if is_weighted else None
+        return Graph.from_edges(
+            nodes, ends[:, 0], ends[:, 1], weights, directed=graph.is_directed()
+        )
+    except GraphError as error:
+        if any(isinstance(value, str) for value in values):
+            raise  # networkx fails on text too, without naming the edge.
+        raise NotImplementedError(str(error)) from error
 
 
 def _louvain(

@@ -107,16 +107,18 @@ def test_only_the_named_attribute_is_a_weight(algorithm):
         assert communities(algorithm, graph, weight=weight) == [{0, 1, 2, 3}, {4, 5, 6, 7}]
 
 
-def test_the_cache_serves_weighted_and_unweighted_calls(algorithm, monkeypatch):
-    graph = nx.barbell_graph(4, 0)
-    graph.edges[3, 4]["weight"] = 100
+@pytest.mark.filterwarnings("error")
+def test_each_call_sees_the_graph_as_it_is_now(algorithm, monkeypatch):
+    monkeypatch.setattr(nx.config, "warnings_to_ignore", set())
+    graph, cliques = nx.barbell_graph(4, 0), [{0, 1, 2, 3}, {4, 5, 6, 7}]
+    assert communities(algorithm, graph) == cliques
+    graph[3][4]["weight"] = 100
     assert {3, 4} in communities(algorithm, graph)
-    with monkeypatch.context() as patch:
-        patch.delattr(networkx_backend, "convert_from_nx")
-        assert communities(algorithm, graph, weight=None) == [{0, 1, 2, 3}, {4, 5, 6, 7}]
-        assert {3, 4} in communities(algorithm, graph)
-    graph.add_node(8)
-    assert communities(algorithm, graph)[-1] == {8}
+    assert communities(algorithm, graph, weight=None) == cliques
+    view = nx.subgraph_view(graph)
+    assert {3, 4} in communities(algorithm, view)
+    graph.remove_edge(3, 4)
+    assert communities(algorithm, view) == cliques
 
 
 def test_the_loop_of_a_lone_node_counts_in_the_null_model(algorithm):

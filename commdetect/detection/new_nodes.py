@@ -18,7 +18,7 @@ from ..data.bipartite import Bipartite
 from ..data.convert import edge_attribute
 from ..data.foreign import as_pandas, is_foreign, is_foreign_frame
 from ..data.graph import Graph
-from ..data.ids import MARKS, NodeIndex, bare
+from ..data.ids import MARKS, Found, NodeIndex, bare
 from ..data.kinds import has_attributes, is_instance
 from ..data.tabular.frames import is_edge_table
 from ..data.tabular.names import DEFAULT_WEIGHT
@@ -33,7 +33,7 @@ def as_new_views(new: Any, fitted: Views, options: Mapping[str, Any]) -> Graph |
     new, weight, layer = as_pandas(new), options["weight"], options["layer"]
     if isinstance(new, Views):
         return new
-    if _is_neighbour_map(new):
+    if has_fitted_labels := _is_neighbour_map(new):
         new = _neighbour_graph(new, NodeIndex.of(fitted), weight)
     if layer is not None and has_attributes(new) and edge_attribute(new, layer):
         return split_layers(new, _usable(weight, [new]), layer)
@@ -42,7 +42,7 @@ def as_new_views(new: Any, fitted: Views, options: Mapping[str, Any]) -> Graph |
             raise GraphError("The result was fitted on tables. Wrap this in commdetect.Features.")
         ends = inherited_ends(end_options(options, fitted), new)
         graph = as_graph(new, _usable(weight, [new]), layer=None, **ends)
-        return graph if has_attributes(new) else _on_fitted_sides(graph, new, fitted)
+        return graph if has_fitted_labels else _on_fitted_sides(graph, new, fitted)
 
     sources = named_views(new)
     if not isinstance(new, Mapping):
@@ -96,7 +96,9 @@ def _on_fitted_sides(graph: Graph, source: Any, fitted: Views) -> Graph:
     Unlabelled columns are the fitted ones in order, and unlabelled rows are all new.
     """
     index, own = NodeIndex.of(fitted), NodeIndex.of(graph)
-    if graph.sides is None or index.sides is None:
+    if graph.sides is None or has_attributes(source):
+        return replace(graph, nodes=_fitted_labels(graph, index)) if index.mark else graph
+    if index.sides is None:
         return graph
     rows, columns = own.of_side(False), own.of_side(True)
     columns = list(map(bare, columns)) if own.mark else columns
@@ -117,6 +119,16 @@ def _on_fitted_sides(graph: Graph, source: Any, fitted: Views) -> Graph:
     columns = index.labels_of(columns, index.locate(columns, not is_transposed), rows)
     of_side = iter(rows), iter(columns)
     return replace(graph, nodes=[next(of_side[side]) for side in graph.sides.tolist()])
+
+
+def _fitted_labels(graph: Graph, index: NodeIndex) -> list[Hashable]:
+    """Resolve a graph's ids where the fitted sides share some. Raise if nothing tells the side."""
+    if any(bare(node, side) != node for node in graph.nodes for side in (False, True)):
+        return index.labels_of(graph.nodes, index.locate(graph.nodes, side=False))
+    if graph.sides is None:
+        return index.labels(graph.nodes)
+    first, second = (index.locate(graph.nodes, side).positions for side in (False, True))
+    return index.labels_of(graph.nodes, Found(np.where(graph.sides, second, first), graph.sides))
 
 
 def _columns(old: View, new: View) -> np.ndarray:

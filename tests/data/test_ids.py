@@ -1,5 +1,6 @@
 """Users and films that are numbered alike, wherever ids are taken."""
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -117,6 +118,19 @@ def test_new_users_and_new_films(result):
     assert result.predict(Bipartite(film)).labels == {99: comedies(result)}
     with pytest.raises(CommdetectError, match="call it 'target 100'"):
         result.predict({100: [99]})
+
+
+def test_the_ids_in_a_graph_of_new_nodes_need_a_side(result):
+    graph = nx.Graph([(100, 1), (100, 2)])
+    for new in graph, as_graph(graph):
+        with pytest.raises(CommdetectError, match="'source 1' for the first side or 'target 1'"):
+            result.predict(new)
+    for word, community in ("target", comedies(result)), ("source", result.row_labels[0]):
+        marked = nx.relabel_nodes(graph, {id: f"{word} {id}" for id in (1, 2)})
+        assert result.predict(marked).labels == {100: community}
+    nx.set_node_attributes(graph, {100: 0, 1: 1, 2: 1}, "bipartite")
+    assert result.predict(graph).labels == {100: comedies(result)}
+    assert result.predict(nx.Graph([("target 99", 7)])).labels == {"target 99": comedies(result)}
 
 
 def test_a_start_on_a_table_in_which_no_ids_meet_or_the_columns_are_swapped(result):

@@ -14,7 +14,7 @@ from ..data.convert import require_distinct
 from ..data.dtypes import plain_frame
 from ..data.foreign import as_pandas
 from ..data.tabular.labels import as_text
-from ..data.tabular.names import is_id_name
+from ..data.tabular.names import is_id_name, words
 from ..data.tabular.numbers import MISSING, are_choices, is_number
 from .codes import refuse_missing_codes
 from .polychoric import MOST_CATEGORIES
@@ -27,6 +27,9 @@ _QUALTRICS_RECORD = re.compile(
     r"|External(Data)?Reference|Q_[A-Z][a-z]\w+|DO-.+"
     r"|.+[_-](First Click|Last Click|Page Submit|Click Count|DO|DO_.+)"
 )
+_DEMOGRAPHICS = {"age", "sex", "gender", "education"}
+# Sliders seldom reach both ends, so ranges that have this share in common are one response scale.
+_SAME_RANGE = 0.8
 _HIGHEST_RATING = 100
 # The share of a column's cells that must be on the scale. Free text may match it occasionally.
 _MIN_SHARE_ON_SCALE = 0.1
@@ -65,7 +68,7 @@ def item_columns(
 ) -> tuple[pd.DataFrame, dict[Hashable, str]]:
     """Return the items as floats with NaN for no answer, and why each other column was left out.
 
-    Columns that the user has ``chosen`` are never taken for identifiers.
+    Columns that the user has ``chosen`` are never taken for identifiers or background variables.
     """
     table = _without_codes(table.reset_index(drop=True), missing_codes)
     table = table if scale is None else _ranked(table, scale)
@@ -92,6 +95,12 @@ def item_columns(
             del columns[name]
 
     items = pd.DataFrame(columns)
+    if not chosen:
+        background = _background_variables(items, among_ratings=among_ratings)
+        left_out |= dict.fromkeys(
+            background, "not on the items' scale; name it in items= to keep it"
+        )
+        items = items.drop(columns=background)
     if missing_codes is None:
         refuse_missing_codes(items.loc[:, items.nunique() > 1])
     return items, left_out
@@ -133,8 +142,28 @@ def _is_identifier(name: Hashable, column: pd.Series, *, among_ratings: bool) ->
         return False
     many = values.nunique() > MOST_CATEGORIES
     if is_id_name(name):
-        return many or values.is_unique
+        return many or values.is_unique or words(str(name))[-1:] == ["id"]
     return many and values.is_unique and (among_ratings or values.is_monotonic_increasing)
+
+
+def _background_variables(table: pd.DataFrame, *, among_ratings: bool) -> list[Hashable]:
+    """Return the columns, such as age, that share their response scale with no item."""
+    lows, highs = table.min(), table.max()
+    usual = lows.median(), highs.median()
+
+    def is_background(name: Hashable, values: pd.Series) -> bool:
+        low, high = values.min(), values.max()
+        if _DEMOGRAPHICS.intersection(words(str(name))[:1]):
+            # In a depression inventory, "sex" is an item, and has the scale of the others.
+            return (low, high) != usual
+        is_outside = ~values.between(*usual)
+        is_measure = len(values) > MOST_CATEGORIES and is_outside.mean() > 0.5
+        shared = highs.clip(upper=high) - lows.clip(lower=low)
+        n_alike = (shared >= _SAME_RANGE * (highs.clip(lower=high) - lows.clip(upper=low))).sum()
+        return among_ratings and (is_measure or is_outside.all()) and n_alike == 1
+
+    distinct = {name: column.dropna().drop_duplicates() for name, column in table.items()}
+    return [name for name, x in distinct.items() if len(x) > 1 and is_background(name, x)]
 
 
 def _is_time(name: Hashable, column: pd.Series) -> bool:

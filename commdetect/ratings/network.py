@@ -52,7 +52,8 @@ def partial_correlation_network(
     ----------
     ratings
         A DataFrame or array with people as rows and items as columns; or, with ``n``, a correlation
-        matrix. Text, identifier, constant and duplicate columns are left out.
+        matrix. Text, identifier, constant and duplicate columns are left out, and so are
+        background variables such as age, which are not on the items' response scale.
     correlation
         "pearson", "spearman" or "polychoric".
     gamma
@@ -70,7 +71,7 @@ def partial_correlation_network(
     scale
         For answers in words, those words from the lowest to the highest.
     items, exclude
-        The only columns to use, and columns to leave out.
+        The only columns to use, background variables included, and columns to leave out.
     reverse_keyed
         The reverse-keyed items, if you know them. By default they are found from the data.
 

@@ -198,10 +198,19 @@ class TestColumns:
         typed["a3"] = pd.Categorical.from_codes(ratings.a3 - 1, words, ordered=True)
         assert same(network_of(typed), network_of(ratings))
 
-    def test_a_covariate_is_pointed_out(self, ratings):
-        aged = ratings.assign(age=18 + np.arange(300) % 82)
-        assert "distinct values: age." in notes(network_of(aged))
-        assert same(network_of(aged, exclude="age"), network_of(aged, items=ratings.columns))
+    def test_background_variables_are_nodes_only_on_request(self, ratings):
+        person = np.arange(300)
+        background = {"Alter": 18 + person % 52, "born": 1980 + person % 7, "Sex": person % 2}
+        table = ratings.assign(**background, site_id=1 + person % 5)
+        assert same(network_of(table), network_of(ratings))
+        assert "items= to keep it): Alter, born, Sex." in notes(network_of(table))
+        assert list(network_of(table, items=[*ratings, "Alter"])) == [*ratings, "Alter"]
+
+    def test_items_may_have_a_second_scale_or_be_about_sex(self, ratings):
+        sliders = 18 * ratings + np.random.default_rng(0).integers(-10, 10, ratings.shape)
+        mixed = ratings.assign(a1=sliders.a1, a2=sliders.a2).rename(columns={"b1": "sex"})
+        assert list(network_of(mixed)) == list(mixed)
+        assert list(network_of(sliders.assign(age=18 + np.arange(300) % 52))) == list(ratings)
 
     @pytest.mark.parametrize("score", ["sum", "mean", "rounded mean"])
     def test_a_total_score_is_refused(self, ratings, score):
@@ -210,7 +219,7 @@ class TestColumns:
             score, parts.mean(axis=1).round(2)
         )
         with pytest.raises(GraphError, match=r"'total' follows from a1, a2, a3,"):
-            network_of(ratings.assign(total=total), "spearman")
+            network_of(ratings.assign(total=total), "spearman", items=[*ratings, "total"])
 
     @pytest.mark.parametrize(
         ("change", "message"),

@@ -104,6 +104,25 @@ def test_unnamed_numbers_in_another_order_are_asked_for(layout, tmp_path):
         assert weights(read()) == expected()
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("ends", ["uv", "vu"])
+def test_weights_between_or_before_the_ends_of_a_tree_are_asked_for(ends, seed, tmp_path):
+    rng, children = np.random.default_rng(seed), np.arange(1, 30)
+    columns = {"u": rng.integers(children), "v": children, "w": rng.integers(1, 10, 29)}
+    roles = {ends[0]: "source", ends[1]: "target", "w": "weight"}
+
+    def read(layout, **options):
+        np.savetxt(tmp_path / "t.txt", np.column_stack([columns[x] for x in layout]), "%d")
+        return weights(read_graph(tmp_path / "t.txt", **options))
+
+    tree = {frozenset([str(u), str(v)]): w for u, v, w in zip(*columns.values(), strict=True)}
+    assert read(f"{ends}w") == tree
+    for layout in "w".join(ends), f"w{ends}":
+        with pytest.raises(CommdetectError, match="give each column's role"):
+            read(layout)
+        assert read(layout, columns=[roles[x] for x in layout]) == tree
+
+
 def test_the_index_of_pandas_is_no_column_of_unnamed_numbers(tmp_path):
     pd.DataFrame(dict(enumerate(COLUMNS[name] for name in "uvw"))).to_csv(tmp_path / "t.csv")
     assert weights(read_graph(tmp_path / "t.csv")) == expected("w")

@@ -27,27 +27,25 @@ def find_ends(columns: list[Column]) -> Ends | None:
         rival = next((x for x in later if x in candidates), None)
         is_doubtful = rival is not None and _contradicts_usual_order(first, second, rival)
         return None if is_doubtful or not {first, second} <= set(candidates) else (first, second)
+    return _by_names_or_values(columns, candidates)
+
+
+def _by_names_or_values(columns: list[Column], candidates: list[Column]) -> Ends | None:
+    header = [column.name or "" for column in columns]
+    pairs = {x: (columns[x.ends[0]], columns[x.ends[1]]) for x in names.pairs(header)}
     first_two = [x for x in candidates if x.plain_name not in _SELDOM_AN_END][:2]
-    pairs = {
-        pair: (columns[pair.ends[0]], columns[pair.ends[1]])
-        for pair in names.pairs([column.name or "" for column in columns])
-    }
     named = {x.family: ends for x, ends in pairs.items() if set(ends) == set(first_two)}
     named |= {x.family: ends for x, ends in reversed(pairs.items()) if x.is_explicit}
-    if names.SOURCE_AND_TARGET in named:
-        return named[names.SOURCE_AND_TARGET]
-    if named:
-        ends, *others = named.values()
-        # With two or more other columns, "from" and "to" may be a time interval.
-        are_times = len(columns) > 3 and all(x.holds_dates or x.may_hold_times for x in ends)
-        is_explicit = any(pair.is_explicit for pair in pairs)
-        may_describe = not is_explicit and _may_be_attributes(ends, candidates)
-        return None if others or are_times or may_describe else ends
-
-    found = _by_values(candidates)
-    if found is None or any(len(set(found) & set(ends)) == 1 for ends in pairs.values()):
-        return None
-    return None if _lists_nodes(*found) or _may_be_attributes(found, candidates) else found
+    ends = next(iter(named.values())) if named else _by_values(candidates)
+    if ends is None or names.SOURCE_AND_TARGET in named:
+        return named.get(names.SOURCE_AND_TARGET)
+    is_explicit = any(pair.is_explicit for pair in pairs)
+    may_describe = not is_explicit and _may_be_attributes(ends, candidates)
+    # With two or more other columns, "from" and "to" may be a time interval.
+    are_times = len(columns) > 3 and all(x.holds_dates or x.may_hold_times for x in ends)
+    splits_a_pair = any(len(set(ends) & set(pair)) == 1 for pair in pairs.values())
+    is_doubtful = (len(named) > 1 or are_times) if named else (splits_a_pair or _lists_nodes(*ends))
+    return None if is_doubtful or may_describe else ends
 
 
 def _may_be_attributes(ends: Ends, columns: list[Column]) -> bool:
@@ -95,7 +93,9 @@ def _by_values(candidates: list[Column]) -> Ends | None:
         return first, second
     alike = [pair for pair in combinations(candidates, 2) if _share_labels(*pair)]
     if not alike:
-        return (first, second) if _are_text_then_numbers(first, second, others) else None
+        # The ends of trees and two-mode data share few labels, and are usually text before numbers.
+        are_text = not (first.is_numeric or second.is_numeric)
+        return (first, second) if are_text and all(x.is_numeric for x in others) else None
     best, *rivals = sorted(alike, key=lambda pair: -pair[0].n_shared(pair[1]))
     if any(2 * one.n_shared(other) >= best[0].n_shared(best[1]) for one, other in rivals):
         return None
@@ -116,45 +116,43 @@ def _share_labels(one: Column, other: Column) -> bool:
     """Whether two columns draw on the same labels, as the ends of edges do."""
     if not (one.is_numeric and other.is_numeric):
         return one.overlap(other) > 0
-    if len(one.cells) < MIN_EVIDENCE_ROWS:
-        return False
     # Any two columns of small numbers overlap, but source and target are seldom equal in a row.
-    return one.overlap(other) >= _MIN_OVERLAP and one.seldom_equals(other)
+    has_evidence = len(one.cells) >= MIN_EVIDENCE_ROWS
+    return has_evidence and one.overlap(other) >= _MIN_OVERLAP and one.seldom_equals(other)
 
 
 def _can_skip(column: Column, ends: Ends) -> bool:
     """Whether an earlier column can be skipped in favour of these two."""
-    if any(map(column.overlap, ends)) and ends[0].n_shared(ends[1]) < MIN_EVIDENCE_LABELS:
-        return False
-    return column.rises or len(column.labels) < _n_labels(ends)
-
-
-def _are_text_then_numbers(first: Column, second: Column, others: list[Column]) -> bool:
-    """Whether two text columns are followed only by numbers.
-
-    That is the usual layout of trees and two-mode data, whose two ends share few labels.
-    """
-    return not (first.is_numeric or second.is_numeric) and all(x.is_numeric for x in others)
+    is_rival = any(map(column.overlap, ends)) and ends[0].n_shared(ends[1]) < MIN_EVIDENCE_LABELS
+    return not is_rival and (column.rises or len(column.labels) < _n_labels(ends))
 
 
 def _contradicts_usual_order(first: Column, second: Column, third: Column) -> bool:
     """Whether the values contradict the usual order of unnamed numbers: source, target, weight."""
-    later_are_alike = _share_labels(second, third)
+    rivals, later_are_alike = [(first, third), (second, third)], _share_labels(second, third)
+    is_varied = len(third.labels) >= MIN_EVIDENCE_LABELS
+    # Weights hardly ever link the nodes of another column into exactly one tree.
+    if is_varied and any(map(_is_tree, rivals)) and not _is_tree((first, second)):
+        return True
     if first.counts_rows and len(second.labels - first.labels) <= 1:  # Children and their parents.
         return later_are_alike and second.n_shared(third) >= MIN_EVIDENCE_LABELS
-    if first.may_hold_times or (first.counts_rows and len(third.labels) >= MIN_EVIDENCE_LABELS):
-        return True
+    orders_rows = first.may_hold_times or (first.counts_rows and is_varied)
     # The first rows of a sorted file have few sources.
     ends = [second] if first.is_sorted and not later_are_alike else [first, second]
-    if max(map(third.overlap, ends)) >= max(_MIN_OVERLAP, 2 * first.overlap(second)):
-        return True
-    if _n_loops_and_repeats(first, second) >= MIN_EVIDENCE_ROWS and any(
-        _share_labels(end, third) and not _n_loops_and_repeats(end, third)
-        for end in (first, second)
-    ):
-        return True
-    fewest = min(len(end.labels) for end in ends)  # As in a column of weights or layers.
-    return fewest < min(MIN_EVIDENCE_LABELS, len(third.labels) / 2, len(third.cells) / 5)
+    shares_more = max(map(third.overlap, ends)) >= max(_MIN_OVERLAP, 2 * first.overlap(second))
+    is_simple = any(_share_labels(*x) and not _n_loops_and_repeats(*x) for x in rivals)
+    is_simpler = is_simple and _n_loops_and_repeats(first, second) >= MIN_EVIDENCE_ROWS
+    # Weights and layers have far fewer values than nodes do, and repeat each of them often.
+    few = min(MIN_EVIDENCE_LABELS, len(third.labels) / 2, len(third.cells) / MIN_EVIDENCE_ROWS)
+    return orders_rows or shares_more or is_simpler or any(len(x.labels) < few for x in ends)
+
+
+def _is_tree(ends: Ends) -> bool:
+    if _n_labels(ends) != len(ends[0].cells) + 1:
+        return False
+    import networkx
+
+    return bool(networkx.is_tree(networkx.Graph(zip(ends[0].cells, ends[1].cells, strict=True))))
 
 
 def _n_loops_and_repeats(one: Column, other: Column) -> int:

@@ -77,30 +77,26 @@ def is_header(top: Row, body: list[Row]) -> bool:
     cells = top.cells[: top.width]
     if len(cells) < 2:
         return False
-    if names.names_ends(cells):
-        return True
     body = [row for row in body if row.cells != top.cells]  # Joined files repeat their header.
-    if _lacks_corner(top, body):
+    if names.names_ends(cells) or _lacks_corner(top, body):
         return True
     if body and names.are_positions(cells):
         return not cells[0] or not _are_numbers(body, 0, 1) or _are_fractions(body, len(cells) - 1)
+    has_value = any(is_number(cell) or cell.lower() in MISSING for cell in cells if cell)
+    return bool(body) and not has_value and _is_unlike(cells, body)
+
+
+def _is_unlike(words: list[str], body: list[Row]) -> bool:
     below = {cell for row in body for cell in row.cells}
-    fresh = [cell for cell in cells if cell and cell not in below]
-    if not body or not fresh:
-        return False
-    if any(is_number(cell) or (cell and cell.lower() in MISSING) for cell in cells):
-        return False
-    over_numbers = [x for at, x in enumerate(cells) if x and _are_numbers(body, at)]
-    if any(names.plain(cell) in _ROLE_WORDS for cell in over_numbers):
-        return True
-    if any(cell in below and cell not in over_numbers for cell in cells if cell):
-        return False
-    if over_numbers or not cells[0]:
-        return True
-    # Two unseen labels may be an isolated edge. Three or more, above columns whose labels repeat,
-    # are a header.
-    n_repeating = sum(_repeats(body, at) for at in range(len(cells)))
-    return (len(cells) > 2 and n_repeating > 1 and _is_regular(body)) or _are_names(fresh, below)
+    fresh = [word for word in words if word and word not in below]
+    over_numbers = [x for at, x in enumerate(words) if x and _are_numbers(body, at)]
+    names_a_role = any(names.plain(word) in _ROLE_WORDS for word in over_numbers)
+    has_a_label = any(word in below and word not in over_numbers for word in words if word)
+    # Two unseen words may be an isolated edge, but not three above two columns that repeat labels.
+    heads_labels = len(words) > 2 and sum(_repeats(body, at) for at in range(len(words))) > 1
+    stands_out = bool(over_numbers) or not words[0] or (heads_labels and _is_regular(body))
+    are_names = not has_a_label and (stands_out or _are_names(fresh, below))
+    return bool(fresh) and (names_a_role or are_names)
 
 
 def _are_numbers(body: list[Row], *columns: int) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -28,28 +29,28 @@ def is_matrix(table: Table) -> bool:
     """Whether a table is a matrix, and not an edge list."""
     top, *body = table.head[count_titles(table) :]
     inner = [cell for row in body[:20] for cell in row.cells[1:]]
-    n_numbers = sum(is_number(cell) or cell.lower() in MISSING for cell in inner)
-    if 2 * n_numbers <= len(inner):
+    numeric_share = fmean([is_number(x) or x.lower() in MISSING for x in inner] or [0])
+    if numeric_share <= 0.5:
         return False
     cells, firsts = top.cells[: top.width], [row.cells[0] for row in body]
     has_header = _labels_columns(top, body)
     is_numbered_square = has_header and cells[0].isdecimal() and len(body[-1].cells) == len(cells)
-    are_distinct = has_header and len(set(firsts)) == len(firsts) and not is_numbered_square
-    are_repeated = set(map(_key, cells)).issuperset(map(_key, firsts))
-    if are_distinct and are_repeated and len(firsts) > 1 and any(row.width > 2 for row in body):
+    has_row_labels = has_header and len(set(firsts)) == len(firsts) and not is_numbered_square
+    labels_match = len(firsts) > 1 and set(map(_key, cells)).issuperset(map(_key, firsts))
+    if has_row_labels and labels_match and any(row.width > 2 for row in body):
         return True
     # node1 and node2 name the ends of edges, unless node3 and the rest follow.
-    are_numbered = (
-        len(cells) > 2 + (not cells[0])
-        and len({cell.rstrip("0123456789") for cell in cells[1:]}) == 1
-    )
-    if not are_numbered and any(pair.is_explicit for pair in names.pairs(cells)):
-        return False
-    is_labelled = are_distinct and (not cells[0] or not any(map(is_number, firsts)))
-    if is_labelled and n_numbers > 0.9 * len(inner) and len(cells) >= _WIDEST_EDGE_LIST:
-        return len(cells) > _WIDEST_EDGE_LIST or len(body) == len(cells) - 1
+    n_stems = len({cell.rstrip("0123456789") for cell in cells[1:]})
+    are_numbered = n_stems == 1 and len(cells) > (2 if cells[0] else 3)
+    names_ends = not are_numbered and any(pair.is_explicit for pair in names.pairs(cells))
+    is_labelled = has_row_labels and (not cells[0] or not any(map(is_number, firsts)))
+    is_wide = len(cells) > _WIDEST_EDGE_LIST or len(cells) == len(body) + 1 == _WIDEST_EDGE_LIST
+    # A column of text in a wide edge list fills over a tenth of the cells, and stray marks do not.
+    is_pivot_table = is_labelled and is_wide and numeric_share > 0.9
     grid = [row.cells[: row.width] for row in (body if has_header else [top, *body])]
-    return _is_number_square(grid, len(cells), table.is_whole)
+    return not names_ends and (
+        is_pivot_table or _is_number_square(grid, len(cells), table.is_whole)
+    )
 
 
 def _is_number_square(grid: list[list[str]], size: int, is_whole: bool) -> bool:

@@ -224,14 +224,14 @@ def _has_groups(table: Table, known: set[str]) -> bool:
     if not others and len(firsts) < len(rows):
         raise ContentError("It has one value a line. Put each node before its community.")
     mostly_pairs = 2 * sum(len(row) == 2 for row in rows) > len(rows)
-    if mostly_pairs and 3 * min(len(distinct), len(firsts)) <= 2 * len(rows):
-        return False
-    if _has_one_node_a_row(table.head, known):
-        return False
-    if len(distinct) > len(rows) or (len(distinct) == len(others) > 0 and not others[0].isdigit()):
-        return True
-    if len({len(row) for row in rows}) == 1 and len(firsts) == len(rows) > len(distinct):
-        return False
+    # With a third of its cells repeated, a column holds communities and not nodes.
+    repeats_labels = mostly_pairs and 3 * min(len(distinct), len(firsts)) <= 2 * len(rows)
+    lists_members = repeats_labels or _has_one_node_a_row(table.head, known)
+    are_unique_words = len(distinct) == len(others) > 0 and not others[0].isdigit()
+    lists_groups = len(distinct) > len(rows) or are_unique_words
+    is_table = len({len(row) for row in rows}) == 1 and len(firsts) == len(rows) > len(distinct)
+    if lists_members or lists_groups or is_table:
+        return lists_groups and not lists_members
     raise ContentError(
         "Each line may be a community, or a node and its community. Pass format='groups' "
         "(--truth-format groups) or format='members'."

@@ -13,8 +13,6 @@ import pytest
 from commdetect import GraphError
 from commdetect.integrations import networkx_backend
 
-pytestmark = pytest.mark.filterwarnings("ignore:Note. conversions to backend graphs")
-
 ALGORITHMS = [x for x in ("louvain", "leiden") if hasattr(nx.community, f"{x}_communities")]
 # Since 3.7, networkx has a Leiden of its own, whose default is CPM.
 HAS_METRIC = "leiden" in ALGORITHMS and (

@@ -110,6 +110,16 @@ def test_views_that_split_the_nodes_differently_are_crossed(nmi):
     assert nmi(detect(views, ranks=4).labels, TRUTH) > 0.95
 
 
+@pytest.mark.parametrize(
+    ("splits", "seed"), [("ab", 0), ("ab", 1), ("ab", 2), ("ac", 0), ("aabb", 0)]
+)
+def test_crossed_layers_need_no_ranks(splits, seed):
+    groups = {"a": GROUPS // 2, "b": GROUPS % 2, "c": np.arange(200) // 67}
+    views = [blocks(0.2, 0.01, groups[x], 10 * seed + at) for at, x in enumerate(splits)]
+    cells = pd.DataFrame(groups).groupby(sorted(set(splits))).groups.values()
+    assert set(map(frozenset, detect(views, seed=seed).partition)) == set(map(frozenset, cells))
+
+
 def test_a_few_heavy_edges_do_not_decide_a_layer(nmi):
     views = [blocks(0.15, 0.03, seed=seed).tolil() for seed in (0, 1)]
     for view in views:

@@ -20,12 +20,9 @@ from ..points.scale import scores_with
 from ..poisson import hierarchy
 from ..poisson.hierarchy import main_labels
 from .blockmodel import BlockModel
-from .crossing import block_gain, likeliest
+from .crossing import LEAST_KEPT, block_gain, crossed_graphs, likeliest
 from .validation import Evidence, tally
 from .weighing import NEGLIGIBLE, Weighed, weigh
-
-# Refinement is undone if it keeps less than this share of what the start explained.
-_LEAST_KEPT = 0.9
 
 
 def initialize(data: Views, context: Context, resolution: float | None) -> Factors:
@@ -59,8 +56,14 @@ def initialize(data: Views, context: Context, resolution: float | None) -> Facto
     if weighed.is_sure and (scales.verdict == "no structure" or not scales.has_evidence):
         # Held-out edges show communities that are too faint for the test, or to choose a scale by.
         start = on_graph.initialize(graph, context, 1.0, "raw")
-        return replace(start, verdict="structure", pinned=bool(context.constraints), state=weighed)
-    return replace(on_graph.from_scales(scales), state=weighed)
+        start = replace(start, verdict="structure", pinned=bool(context.constraints))
+    else:
+        start = on_graph.from_scales(scales)
+    found = main_labels(start.layers[start.best_index(None)])
+    if (crossed := crossed_graphs(found, weighed, context)) is not None:
+        # Pinned, since refinement has one outer rate for a view, which does not suit such cells.
+        start = replace(on_graph.start_from(scales.graph, crossed, "structure"), pinned=True)
+    return replace(start, state=weighed)
 
 
 def factorize(data: Views, start: Factors, context: Context, max_iter: int, tol: float) -> Factors:
@@ -98,7 +101,7 @@ def _refined(
     labels = model.refined(first, rank, context, max_iter)
     before, after = (block_gain(weighed.layers, weighed.weights, own) for own in (first, labels))
     # One outer rate does not suit views that split the nodes in different ways.
-    if after < _LEAST_KEPT * before:
+    if after < LEAST_KEPT * before:
         return first
     # A given rank is kept, even where the model would rather have fewer communities.
     while context.ranks and (lost := np.isin(first, np.setdiff1d(first, labels))).any():

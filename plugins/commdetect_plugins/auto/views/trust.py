@@ -60,12 +60,16 @@ def _together(
         evidence = Evidence.of(held_out(layers, weights, communities, context)).where(
             is_graph, evidence
         )
-    # A view with communities all its own is overruled only by views that bear one another out.
+    # Views with communities of their own are overruled only if the others agree and they do not.
     is_apart = (alone.z > SURE_Z) & (evidence.z < alone.z / 2)
     if not is_apart.any():
         return evidence
-    rest = against_the_others(layers, weights * ~is_apart, ~is_apart, context)
-    return evidence if rest.z.max() > SURE_Z else alone.where(is_apart, evidence)
+
+    def agree(group: np.ndarray) -> bool:
+        return bool(against_the_others(layers, weights * group, group, context).z.max() > SURE_Z)
+
+    has_allies = (is_apart & is_graph).sum() > 1 and agree(is_apart & is_graph)
+    return evidence if not has_allies and agree(~is_apart) else alone.where(is_apart, evidence)
 
 
 def _alone(data: Views, view: View, layer: Graph, context: Context) -> Floats:

@@ -35,6 +35,24 @@ def test_a_new_community_gets_the_next_number(graph):
     assert after.partition == [*before.partition, set(range(400, 412))]
 
 
+@pytest.mark.parametrize("method", ["dssnmf", "mulnmf", "fkm"])
+@pytest.mark.parametrize("change", ["comes", "splits", "merges", "is replaced"])
+def test_factorizers_notice_when_a_community(method, change):
+    graph = nx.ring_of_cliques(4, 12)
+    before = commdetect.detect(graph, method, ranks=4 if change == "is replaced" else None)
+    if change == "splits":
+        graph.remove_edges_from((u, v) for u in range(6) for v in range(6, 12))
+    elif change == "merges":
+        graph.add_edges_from(nx.complete_graph(24).edges)
+    else:
+        graph.add_edges_from([*nx.complete_graph(range(48, 60)).edges, (48, 30)])
+        graph.remove_nodes_from(range(12) if change == "is replaced" else ())
+    after = commdetect.detect(graph, start=before)
+    sizes = {"comes": [12] * 5, "splits": [6, 6, 12, 12, 12], "merges": [12, 12, 24]}
+    assert sorted(map(len, after.partition)) == sizes.get(change, [12] * 4)
+    assert after.best.ids[after.labels[40]] == before.best.ids[before.labels[40]]
+
+
 def test_a_community_that_falls_apart_is_split(graph):
     graph.add_edges_from(nx.complete_graph(30).edges)
     before = commdetect.detect(graph)
@@ -44,9 +62,10 @@ def test_a_community_that_falls_apart_is_split(graph):
     assert all(after.labels[node] == before.labels[node] for node in range(30, 360))
 
 
-def test_a_split_that_comes_in_many_small_steps_is_found_too():
+@pytest.mark.parametrize("method", ["auto", "dssnmf"])
+def test_a_split_that_comes_in_many_small_steps_is_found_too(method):
     graph = nx.ring_of_cliques(2, 30)
-    result = commdetect.detect(graph)
+    result = commdetect.detect(graph, method)
     for u in range(15):
         graph.remove_edges_from((u, v) for v in range(15, 30))
         result = commdetect.detect(graph, start=result)

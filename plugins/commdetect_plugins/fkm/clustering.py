@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse import csr_array
 
-from commdetect import Context, Factors, Graph, Layer, require_memory, shares
+from commdetect import Context, Factors, Graph, Layer, StaleStart, require_memory, shares
 
 from ..core.algebra import dense, inner, inverse, row_chunks, serial_blas, square, with_loops
 from ..core.arrays import Floats
@@ -31,6 +31,8 @@ _MOST_DENSE_RANK, _MOST_DENSE = 64, 1_000_000
 @serial_blas()
 def fit(options: FuzzyKMeans, graph: Graph, start: Factors, context: Context) -> Factors:
     """Cluster the rows once for each layer of the start."""
+    if context.warm and start.changed is not None and start.changed.any():
+        raise StaleStart  # Moving the centroids cannot found, split or merge a community.
     n = graph.n_nodes
     low = [rank for rank in start.ranks if rank <= _MOST_DENSE_RANK or n * rank <= _MOST_DENSE]
     if low:

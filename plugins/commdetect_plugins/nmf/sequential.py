@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ from .hierarchy import first_mixing, groupings, nested_scores, parent_shares
 from .model import Model
 from .problem import Problem
 from .solvers import SOLVERS
+from .warm import checked_drift
 
 if TYPE_CHECKING:
     from . import MulNMF
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 @serial_blas()
 def fit(options: MulNMF, graph: Graph, start: Factors, context: Context) -> Factors:
     """Factorize the graph, then each factor in turn."""
+    drift = checked_drift(graph, start, context)
     problem = Problem.of(graph, options.normalize)
     descent = Descent(options.max_iter, options.tol, context)
     traces: list[Trace] = []
@@ -50,4 +53,5 @@ def fit(options: MulNMF, graph: Graph, start: Factors, context: Context) -> Fact
         mixings.append(scaled(mixing, columns=inverse(lengths)))
         parts.append(parent_shares(mixings[-1], grouping))
     layers = problem.layers(factors, nested_scores(graph, scores, parts), mixings)
-    return finished(layers, Trace.total(traces), {}, graph, start, context)
+    found = finished(layers, Trace.total(traces), {}, graph, start, context)
+    return replace(found, state={"drift": drift})

@@ -31,6 +31,7 @@ from .hierarchy import first_mixing, groupings, nested_scores, parent_shares
 from .model import Model
 from .problem import Problem
 from .solvers import SOLVERS
+from .warm import checked_drift
 
 _PRUNE_BELOW = 0.25
 # Balancing divides by errors that can be zero, so it stays within this factor of the fixed weights.
@@ -44,6 +45,7 @@ def fit(
     options: DSNMF, beta: float, p: float, graph: Graph, start: Factors, context: Context
 ) -> Factors:
     """Fit the first layer alone, stack the others on it, and fit them all together."""
+    drift = checked_drift(graph, start, context)
     problem = Problem.of(graph, options.normalize)
     descent = Descent(options.max_iter, options.tol, context)
 
@@ -88,7 +90,7 @@ def fit(
     # Without a positive edge, factors of zero are the right fit whatever the penalty.
     notes = _about_vanished(factors, beta) if beta and graph.attraction.nnz else []
     found = finished(layers, trace, details, graph, start, context)
-    return replace(found, notes=(*found.notes, *notes))
+    return replace(found, notes=(*found.notes, *notes), state={"drift": drift})
 
 
 def _about_vanished(factors: list[Any], beta: float) -> list[str]:

@@ -14,7 +14,7 @@ from ..data.convert import require_distinct
 from ..data.dtypes import plain_frame
 from ..data.foreign import as_pandas
 from ..data.tabular.labels import as_text
-from ..data.tabular.names import is_id_name, words
+from ..data.tabular.names import is_id_name, plain, words
 from ..data.tabular.numbers import MISSING, are_choices, is_number
 from .codes import refuse_missing_codes
 from .polychoric import MOST_CATEGORIES
@@ -27,7 +27,7 @@ _QUALTRICS_RECORD = re.compile(
     r"|External(Data)?Reference|Q_[A-Z][a-z]\w+|DO-.+"
     r"|.+[_-](First Click|Last Click|Page Submit|Click Count|DO|DO_.+)"
 )
-_DEMOGRAPHICS = {"age", "sex", "gender", "education"}
+_DEMOGRAPHICS = ("age", "ageyears", "ageinyears", "gender", "education")
 # Sliders seldom reach both ends, so ranges that have this share in common are one response scale.
 _SAME_RANGE = 0.8
 _HIGHEST_RATING = 100
@@ -97,9 +97,7 @@ def item_columns(
     items = pd.DataFrame(columns)
     if not chosen:
         background = _background_variables(items, among_ratings=among_ratings)
-        left_out |= dict.fromkeys(
-            background, "not on the items' scale; name it in items= to keep it"
-        )
+        left_out |= dict.fromkeys(background, "a background variable; list it in items= to keep it")
         items = items.drop(columns=background)
     if missing_codes is None:
         refuse_missing_codes(items.loc[:, items.nunique() > 1])
@@ -147,15 +145,16 @@ def _is_identifier(name: Hashable, column: pd.Series, *, among_ratings: bool) ->
 
 
 def _background_variables(table: pd.DataFrame, *, among_ratings: bool) -> list[Hashable]:
-    """Return the columns, such as age, that share their response scale with no item."""
+    """Return the demographic columns, and those that share their response scale with no other."""
     lows, highs = table.min(), table.max()
     usual = lows.median(), highs.median()
 
     def is_background(name: Hashable, values: pd.Series) -> bool:
         low, high = values.min(), values.max()
-        if _DEMOGRAPHICS.intersection(words(str(name))[:1]):
-            # In a depression inventory, "sex" is an item, and has the scale of the others.
-            return (low, high) != usual
+        # In a depression inventory, "sex" is an item, and has the scale of the others.
+        is_sex = plain(str(name)) == "sex" and len(values) == 2 and (low, high) != usual
+        if is_sex or plain(str(name)) in _DEMOGRAPHICS:
+            return True
         is_outside = ~values.between(*usual)
         is_measure = len(values) > MOST_CATEGORIES and is_outside.mean() > 0.5
         shared = highs.clip(upper=high) - lows.clip(lower=low)

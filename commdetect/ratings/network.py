@@ -53,7 +53,7 @@ def partial_correlation_network(
     ratings
         A DataFrame or array with people as rows and items as columns; or, with ``n``, a correlation
         matrix. Text, identifier, constant and duplicate columns are left out, and so are
-        background variables such as age, which are not on the items' response scale.
+        background variables: age, sex, education, and any that is alone on a scale of its own.
     correlation
         "pearson", "spearman" or "polychoric".
     gamma

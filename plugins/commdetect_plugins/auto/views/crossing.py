@@ -96,7 +96,9 @@ def _evidence(layers: Sequence[Graph], weights: Floats, labels: Ints) -> float:
     used, count = weights > NEGLIGIBLE, labels.max() + 1
     n_rates = count * (count + 1.0) / 2
     rates = n_rates / 2 * used @ np.log1p([layer.n_edges / n_rates for layer in layers])
-    return block_gain(layers, 1.0 * used, labels) - len(labels) * _entropy(labels) - rates
+    return (
+        block_gain(layers, used.astype(np.float64), labels) - len(labels) * _entropy(labels) - rates
+    )
 
 
 def _alone(weighed: Weighed, at: int, context: Context) -> Ints:

@@ -22,9 +22,11 @@ def checked_drift(graph: Graph, start: Factors, context: Context) -> float:
         return 0.0
     layer, weights = start.layers[start.best_index(context.ranks)], abs(graph.adjacency)
     labels = strongest(shares(layer.strengths))
-    is_new = labels < 0
-    changed, volumes = (sums(labels + 1, x)[1:] for x in (start.changed, weights.sum(axis=1)))
-    drift = ratio(changed, volumes).max(initial=0) + (start.state or {}).get("drift", 0.0)
+    is_new, degrees = labels < 0, weights.sum(axis=1)
+    changed, volumes = (sums(labels + 1, x)[1:] for x in (start.changed, degrees))
+    # Less change than one node's edges reshapes no community, however small it is.
+    drift = ratio(changed, np.maximum(volumes, degrees.mean() / _MOST_DRIFT)).max(initial=0)
+    drift += (start.state or {}).get("drift", 0.0)
 
     new_nodes_cohere = (weights @ is_new > weights @ ~is_new)[is_new].any()
     lacks_a_rank = context.ranks and np.count_nonzero(volumes) < layer.rank

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from commdetect import Context, Factors, Graph, Layer, StaleStart, require_memory, shares
+from commdetect import Context, Factors, Graph, Layer, require_memory, shares
 
 from ..core.algebra import dense, inner, inverse, row_chunks, serial_blas, square, with_loops
 from ..core.arrays import Floats
 from ..core.descent import Descent, Trace
 from ..core.outcome import finished
+from ..core.warm import checked_drift
 from .memberships import reweigh
 from .sparse import SparseClusters
 
@@ -31,8 +33,7 @@ _MOST_DENSE_RANK, _MOST_DENSE = 64, 1_000_000
 @serial_blas()
 def fit(options: FuzzyKMeans, graph: Graph, start: Factors, context: Context) -> Factors:
     """Cluster the rows once for each layer of the start."""
-    if context.warm and start.changed is not None and start.changed.any():
-        raise StaleStart  # Moving the centroids cannot found, split or merge a community.
+    drift = checked_drift(graph, start, context)
     n = graph.n_nodes
     low = [rank for rank in start.ranks if rank <= _MOST_DENSE_RANK or n * rank <= _MOST_DENSE]
     if low:
@@ -55,7 +56,8 @@ def fit(options: FuzzyKMeans, graph: Graph, start: Factors, context: Context) ->
         layers.append(clusters.layer())
         traces.append(trace)
         fuzzifiers.append(float(fuzzifier))
-    return finished(layers, Trace.total(traces), {"fuzzifiers": fuzzifiers}, graph, start, context)
+    found = finished(layers, Trace.total(traces), {"fuzzifiers": fuzzifiers}, graph, start, context)
+    return replace(found, state={"drift": drift})
 
 
 class Clusters:

@@ -14,11 +14,11 @@ from commdetect import Context, Factors, Graph
 from ..core.algebra import column_norms, inverse, scaled, serial_blas, square
 from ..core.descent import Descent, Trace
 from ..core.outcome import finished
+from ..core.warm import checked_drift
 from .hierarchy import first_mixing, groupings, nested_scores, parent_shares
 from .model import Model
 from .problem import Problem
 from .solvers import SOLVERS
-from .warm import checked_drift
 
 if TYPE_CHECKING:
     from . import MulNMF

@@ -26,12 +26,12 @@ from ..core.algebra import (
 )
 from ..core.descent import Descent, Trace
 from ..core.outcome import finished
+from ..core.warm import checked_drift
 from . import DSNMF, DSSNMF
 from .hierarchy import first_mixing, groupings, nested_scores, parent_shares
 from .model import Model
 from .problem import Problem
 from .solvers import SOLVERS
-from .warm import checked_drift
 
 _PRUNE_BELOW = 0.25
 # Balancing divides by errors that can be zero, so it stays within this factor of the fixed weights.

@@ -6,7 +6,7 @@ import numpy as np
 
 from commdetect import Context, Factors, Graph, StaleStart, ratio, shares, strongest
 
-from ..core.arrays import sums
+from .arrays import sums
 
 # A community whose edges have changed by more than this share may have split or merged.
 _MOST_DRIFT = 0.1

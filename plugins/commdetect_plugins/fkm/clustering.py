@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from ..core.algebra import dense, inner, inverse, row_chunks, serial_blas, squar
 from ..core.arrays import Floats
 from ..core.descent import Descent, Trace
 from ..core.outcome import finished
+from ..core.warm import checked_drift
 from .memberships import reweigh
 from .sparse import SparseClusters
 
@@ -31,6 +33,7 @@ _MOST_DENSE_RANK, _MOST_DENSE = 64, 1_000_000
 @serial_blas()
 def fit(options: FuzzyKMeans, graph: Graph, start: Factors, context: Context) -> Factors:
     """Cluster the rows once for each layer of the start."""
+    drift = checked_drift(graph, start, context)
     n = graph.n_nodes
     low = [rank for rank in start.ranks if rank <= _MOST_DENSE_RANK or n * rank <= _MOST_DENSE]
     if low:
@@ -53,7 +56,8 @@ def fit(options: FuzzyKMeans, graph: Graph, start: Factors, context: Context) ->
         layers.append(clusters.layer())
         traces.append(trace)
         fuzzifiers.append(float(fuzzifier))
-    return finished(layers, Trace.total(traces), {"fuzzifiers": fuzzifiers}, graph, start, context)
+    found = finished(layers, Trace.total(traces), {"fuzzifiers": fuzzifiers}, graph, start, context)
+    return replace(found, state={"drift": drift})
 
 
 class Clusters:

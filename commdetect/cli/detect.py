@@ -140,7 +140,7 @@ def _refuse_on_cluster(others: dict[str, Any], reading: GraphFile, outputs: Outp
     """Refuse the options that need the edges on this machine, or that are for text files."""
     from ..results.result import INPUT_OPTIONS
 
-    refused = [name for name, value in others.items() if value]
+    refused = [name.replace("_", "-") for name, value in others.items() if value]
     refused += [
         name
         for name, value in reading.given().items()

@@ -21,10 +21,12 @@ from ..base.factors import Verdict
 
 Output = TypeVar("Output")
 
-# Below this, a few workers would stand idle. Above, a shuffle's tasks would swamp the scheduler.
-_FEWEST_SHARDS, _MOST_SHARDS = 4, 512
-# A task costs milliseconds, but all of its shards must be in memory at once.
-_SHARDS_A_TASK = 4
+# With fewer shards, even a small cluster would have idle workers.
+_MIN_SHARDS = 4
+# A shuffle has a task for each pair of shards, and more would swamp the scheduler.
+_MAX_SHARDS = 512
+# Each task costs the scheduler milliseconds, but all of a task's shards must be in memory at once.
+_SHARDS_PER_TASK = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,7 @@ class Session:
         self._futures: WeakSet[Any] = WeakSet()
 
     def own(self, futures: list[Any]) -> list[Any]:
+        """Have the futures released at the end of the run, and return them."""
         self._futures.update(futures)
         return futures
 
@@ -93,13 +96,21 @@ class Session:
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.submit(_Constant(value))
 
+    def gather(self, futures: list[Any]) -> list[Any]:
+        # Wait first: a Ctrl-C while Dask's gather waits makes it print a traceback later.
+        for future in self.own(futures):
+            if future.status != "finished" and future.exception() is not None:
+                future.result()
+        return list(self.client.gather(futures))
+
     def in_turn(self, count: int) -> list[str | None]:
-        """Deal out so many tasks among the workers."""
+        """Return a worker for each of ``count`` tasks, going round them all."""
         workers = sorted(self.client.nthreads()) or [None]
         return [workers[turn % len(workers)] for turn in range(count)]
 
     def close(self) -> None:
-        # Not client.cancel, which fails on the scheduler if a task between two others is released.
+        # client.cancel would also visit each task's dependents, and the scheduler drops the
+        # connection if one of those has been released.
         for future in list(self._futures):
             future.release()
 
@@ -129,6 +140,7 @@ class Replica:
         self._steps.append((function, *sent))
 
     def on(self, worker: str | None) -> Any:
+        """Return the future of a worker's copy, with all updates so far."""
         # Each copy is a task of its own, since Dask drops spare copies of one task's result.
         done, copy = self._copies.get(worker, (0, self._origin))
         for function, *args in self._steps[done:]:
@@ -176,11 +188,11 @@ class ShardedGraph:
         for worker in set(homes):
             held = [index for index, home in enumerate(homes) if home == worker]
             order += held
-            for at in range(0, len(held), _SHARDS_A_TASK):
-                chosen = held[at : at + _SHARDS_A_TASK]
+            for at in range(0, len(held), _SHARDS_PER_TASK):
+                chosen = held[at : at + _SHARDS_PER_TASK]
                 inputs = [self._shards[x] for x in chosen], function, [own[x] for x in chosen]
                 tasks.append(self._session.submit(_for_each, *inputs, *args, worker=worker))
-        outputs = list(chain.from_iterable(self._session.client.gather(tasks)))
+        outputs = list(chain.from_iterable(self._session.gather(tasks)))
         return [outputs[at] for at in np.argsort(order)]
 
     def per_node(self, function: Callable[..., NDArray[Any]], *args: Any) -> NDArray[Any]:
@@ -213,7 +225,7 @@ class ShardedGraph:
             Further arguments of ``split``.
         """
         ends = np.cumsum(entries, dtype=np.float64)
-        count = np.clip(np.ceil(ends[-1] / (4 * self.local_edges)), _FEWEST_SHARDS, _MOST_SHARDS)
+        count = np.clip(np.ceil(ends[-1] / (4 * self.local_edges)), _MIN_SHARDS, _MAX_SHARDS)
         cuts = np.searchsorted(ends, ends[-1] * np.arange(1, count) / count)
         bounds = np.unique([0, *cuts, len(entries)])
         session, count = self._session, len(bounds) - 1
@@ -234,6 +246,8 @@ class ShardedGraph:
     def _homes(self) -> list[str | None]:
         """Return the worker that has each shard, or that is making it."""
         holders = self._session.client.who_has(self._shards)
+        if all(holders.values()):  # As in most rounds, which saves asking for the workers.
+            return [min(holders[shard.key]) for shard in self._shards]
         dealt = zip(self._shards, self._session.in_turn(len(self._shards)), strict=True)
         return [min(holders[shard.key] or [worker]) for shard, worker in dealt]
 

@@ -33,8 +33,10 @@ from .moving import (
 )
 from .sharded import ShardedQuotient
 
-# Nodes do not see the moves of their own round. The fewer move, the fewer rounds that takes.
-_MOST_ROUNDS, _FEWEST_ROUNDS = 8, 2
+# Nodes do not see the moves of their own round, so a sweep in which many move has this many rounds.
+_MAX_ROUNDS = 8
+# A sweep in which few move has this many.
+_MIN_ROUNDS = 2
 
 
 class ShardedSweeps:
@@ -85,7 +87,7 @@ class ShardedSweeps:
     def _rounds(self, shards: ShardedGraph, task: str) -> Iterator[Moves]:
         """Yield the moves that the workers choose in each round of one sweep."""
         graph = self.graph
-        count = max(int(np.ceil(_MOST_ROUNDS * np.sqrt(self.moving_share))), _FEWEST_ROUNDS)
+        count = max(int(np.ceil(_MAX_ROUNDS * np.sqrt(self.moving_share))), _MIN_ROUNDS)
         turns = self.rng.integers(count, size=graph.size // self.width + 1, dtype=np.int8)
         turns = turns.repeat(self.width)[: graph.size]
         for turn in range(count):
@@ -98,6 +100,7 @@ class ShardedSweeps:
             yield nodes, targets, advantages
 
     def _announced(self, moved: Ints) -> Ints:
+        """Send the new labels of the ``moved`` nodes to the workers, and return those nodes."""
         if len(moved):
             self.copies.update(_after, self.graph.shared_masses, (moved, self.labels[moved]))
         return moved
@@ -130,7 +133,7 @@ def _join_parts(
 
 
 class _Scratch(threading.local):
-    """Zeros for each thread's sweeps. A copy starts afresh, as a sweep may be under way."""
+    """Each thread's own arrays for sweeps. They are never pickled, as a sweep may be using them."""
 
     def __init__(self, size: int) -> None:
         self.size, self.arrays = size, new_scratch(size)

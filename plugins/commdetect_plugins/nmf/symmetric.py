@@ -26,6 +26,7 @@ from ..core.algebra import (
 )
 from ..core.descent import Descent, Trace
 from ..core.outcome import finished
+from ..core.warm import checked_drift
 from . import DSNMF, DSSNMF
 from .hierarchy import first_mixing, groupings, nested_scores, parent_shares
 from .model import Model
@@ -44,6 +45,7 @@ def fit(
     options: DSNMF, beta: float, p: float, graph: Graph, start: Factors, context: Context
 ) -> Factors:
     """Fit the first layer alone, stack the others on it, and fit them all together."""
+    drift = checked_drift(graph, start, context)
     problem = Problem.of(graph, options.normalize)
     descent = Descent(options.max_iter, options.tol, context)
 
@@ -88,7 +90,7 @@ def fit(
     # Without a positive edge, factors of zero are the right fit whatever the penalty.
     notes = _about_vanished(factors, beta) if beta and graph.attraction.nnz else []
     found = finished(layers, trace, details, graph, start, context)
-    return replace(found, notes=(*found.notes, *notes))
+    return replace(found, notes=(*found.notes, *notes), state={"drift": drift})
 
 
 def _about_vanished(factors: list[Any], beta: float) -> list[str]:

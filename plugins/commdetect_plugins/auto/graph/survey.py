@@ -126,7 +126,7 @@ def survey(
     own = context if in_turn else replace(context, n_jobs=-(-context.n_jobs // len(batches)))
 
     def descend(task: tuple[QuotientGraph, Generator]) -> list[tuple[Ints, Fit]]:
-        return list(_descent(replace(task[0], context=own), n_nodes, ladder, task[1]))
+        return list(descent(replace(task[0], context=own), n_nodes, ladder, task[1]))
 
     tasks = zip(batches, rng.spawn(len(batches)), strict=True)
     descents, found = list((map if in_turn else context.map)(descend, tasks)), []
@@ -140,7 +140,7 @@ def survey(
     return found
 
 
-def _descent(
+def descent(
     batch: QuotientGraph, n_nodes: int, ladder: Sequence[float], rng: Generator
 ) -> Iterator[tuple[Ints, Fit]]:
     """At each resolution, merge whole communities and then move their members."""

@@ -59,7 +59,7 @@ ConfidenceOption = Annotated[
         "Writing",
         "",
         "Add confidence and stability. Each level costs as much as one or two detections. "
-        "By default only in the report of a small graph.",
+        "By default only where that is quick.",
     ),
 ]
 SavedArgument = Annotated[str, typer.Argument(help="A file from --save or result.save.")]
@@ -255,6 +255,7 @@ class Outputs:
     ) -> None:
         """Write the files, then print the communities, or the data that ``--out`` streams."""
         from ..files.writing import WRITERS
+        from ..results.level import includes_confidence
 
         if level is not None:
             result = result.at_level(level)
@@ -262,7 +263,7 @@ class Outputs:
             result.save(self.save)
             say(f"Wrote {self.save}")
         if self.out is not None and not self.streamed:
-            result.export(self.out, confidence=bool(self.confidence))
+            result.export(self.out, confidence=self.confidence)
             say(f"Wrote {self.out}")
         if self.report is not None:
             from ..reporting import write_report
@@ -278,7 +279,8 @@ class Outputs:
             )
             say(f"Wrote {self.report}")
         if self.streamed:
-            WRITERS[self.streamed](result, sys.stdout.buffer, bool(self.confidence))
+            confidence = includes_confidence(result.levels, self.confidence)
+            WRITERS[self.streamed](result, sys.stdout.buffer, confidence)
         else:
             print_result(result)
 

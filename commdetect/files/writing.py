@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from scipy.sparse import csr_array
 
-    from ..results.level import Level
+    from ..results.level import Level, includes_confidence
     from ..results.result import Result
 
 Writer = Callable[["Result", BinaryIO, bool], None]
@@ -49,11 +49,11 @@ _XML_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
 _XML_SPECIAL = re.compile(r'[&<>"\t\n\r]')
 
 
-def export(result: Result, path: FilePath, confidence: bool) -> None:
+def export(result: Result, path: FilePath, confidence: bool | None) -> None:
     """Write a .csv, .json, .parquet, .graphml or .gexf file, whole or not at all."""
     write = WRITERS[format_of(path)]
     with replacing(path) as draft, draft.open("wb") as stream:
-        write(result, stream, confidence)
+        write(result, stream, includes_confidence(result.levels, confidence))
 
 
 def format_of(path: FilePath) -> str:
@@ -101,7 +101,7 @@ def label_texts(nodes: list[Hashable], spell: Callable[[Any], str] = str) -> lis
 def _trust(result: Result, depth: int, wanted: bool) -> tuple[Columns, Columns]:
     """Return a level's figures of trust: those for each node, and those for each community."""
     level = result.levels[depth]
-    if not (wanted and level.can_be_assessed):
+    if not wanted:
         return {}, {}
     nodes, assessment = node_figures(result.data, level), level.assessment()
     of_nodes = {name: nodes[name].tolist() for name in ("confidence", "role")}

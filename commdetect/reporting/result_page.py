@@ -15,6 +15,7 @@ from ..data.graph import Graph
 from ..plot.order import require_result
 from ..plot.scene import about_views, is_large
 from ..resampling import Stability
+from ..results.level import includes_confidence
 from ..results.result import GIVEN, Result
 from .document import picture, write_page
 from .payload import about_omissions, contents, packed
@@ -31,8 +32,6 @@ _SCRIPTS = [
 ]
 _MAX_PICTURED_LEVELS = 6
 _MAX_NODES_FOR_SVG = 300
-# Summed over the levels. Assessing this many takes about as long as drawing the page.
-_MAX_ASSESSED_EDGES = 100_000
 
 
 def write_report(
@@ -61,7 +60,7 @@ def write_report(
         The command line that gave the result, to be shown among the settings.
     confidence
         Whether to show how far to trust the levels, communities and nodes. By default only where
-        that is quick: if the edges times the levels are at most 100,000.
+        that is quick: if the edges times the levels are at most 300,000.
     """
     require_result(result)
     if stability is None:
@@ -69,8 +68,7 @@ def write_report(
     else:
         _require_same_fit(result, stability)
     require_writable(path)
-    if confidence is None:
-        confidence = result.graph.n_edges * len(result.levels) <= _MAX_ASSESSED_EDGES
+    confidence = includes_confidence(result.levels, confidence)
     depths = range(len(result.levels))
     pictured = sorted(depths, key=lambda depth: abs(depth - result.best_index))
     pictured = pictured[: 1 if is_large(result) else _MAX_PICTURED_LEVELS] if result.nodes else []

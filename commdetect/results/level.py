@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -19,6 +19,7 @@ from ..base.factors import Matrix, indicator
 from ..base.memory import without_collection
 from ..base.wording import counted
 from ..data.outline import Outline
+from ..data.views import graph_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -28,6 +29,9 @@ if TYPE_CHECKING:
     from ..detection.assessment import Assessment
 
 DEFAULT_ASSESSOR = "posterior"
+
+# Summed over the levels. Assessing this many edges takes a few seconds.
+_MAX_ASSESSED_EDGES = 300_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -164,7 +168,7 @@ class Level(Deferring):
     def _assessment(self) -> Assessment:
         return self.assessment(DEFAULT_ASSESSOR)
 
-    def to_frame(self, *, confidence: bool = False) -> DataFrame:
+    def to_frame(self, *, confidence: bool | None = None) -> DataFrame:
         """Return a row for each non-zero membership.
 
         The columns are node, community, membership, member (is it in ``communities``?), primary
@@ -173,7 +177,8 @@ class Level(Deferring):
         Parameters
         ----------
         confidence
-            Add each node's confidence in its main community, which takes one or two detections.
+            Whether to add each node's confidence in its main community, which takes as long as one
+            or two detections. By default it is added for graphs of up to 300,000 edges.
         """
         import pandas as pd
 
@@ -191,7 +196,7 @@ class Level(Deferring):
                 "id": np.array(self.ids, dtype=np.int64)[communities],
             }
         )
-        if not (confidence and self.can_be_assessed):
+        if not includes_confidence([self], confidence):
             return frame
         return frame.assign(confidence=self.confidence[rows])
 
@@ -219,3 +224,15 @@ class Level(Deferring):
 def _objects(nodes: list[Hashable]) -> NDArray[np.object_]:
     # fromiter keeps a tuple label whole, where np.array would unpack it.
     return np.fromiter(nodes, dtype=object, count=len(nodes))
+
+
+def includes_confidence(levels: Sequence[Level], requested: bool | None) -> bool:
+    """Say whether to write the figures of trust: as requested, or else wherever that is quick."""
+    first = levels[0]
+    if first.data is None or not first.can_be_assessed:
+        return False
+    if requested is not None:
+        return requested
+    most = _MAX_ASSESSED_EDGES / len(levels)
+    # The nodes are counted first, because a large table's graph of neighbours is slow to build.
+    return len(first.nodes) <= most and graph_of(first.data).n_edges <= most

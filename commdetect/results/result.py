@@ -26,7 +26,7 @@ from ..data.outline import Outline
 from ..data.views import Views, graph_of
 from . import interop
 from .changes import Flows, event_table, rows_before
-from .level import Level, counted
+from .level import Level, counted, includes_confidence
 from .scales import Survey, effective_counts
 from .summary import Profiles
 
@@ -492,16 +492,18 @@ class Result(Deferring):
 
         return predict(self.as_found(), new, self.level(level))
 
-    def to_frame(self, *, confidence: bool = False) -> DataFrame:
+    def to_frame(self, *, confidence: bool | None = None) -> DataFrame:
         """Return the rows of :meth:`Level.to_frame` for all levels, with ``level`` and ``best``.
 
         Parameters
         ----------
         confidence
-            Add each node's confidence, which takes the time of one or two detections a level.
+            Whether to add each node's confidence. By default only where that
+            is quick: if the edges times the levels are at most 300,000.
         """
         import pandas as pd
 
+        confidence = includes_confidence(self.levels, confidence)
         frames = [level.to_frame(confidence=confidence) for level in self.levels]
         for depth, frame in enumerate(frames):
             frame.insert(frame.columns.get_loc("id"), "level", depth)
@@ -582,7 +584,7 @@ class Result(Deferring):
 
         save(self, path)
 
-    def export(self, path: str | PathLike[str], *, confidence: bool = False) -> None:
+    def export(self, path: str | PathLike[str], *, confidence: bool | None = None) -> None:
         """Write all levels and memberships as .csv, .json, .parquet, .graphml or .gexf.
 
         Parameters
@@ -590,8 +592,8 @@ class Result(Deferring):
         path
             The file to write. Its suffix chooses the format.
         confidence
-            Add confidence, roles, outlier scores, stability and p-values, which takes the time of
-            one or two detections a level.
+            Whether to add confidence, roles, outlier scores, stability and p-values. By default
+            only where that is quick: if the edges times the levels are at most 300,000.
         """
         from ..files.writing import export
 
@@ -617,7 +619,7 @@ class Result(Deferring):
             The heading.
         confidence
             Whether to show how far to trust the levels, communities and nodes. By default only
-            where that is quick: if the edges times the levels are at most 100,000.
+            where that is quick: if the edges times the levels are at most 300,000.
         """
         from ..reporting import write_report
 

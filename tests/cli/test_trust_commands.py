@@ -85,19 +85,24 @@ def test_nothing_is_drawn_unless_it_is_wanted(run, result, monkeypatch):
     monkeypatch.setattr(Assessment, "_tally", property(lambda _: pytest.fail("It drew.")))
     run("detect karate --save new")
     for suffix in "csv", "json", "graphml", "gexf":
-        run(f"export saved --out a.{suffix}")
+        run(f"export saved --no-confidence --out a.{suffix}")
         assert "confidence" not in Path(f"a.{suffix}").read_text("utf-8")
     loaded = commdetect.load("new")
-    assert "confidence" not in loaded.to_frame()
+    assert "confidence" not in loaded.to_frame(confidence=False)
     assert "confidence" not in commdetect.track([loaded.graph] * 2).to_frame()
     assert "community_confidence" not in loaded.annotate().nodes[0]
     assert "confidence" not in loaded._repr_html_()
-    monkeypatch.setattr("commdetect.reporting.result_page._MAX_ASSESSED_EDGES", 50)
+    monkeypatch.setattr("commdetect.results.level._MAX_ASSESSED_EDGES", 50)
     run("report new")
     assert "<code>--confidence</code>" in Path("new.html").read_text("utf-8")
 
 
-def test_an_export_has_confidence_on_request(run, result):
-    run("export saved --confidence --out a.csv")
+@pytest.mark.parametrize(("limit", "flag"), [(1000, ""), (50, "--confidence")])
+def test_an_export_has_confidence_if_that_is_quick_or_asked_for(
+    run, result, limit, flag, monkeypatch
+):
+    monkeypatch.setattr("commdetect.results.level._MAX_ASSESSED_EDGES", limit)
+    assert ("confidence" in result.to_frame()) == (not flag)
+    run(f"export saved {flag} --out a.csv")
     written = pd.read_csv("a.csv").query("best and primary")
     assert written["confidence"].tolist() == pytest.approx(result.best.confidence)

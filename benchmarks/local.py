@@ -20,7 +20,7 @@ from printing import table
 from trust import blocks
 
 # A peer that takes longer than this for its queries is left out.
-MOST_SECONDS = 5
+MAX_SECONDS = 5
 BLOCKS = (100, 20, 10, 0.3), (20, 100, 16, 0.4), (8, 500, 20, 0.2), (4, 32, 16, 0.4)
 
 
@@ -59,7 +59,7 @@ def scored(expand, queries):
         found = set(expand(seed))
         times.append(1000 * (time.process_time() - began))
         scores.append(2 * len(found & true) / (len(found) + len(true)))
-        if sum(times) > 1000 * MOST_SECONDS:
+        if sum(times) > 1000 * MAX_SECONDS:
             return np.nan, times
     return np.mean(scores), times
 

@@ -11,8 +11,8 @@ from ..base.wording import counted
 
 LONGEST_LINE = 2**24
 MAX_CELLS_PER_ROW = 2**21
-MOST_SHEET_CELLS = 2**25
-_MOST_UNLISTED_NODES = 2_000_000
+MAX_SHEET_CELLS = 2**25
+_MAX_UNLISTED_NODES = 2_000_000
 # A file that decompresses to more than this many bytes must not exceed this compression ratio.
 _UNCHECKED_BYTES = 2**24
 _MAX_COMPRESSION_RATIO = 200
@@ -32,7 +32,7 @@ def require_room(n_nodes: int, n_edges: int) -> None:
         f"A file with {size}",
         f"Check that count. If it is right, take a part of the graph, or {remedy} {ON_A_CLUSTER}",
     )
-    if n_nodes > 2 * n_edges + _MOST_UNLISTED_NODES:
+    if n_nodes > 2 * n_edges + _MAX_UNLISTED_NODES:
         raise ContentError(f"It declares {size}. Check that count. If it is right, {remedy}")
 
 

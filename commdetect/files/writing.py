@@ -22,13 +22,14 @@ from ..base.factors import indicator
 from ..base.memory import without_collection
 from ..data.attributes import Columns, exported
 from ..data.graph import Graph
+from ..results.level import includes_confidence
 from ..results.nodes import node_figures
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
     from scipy.sparse import csr_array
 
-    from ..results.level import Level, includes_confidence
+    from ..results.level import Level
     from ..results.result import Result
 
 Writer = Callable[["Result", BinaryIO, bool], None]

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..base.errors import GraphError
-from .polychoric import MOST_CATEGORIES
+from .polychoric import MAX_CATEGORIES
 
 # What survey software and codebooks write for "no answer".
 _USUAL_CODES = (-9999, -999, -99, -98, -88, -77, -9, -8, -7, -1, 9, 77, 88, 97, 98, 99, 999, 9999)
@@ -30,7 +30,7 @@ _MAX_TAIL_JUMP = 1.75
 def refuse_missing_codes(items: pd.DataFrame) -> None:
     in_tail = items.apply(_in_tail)
     _refuse_far_values(items, in_tail)
-    ratings = items.mask(in_tail)[[x for x in items if items[x].nunique() <= MOST_CATEGORIES]]
+    ratings = items.mask(in_tail)[[x for x in items if items[x].nunique() <= MAX_CATEGORIES]]
     cells = ratings.to_numpy(np.float64)
     values, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
     if len(values) < 3 or (values % 1).any():
@@ -107,10 +107,10 @@ def _refuse_far_values(items: pd.DataFrame, in_tail: pd.DataFrame) -> None:
     span = below_top.max() - below_top.min()
     # A typing slip, or a row of totals, is as harmful as a code.
     is_stray = (items > below_top.max() + _STRAY_SPANS * span) & (span > 0)
-    is_code = items.isin(_USUAL_CODES) | (is_stray & (below_top.nunique() <= MOST_CATEGORIES))
+    is_code = items.isin(_USUAL_CODES) | (is_stray & (below_top.nunique() <= MAX_CATEGORIES))
     is_code &= ~in_tail
     plain = items.mask(is_code)
-    is_short = plain.nunique() <= MOST_CATEGORIES
+    is_short = plain.nunique() <= MAX_CATEGORIES
     for name in items.columns[is_code.any()]:
         # A rare symptom need not use its whole scale, so short scales are judged together.
         scale = plain.loc[:, is_short] if is_short[name] else plain[[name]]

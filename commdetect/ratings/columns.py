@@ -17,7 +17,7 @@ from ..data.tabular.labels import as_text
 from ..data.tabular.names import is_id_name, plain, words
 from ..data.tabular.numbers import MISSING, are_choices, is_number
 from .codes import refuse_missing_codes
-from .polychoric import MOST_CATEGORIES
+from .polychoric import MAX_CATEGORIES
 
 _TIME_WORDS = {"date", "time", "timestamp", "datetime", "duration"}
 # Excel's days from 2000 to 2040, dates as 20240131, and Unix times.
@@ -81,7 +81,7 @@ def item_columns(
             left_out[name] = "no answers"
         else:
             columns[name] = answers
-    is_short = [column.nunique() <= MOST_CATEGORIES for column in columns.values()]
+    is_short = [column.nunique() <= MAX_CATEGORIES for column in columns.values()]
     among_ratings = 2 * sum(is_short) > len(is_short)
     is_qualtrics = "ResponseId" in table or "ResponseID" in table
     to_screen = [] if chosen else list(columns)
@@ -138,7 +138,7 @@ def _is_identifier(name: Hashable, column: pd.Series, *, among_ratings: bool) ->
     values = column.dropna()
     if (values % 1).any():
         return False
-    many = values.nunique() > MOST_CATEGORIES
+    many = values.nunique() > MAX_CATEGORIES
     if is_id_name(name):
         return many or values.is_unique or words(str(name))[-1:] == ["id"]
     return many and values.is_unique and (among_ratings or values.is_monotonic_increasing)
@@ -156,7 +156,7 @@ def _background_variables(table: pd.DataFrame, *, among_ratings: bool) -> list[H
         if is_sex or plain(str(name)) in _DEMOGRAPHICS:
             return True
         is_outside = ~values.between(*usual)
-        is_measure = len(values) > MOST_CATEGORIES and is_outside.mean() > 0.5
+        is_measure = len(values) > MAX_CATEGORIES and is_outside.mean() > 0.5
         shared = highs.clip(upper=high) - lows.clip(lower=low)
         n_alike = (shared >= _SAME_RANGE * (highs.clip(lower=high) - lows.clip(upper=low))).sum()
         return among_ratings and (is_measure or is_outside.all()) and n_alike == 1

@@ -11,7 +11,7 @@ from scipy.special import ndtr, ndtri, owens_t
 
 Array: TypeAlias = NDArray[np.float64]
 
-MOST_CATEGORIES = 11
+MAX_CATEGORIES = 11
 """An item with more distinct answers than a scale from 0 to 10 has is taken as continuous."""
 
 _LIMIT = 0.999

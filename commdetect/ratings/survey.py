@@ -14,7 +14,7 @@ from ..base.errors import GraphError
 from ..base.wording import counted
 from .columns import item_columns, listed
 from .lasso import Square
-from .polychoric import MOST_CATEGORIES, polychoric
+from .polychoric import MAX_CATEGORIES, polychoric
 
 _EXACT = 1e-10
 # The share of a mean score's variance that may come from its rounding in the file.
@@ -75,7 +75,7 @@ def read_survey(
     kept = _without_redundant(kept, left_out)
     _refuse_sum_scores(kept.dropna())
 
-    items, ordinal = kept.columns.tolist(), (kept.nunique() <= MOST_CATEGORIES).to_numpy()
+    items, ordinal = kept.columns.tolist(), (kept.nunique() <= MAX_CATEGORIES).to_numpy()
     survey = Survey(items, kept.to_numpy(), correlation, ordinal)
     shared = survey.shared()
     for first, second in np.argwhere(np.isnan(kept.corr(min_periods=_MIN_SHARED).to_numpy())):
@@ -102,7 +102,7 @@ def read_survey(
         notes.append(f"Left out ({reason}): {names}.")
     if not ordinal.all() and (correlation == "polychoric" or ordinal.mean() > 0.5):
         notes.append(
-            f"Taken as continuous items, having over {MOST_CATEGORIES} distinct values: "
+            f"Taken as continuous items, having over {MAX_CATEGORIES} distinct values: "
             f"{listed(kept.columns[~ordinal])}. Exclude any that are not items."
         )
     return replace(survey, facts=facts, notes=tuple(notes))

@@ -20,8 +20,8 @@ from ..results.result import GIVEN, Result
 from .document import picture, write_page
 from .payload import about_omissions, contents, packed
 from .summary import describe_input, describe_level
-from .tables import MOST_BRIDGES, at_level
-from .trust import LEAST_CONFIDENCE, LEAST_STABILITY, describe_doubts
+from .tables import MAX_BRIDGES, at_level
+from .trust import MIN_CONFIDENCE, MIN_STABILITY, describe_doubts
 
 _SCRIPTS = [
     f"{name}.js"
@@ -101,11 +101,11 @@ def write_report(
         levels=levels,
         keyed=result.graph.reverse_keyed is not None and result.graph.reverse_keyed.any(),
         omissions=about_omissions(result),
-        most_bridges=MOST_BRIDGES,
+        most_bridges=MAX_BRIDGES,
         figures=_shared_figures(result),
         confidence=confidence and bool(result.nodes),
-        least_stability=LEAST_STABILITY,
-        least_confidence=LEAST_CONFIDENCE,
+        least_stability=MIN_STABILITY,
+        least_confidence=MIN_CONFIDENCE,
         scores=picture(partial(plot.levels, result), (4.2, 2.3)) if confidence else None,
         payload=packed(contents(result, stability, confidence)) if result.nodes else "",
         call=_call(result),

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Table: TypeAlias = list[dict[str, Any]]
 
-MOST_BRIDGES = 2000
+MAX_BRIDGES = 2000
 _MAX_TRAITS = 3
 
 
@@ -114,7 +114,7 @@ def _communities(
 
 
 def _bridges(result: Result, depth: int, numbers: Indices) -> Table:
-    table = leading_bridges(result, depth, MOST_BRIDGES)
+    table = leading_bridges(result, depth, MAX_BRIDGES)
     nodes = numbers[table.index]
     return [
         _column("Node", "node", nodes),

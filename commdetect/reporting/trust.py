@@ -15,9 +15,9 @@ from ..results.nodes import node_figures
 from ..results.result import Result
 from .summary import listed
 
-LEAST_STABILITY = 0.5
+MIN_STABILITY = 0.5
 """A community is doubtful below this stability."""
-LEAST_CONFIDENCE = 75
+MIN_CONFIDENCE = 75
 """In percent: a node is doubtful if it is misplaced more often than one time in four."""
 _MAX_NAMED = 8
 
@@ -25,7 +25,7 @@ _MAX_NAMED = 8
 def doubtful_communities(level: Level) -> NDArray[np.bool_]:
     """Mark the unstable communities. One that holds the whole graph is never doubtful."""
     stability = level.assessment().stability
-    return (stability < LEAST_STABILITY) & (np.isfinite(stability).sum() > 1)
+    return (stability < MIN_STABILITY) & (np.isfinite(stability).sum() > 1)
 
 
 def percent(shares: Any) -> Indices:
@@ -36,7 +36,7 @@ def describe_doubts(result: Result, depth: int) -> str:
     """Return a sentence on what is doubtful at a level, or "" if nothing is."""
     level, parts = result.levels[depth], []
     communities = np.flatnonzero(doubtful_communities(level)).tolist()
-    nodes = np.flatnonzero(percent(level.confidence) < LEAST_CONFIDENCE)
+    nodes = np.flatnonzero(percent(level.confidence) < MIN_CONFIDENCE)
     for found, total, *nouns in (
         (communities, level.n_communities, "community", "communities"),
         ([level.nodes[at] for at in nodes.tolist()], len(level.nodes), "node", "nodes"),
@@ -54,7 +54,7 @@ def page_trust(result: Result, depth: int, order: Indices) -> dict[str, Any]:
     roles, role_names = pd.factorize(nodes["role"])
     return {
         "confidence": percent(nodes["confidence"]),
-        "leastConfidence": LEAST_CONFIDENCE,
+        "leastConfidence": MIN_CONFIDENCE,
         "outlier": percent(nodes["outlier_score"]),
         "roles": roles,
         "roleNames": role_names.tolist(),

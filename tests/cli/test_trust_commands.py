@@ -98,9 +98,7 @@ def test_nothing_is_drawn_unless_it_is_wanted(run, result, monkeypatch):
 
 
 @pytest.mark.parametrize(("limit", "flag"), [(1000, ""), (50, "--confidence")])
-def test_an_export_has_confidence_if_that_is_quick_or_asked_for(
-    run, result, limit, flag, monkeypatch
-):
+def test_confidence_is_written_if_quick_or_asked_for(run, result, limit, flag, monkeypatch):
     monkeypatch.setattr("commdetect.results.level._MAX_ASSESSED_EDGES", limit)
     assert ("confidence" in result.to_frame()) == (not flag)
     run(f"export saved {flag} --out a.csv")

@@ -14,7 +14,7 @@ from ...data.tabular.numbers import MISSING, is_number
 from .cells import Row, Table
 from .delimiters import SPACE
 
-MOST_TITLE_ROWS = 20
+MAX_TITLE_ROWS = 20
 _ROWS_COMPARED = 1000
 _ROLE_WORDS = {*names.WEIGHTS, *names.LAYERS, *names.TIMES, *names.GROUPS}
 _NODE_WORDS = {*names.NODES, "character", "author", "gene", "protein", "friend"}
@@ -151,7 +151,7 @@ def count_titles(table: Table) -> int:
     """Count the leading rows of text that are not part of the table below."""
     rows = table.head[: _ROWS_COMPARED + 1]
     width, usual = max(row.width for row in rows[-50:]), mode(row.width for row in rows[-50:])
-    for at, row in enumerate(rows[: min(MOST_TITLE_ROWS, len(rows) - 1)]):
+    for at, row in enumerate(rows[: min(MAX_TITLE_ROWS, len(rows) - 1)]):
         filled, body = [cell for cell in row.cells if cell], rows[at + 1 :]
         if is_number(filled[0]) or names.names_ends(row.cells) or _lacks_corner(row, body):
             return at
@@ -159,11 +159,11 @@ def count_titles(table: Table) -> int:
         # Spaces cut a sentence into cells.
         is_sentence = table.delimiter == SPACE and not is_number(filled[-1])
         is_misfit = is_sentence and row.width != usual and _is_regular(body[1:])
-        is_above_ends = any(names.names_ends(other.cells) for other in body[:MOST_TITLE_ROWS])
+        is_above_ends = any(names.names_ends(other.cells) for other in body[:MAX_TITLE_ROWS])
         is_foreign = all(set(filled[:2]).isdisjoint(other.cells) for other in body)
         if not (is_sparse or (is_foreign and (is_misfit or is_above_ends))):
             return at
-    return min(MOST_TITLE_ROWS, len(rows) - 1)
+    return min(MAX_TITLE_ROWS, len(rows) - 1)
 
 
 def _skip_title(table: Table, count: int) -> None:
@@ -176,7 +176,7 @@ def _skip_title(table: Table, count: int) -> None:
 def _commented_header(table: Table, body: list[Row]) -> Row | None:
     """Take a line such as "# source target time" from the comments above the rows."""
     above = [comment for comment in table.comments if comment.first_line < body[0].line]
-    for comment in reversed(above[-MOST_TITLE_ROWS:]):
+    for comment in reversed(above[-MAX_TITLE_ROWS:]):
         row = Row(comment.first_line, table.cells_of(comment.text.lstrip("".join(table.marks))))
         fits = row.width == max(other.width for other in body) or row.width == table.width()
         # A sentence may have as many words as the table has columns, so require known column names.

@@ -14,7 +14,7 @@ from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
 from ...base.errors import CommdetectError, ContentError
 from ...data.tabular.labels import as_text
-from ..limits import MOST_SHEET_CELLS, require_usual_packing
+from ..limits import MAX_SHEET_CELLS, require_usual_packing
 from .cells import Row
 from .source import Source
 
@@ -43,10 +43,10 @@ def sheet_rows(source: Source, sheet: str | None, decimal: str | None) -> tuple[
             "If it is a saved result, pass it to report, evaluate or --start."
         ) from None
     width = max((max(values) for _, values in rows), default=0)
-    if width * len(rows) > MOST_SHEET_CELLS:
+    if width * len(rows) > MAX_SHEET_CELLS:
         raise ContentError(
             f"Its {len(rows):,} rows reach to column {get_column_letter(width)}, which makes over "
-            f"{MOST_SHEET_CELLS:,} cells. Clear any stray cell there, or save the sheet as CSV."
+            f"{MAX_SHEET_CELLS:,} cells. Clear any stray cell there, or save the sheet as CSV."
         )
     columns = range(1, width + 1)
     texts = [Row(n, [_text(values.get(at), decimal) for at in columns]) for n, values in rows]

@@ -9,7 +9,7 @@ from commdetect import Context, Factors, Graph, StaleStart, ratio, shares, stron
 from .arrays import sums
 
 # A community whose edges have changed by more than this share may have split or merged.
-_MOST_DRIFT = 0.1
+_MAX_DRIFT = 0.1
 
 
 def checked_drift(graph: Graph, start: Factors, context: Context) -> float:
@@ -25,11 +25,11 @@ def checked_drift(graph: Graph, start: Factors, context: Context) -> float:
     is_new, degrees = labels < 0, weights.sum(axis=1)
     changed, volumes = (sums(labels + 1, x)[1:] for x in (start.changed, degrees))
     # Less change than one node's edges reshapes no community, however small it is.
-    drift = ratio(changed, np.maximum(volumes, degrees.mean() / _MOST_DRIFT)).max(initial=0)
+    drift = ratio(changed, np.maximum(volumes, degrees.mean() / _MAX_DRIFT)).max(initial=0)
     drift += (start.state or {}).get("drift", 0.0)
 
     new_nodes_cohere = (weights @ is_new > weights @ ~is_new)[is_new].any()
     lacks_a_rank = context.ranks and np.count_nonzero(volumes) < layer.rank
-    if drift > _MOST_DRIFT or new_nodes_cohere or lacks_a_rank:
+    if drift > _MAX_DRIFT or new_nodes_cohere or lacks_a_rank:
         raise StaleStart
     return float(drift)

@@ -18,7 +18,7 @@ from ...core.quotient import QuotientGraph
 # Agreement takes two searches, so there are two batches. On a small graph, where searches are cheap
 # and noisy, each batch makes as many as fit in these entries.
 _ENTRIES_A_BATCH = 180_000
-_MOST_A_BATCH = 4
+_MAX_A_BATCH = 4
 # The steps between resolutions widen, up to a ratio of 4, to keep a search within so many entries.
 _ENTRIES_A_SEARCH = 6_000_000
 # Searches of a graph with more entries than this take turns, to save memory, each on all threads.
@@ -30,7 +30,7 @@ _MANY_ENTRIES = 1_500_000
 # Communities that gain less than this many times their cost show only to a patient search.
 _FAINT = 1.5
 # Such a search goes on, for up to ten rounds, while a round adds this much modularity.
-_LEAST_GAIN = 0.001
+_MIN_GAIN = 0.001
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def batch_sizes(graph: QuotientGraph) -> list[int]:
 
     A batch searches copies of a small graph side by side, which saves calls from Python.
     """
-    return [min(max(round(_ENTRIES_A_BATCH / graph.entries), 1), _MOST_A_BATCH)] * 2
+    return [min(max(round(_ENTRIES_A_BATCH / graph.entries), 1), _MAX_A_BATCH)] * 2
 
 
 def survey_of(graph: QuotientGraph, ladder: Sequence[float]) -> list[ResolutionFit]:
@@ -163,7 +163,7 @@ def descent(
             labels = Search(resolution, rng, ROUGH / 5).leiden(batch, labels)
             groups, earlier = batch.contracted(labels), fit.modularity(resolution).mean()
             fit = block_model(labels, groups.inside)
-            if fit.modularity(resolution).mean() < earlier + _LEAST_GAIN:
+            if fit.modularity(resolution).mean() < earlier + _MIN_GAIN:
                 break
         yield labels, fit
         if not groups.entries:

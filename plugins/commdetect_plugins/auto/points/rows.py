@@ -9,7 +9,7 @@ from commdetect import Neighbours
 
 from ...core.arrays import Floats
 
-FEWEST_ROWS = 30
+MIN_ROWS = 30
 """With fewer distinct rows, nothing can be told from chance."""
 SPACING_RANK = 5
 """The neighbour whose distance sets the width of a row's kernel."""
@@ -44,12 +44,12 @@ def multiplicities(rows: Neighbours) -> Floats:
     Rows that agree in a continuous column are copies of one record, and count once.
     """
     height = len(rows.points)
-    if height >= FEWEST_ROWS and any(2 * len(np.unique(x)) > height for x in rows.points.T):
+    if height >= MIN_ROWS and any(2 * len(np.unique(x)) > height for x in rows.points.T):
         return np.ones(height)
     return rows.repeats / np.gcd.reduce(rows.repeats)
 
 
 def has_piles(rows: Neighbours) -> bool:
     """Say whether all columns are categories, and a group of equal rows may be a cluster."""
-    are_few = len(rows.points) < FEWEST_ROWS or multiplicities(rows).mean() >= 2
+    are_few = len(rows.points) < MIN_ROWS or multiplicities(rows).mean() >= 2
     return are_few and all(len(np.unique(column)) < 5 for column in rows.points.T)

@@ -30,7 +30,7 @@ from ..graph.bottlenecks import cut_at_bottlenecks
 from ..poisson.hierarchy import main_labels
 from .classes import latent_classes
 from .density import clusters
-from .rows import FEWEST_ROWS, SPACING_RANK, has_piles, kernel_graph, multiplicities
+from .rows import MIN_ROWS, SPACING_RANK, has_piles, kernel_graph, multiplicities
 from .scale import scores_with
 from .tendency import is_clustered
 
@@ -51,7 +51,7 @@ def are_answers(data: Views) -> bool:
     table, *others = data.views
     if others or table.is_graph:
         return False
-    return len(table.neighbours.points) >= FEWEST_ROWS and has_piles(table.neighbours)
+    return len(table.neighbours.points) >= MIN_ROWS and has_piles(table.neighbours)
 
 
 @serial_blas()
@@ -89,7 +89,7 @@ def _free(table: View, context: Context, resolution: float | None) -> Factors:
     rows = table.neighbours
     if context.ranks or resolution:
         return on_graph.initialize(rows.graph, context, resolution, "raw")
-    is_short = multiplicities(rows).sum() < FEWEST_ROWS
+    is_short = multiplicities(rows).sum() < MIN_ROWS
     if not is_short and _dimensions(rows.points) <= _MAX_DIMENSIONS:
         graph, labels = clusters(table, context)
         return on_graph.start_from(graph, labels, "structure" if labels.any() else "no structure")

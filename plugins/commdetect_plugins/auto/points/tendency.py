@@ -19,7 +19,7 @@ from commdetect import Context, Matrix, Neighbours, View
 from ...core.arrays import Floats, Ints, edges_of
 from ...core.quotient import QuotientGraph
 from ..graph.survey import survey
-from .rows import FEWEST_ROWS, has_piles, kernel_graph
+from .rows import MIN_ROWS, has_piles, kernel_graph
 
 # Most tables show their clusters in so many rows. Many small or faint ones show only in all.
 _SAMPLE = 1500
@@ -31,7 +31,7 @@ def is_clustered(table: View, context: Context, part: Ints | None = None) -> boo
     """Say whether the distinct rows, or a ``part`` of them, divide more cleanly than clouds do."""
     rng, rows = np.random.default_rng(0), table.neighbours
     part = np.arange(len(rows.points), dtype=np.int32) if part is None else part
-    if len(part) < FEWEST_ROWS or has_piles(rows):
+    if len(part) < MIN_ROWS or has_piles(rows):
         return len(part) > 1
     samples = [rng.permutation(part)[:_SAMPLE]] if len(part) > 2 * _SAMPLE else []
     return any(_beats_clouds(table, each, rng, context) for each in [*samples, part])

@@ -16,7 +16,7 @@ from ...core.relations import relations_of
 from .trust import SURE_Z
 from .weighing import NEGLIGIBLE, Weighed
 
-LEAST_KEPT = 0.9
+MIN_KEPT = 0.9
 """Labels miss a view's communities if they explain less than this share of what others do."""
 
 # Crossing more views than this leaves cells of a few nodes.
@@ -60,7 +60,7 @@ def crossed_graphs(found: Ints, weighed: Weighed, context: Context) -> Ints | No
     kept[is_kept] = np.unique(cells[is_kept], return_inverse=True)[1]
     crossed = _with_others_joined(kept, weighed)
     before, after = (_evidence(weighed.layers, weights, x) for x in (found, crossed))
-    return crossed if max(before, 0) < LEAST_KEPT * after else None
+    return crossed if max(before, 0) < MIN_KEPT * after else None
 
 
 def _own_partitions(weighed: Weighed, weights: Floats, context: Context) -> list[Ints]:

@@ -20,7 +20,7 @@ from ..points.scale import scores_with
 from ..poisson import hierarchy
 from ..poisson.hierarchy import main_labels
 from .blockmodel import BlockModel
-from .crossing import LEAST_KEPT, block_gain, crossed_graphs, likeliest
+from .crossing import MIN_KEPT, block_gain, crossed_graphs, likeliest
 from .validation import Evidence, tally
 from .weighing import NEGLIGIBLE, Weighed, weigh
 
@@ -104,7 +104,7 @@ def _refined(
     labels = model.refined(first, rank, context, max_iter)
     before, after = (block_gain(weighed.layers, weighed.weights, own) for own in (first, labels))
     # One outer rate does not suit views that split the nodes in different ways.
-    if after < LEAST_KEPT * before:
+    if after < MIN_KEPT * before:
         return first
     # A given rank is kept, even where the model would rather have fewer communities.
     while context.ranks and (lost := np.isin(first, np.setdiff1d(first, labels))).any():

@@ -15,7 +15,7 @@ from .validation import Evidence, communities, halves, held_out, tally
 
 SURE_Z = 4.0
 """Evidence of this many standard errors is beyond doubt."""
-LEAST_TRUST = 1e-3
+MIN_TRUST = 1e-3
 """A view without evidence keeps this much trust, to place the nodes that no other view has."""
 
 # Evidence below this many standard errors earns a view no trust of its own.
@@ -45,9 +45,9 @@ def weights_from(evidence: Evidence, even: Floats) -> tuple[Floats, Floats]:
     z, count = np.maximum(evidence.z, 0), len(even)
     if z.max() < _MIN_Z + np.log(count) ** 0.5:
         return even, np.ones(count)
-    trust = np.maximum(1 - (_MIN_Z / np.maximum(z, _MIN_Z)) ** 2, LEAST_TRUST)
+    trust = np.maximum(1 - (_MIN_Z / np.maximum(z, _MIN_Z)) ** 2, MIN_TRUST)
     # With the contrast itself, the view that is fitted best would crowd the others out.
-    return trust * np.sqrt(evidence.contrast + LEAST_TRUST), trust
+    return trust * np.sqrt(evidence.contrast + MIN_TRUST), trust
 
 
 def _together(

@@ -23,7 +23,7 @@ from ...core.relations import (
 )
 from ..points.tendency import is_clustered
 from .smoothing import independent_links, smoothed
-from .trust import LEAST_TRUST, SURE_Z, against_the_others, evidence_for, weights_from
+from .trust import MIN_TRUST, SURE_Z, against_the_others, evidence_for, weights_from
 from .validation import Evidence, communities, held_out, tally
 
 NEGLIGIBLE = 0.01
@@ -73,7 +73,7 @@ class Weighed:
 
     def without(self, views: Flags) -> Weighed:
         """Return the weights with almost none for these views."""
-        kept = np.where(views, LEAST_TRUST, 1)
+        kept = np.where(views, MIN_TRUST, 1)
         return replace(self, weights=self.weights * kept, trust=self.trust * kept)
 
     def to_frame(self) -> pd.DataFrame:
@@ -185,8 +185,8 @@ def _with_smoothed_tables(data: Views, layers: Sequence[Graph], context: Context
     return Weighed(
         views,
         layers,
-        merged(among.weights, np.where(is_tied, odds, LEAST_TRUST)),
-        merged(among.trust, np.where(is_tied, 1, LEAST_TRUST)),
+        merged(among.weights, np.where(is_tied, odds, MIN_TRUST)),
+        merged(among.trust, np.where(is_tied, 1, MIN_TRUST)),
         Evidence(merged(shown.contrast, ties.contrast), merged(shown.z, ties.z)),
         is_smoothed=True,
     )

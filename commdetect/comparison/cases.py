@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from inspect import signature
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -164,7 +165,7 @@ def _load(choice: Choice, label: str, weight: str | None) -> Case:
 
 
 def _read(path: Path, options: Mapping[str, Any], weight: str | None) -> Any:
-    known = [*(read_graph.__kwdefaults__ or ()), *TRUTH_OPTIONS]
+    _, *known = *signature(read_graph).parameters, *TRUTH_OPTIONS
     for option in options:
         if option not in known:
             raise OptionError(f"A file has no option {option!r}. {suggest(option, known)}")

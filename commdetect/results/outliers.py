@@ -53,7 +53,7 @@ def _by_edges(graph: Graph, level: Level) -> Shares:
         primary
     ]
     by_chance = np.minimum(level.cover @ volumes, usual)
-    for_member = inside * np.log(usual / by_chance)
+    for_member = inside * (np.log(usual) - np.log(by_chance))
     for_member += (1 - inside) * np.log((1 - usual) / (1 - by_chance))
     # Any node fits some community by chance, so each membership costs -log(its prior probability).
     log_odds = np.log(_PRIOR_ODDS) - level.cover @ np.log(volumes) - degree * for_member

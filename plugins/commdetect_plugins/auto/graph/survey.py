@@ -17,7 +17,7 @@ from ...core.quotient import QuotientGraph
 
 # Agreement takes two searches, so there are two batches. On a small graph, where searches are cheap
 # and noisy, each batch makes as many as fit in these entries.
-_ENTRIES_A_BATCH = 180_000
+_ENTRIES_A_BATCH = 200_000
 _MAX_A_BATCH = 4
 # The steps between resolutions widen, up to a ratio of 4, to keep a search within so many entries.
 _ENTRIES_A_SEARCH = 6_000_000

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
 from ..base.errors import GraphError
+from ..base.rows import ratio
 
 Cells = NDArray[np.float64]
 
@@ -24,6 +25,8 @@ _ASYMMETRY = 0.05
 _LANDMARKS = 1000
 # With fewer rows, ties cannot be told from distances. More than the most add nothing.
 _MIN_PROBES, _MAX_PROBES = 10, 30
+# Steps of stress majorization. With a third as many, the classes of real tables stay blurred.
+_STRESS_STEPS = 60
 
 
 def require_distances(cells: Any) -> None:
@@ -65,6 +68,8 @@ class Scaling(NamedTuple):
     power: int
     means: Cells
     axes: Cells
+    anchors: Cells | None = None
+    """If the distances are not Euclidean: the landmarks' points, for ``with_least_stress``."""
 
 
 def classical_scaling(cells: Cells, most_axes: int) -> Scaling:
@@ -87,7 +92,51 @@ def classical_scaling(cells: Cells, most_axes: int) -> Scaling:
     kept = np.flatnonzero(variances > floor)[::-1][:most_axes]
     if not len(kept):
         return Scaling(columns, power, means, np.zeros((len(columns), 1)))
-    return Scaling(columns, power, means, vectors[:, kept] / (-2 * np.sqrt(variances[kept])))
+    axes = vectors[:, kept] / (-2 * np.sqrt(variances[kept]))
+    if floor <= _ROUNDING * variances[-1]:
+        return Scaling(columns, power, means, axes)
+    points, distances = (squares - means) @ axes, np.sqrt(squares.clip(min=0))
+    count = _axes_needed(points, distances)
+    anchors = with_least_stress(points[:, :count], distances)
+    return Scaling(columns, power, means, axes[:, :count], anchors)
+
+
+def _axes_needed(points: Cells, distances: Cells) -> int:
+    """Return the fewest axes that lose no more than the stress which no number of axes removes.
+
+    Further axes only bend the cloud of points, and a bent cloud passes for clusters.
+    """
+    squares, stresses = np.zeros_like(distances), []
+    for axis in points.T:
+        squares += np.square(axis - axis[:, None])
+        # Pairs that lie close on these axes count most, so that no gap is lost.
+        weights = _weights(lengths := np.sqrt(squares))
+        # The stress at the best scale, as a share of the squared distances.
+        fit = np.vdot(weights * distances, lengths) ** 2 / np.vdot(weights, squares)
+        stresses.append(max(1 - fit / np.vdot(weights, distances**2), 0))
+    return int(np.argmax(np.array(stresses) <= 2 * min(stresses))) + 1
+
+
+def with_least_stress(points: Cells, distances: Cells, anchors: Cells | None = None) -> Cells:
+    """Move the points to fit their distances to the anchors, or else to each other (SMACOF).
+
+    Classical scaling fits the long distances, at the cost of the short ones that make clusters.
+    """
+    from scipy.spatial.distance import cdist
+
+    weights = _weights(distances)
+    for _ in range(_STRESS_STEPS):
+        others = points if anchors is None else anchors
+        pushes = ratio(weights * distances, cdist(points, others))
+        points = pushes.sum(axis=1, keepdims=True) * points + (weights - pushes) @ others
+    return points
+
+
+def _weights(distances: Cells) -> Cells:
+    """Weigh errors relative to the distance, but not without bound. Each row sums to 1."""
+    least = (np.median(distances, axis=1, keepdims=True) / 10).clip(min=_ROUNDING**2)
+    weights = 1 / (distances**2 + least**2)
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def look_like_distances(matrix: csr_array) -> bool:

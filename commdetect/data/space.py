@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, diags_array, issparse
 
 from ..base.memory import require_memory
 from ..base.rows import by_blocks, ratio
-from .distances import classical_scaling, require_distances
+from .distances import classical_scaling, require_distances, with_least_stress
 from .distinct import varied_columns
 from .nearest import nearest_among
 
@@ -63,16 +63,17 @@ class Space:
     """Complete rows, scaled. A missing value is that of the nearest, or without any the mean."""
     power: int = 2
     """That which turns precomputed distances into squared ones."""
+    anchors: Points | None = None
+    """The points that the columns stand for, if precomputed distances are not Euclidean."""
 
     @classmethod
     def of(cls, table: Any, metric: Metric | None, scale: bool | None, is_mixed: bool) -> Space:
         """Learn from distinct rows. A table with categories ``is_mixed``, however many zeros."""
         if metric == "precomputed":
             unit = _inverse(table.max()) or 1.0
-            columns, power, means, axes = classical_scaling(table * unit, _TOPICS)
-            return cls(
-                metric, columns, np.full(len(columns), unit), means, topics=axes, power=power
-            )
+            columns, power, means, axes, anchors = classical_scaling(table * unit, _TOPICS)
+            units = np.full(len(columns), unit)
+            return cls(metric, columns, units, means, topics=axes, power=power, anchors=anchors)
         # A constant column changes no distance, but it does change an angle.
         asks_angles = metric in ("cosine", "correlation")
         columns = np.arange(table.shape[1]) if asks_angles else varied_columns(table)
@@ -134,6 +135,9 @@ class Space:
 
     def _placed(self, rows: Any) -> Points:
         points = self._scaled(_selected(rows, self.columns))
+        if self.anchors is not None:
+            distances = np.sqrt((points + self.means).clip(min=0))
+            return with_least_stress(points @ self.topics, distances, self.anchors)
         return dense(points) if self.topics is None else self._normalized(points @ self.topics)
 
     def _scaled(self, rows: Any) -> Any:

@@ -34,6 +34,24 @@ def test_other_distances_neither_add_axes_nor_lose_any(metric):
     assert adjusted_rand_score(moons, result.best.primary) == 1
 
 
+@pytest.mark.parametrize(
+    ("metric", "columns"), [("cityblock", 3), ("cityblock", 5), ("chebyshev", 5), ("chebyshev", 10)]
+)
+def test_other_distances_leave_a_cloud_whole_and_clusters_apart(metric, columns):
+    points, groups = np.random.default_rng(0).normal(size=(300, columns)), np.arange(300) % 3
+    assert len(detect(precomputed(cdist(points, points, metric))).partition) == 1
+    points += 5 * np.eye(columns)[groups]
+    found = detect(precomputed(cdist(points, points, metric))).best.primary
+    assert adjusted_rand_score(groups, found) > 0.95
+
+
+def test_a_narrow_gap_between_long_clusters_keeps_its_axis():
+    rng, groups = np.random.default_rng(0), np.arange(400) % 2
+    points = np.c_[rng.uniform(0, 60, 400), rng.normal(5 * groups, 0.3)]
+    found = detect(precomputed(cdist(points, points, "cityblock"))).best.primary
+    assert adjusted_rand_score(groups, found) == 1
+
+
 def test_euclidean_distances_are_kept_whatever_the_order_of_the_columns(tmp_path):
     names = [f"p{n}" for n in range(120)]
     detect(precomputed(pd.DataFrame(DISTANCES, names, names).iloc[:, ::-1])).save(tmp_path / "r")

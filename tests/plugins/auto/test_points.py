@@ -1,9 +1,10 @@
 """The default on tables of points, alone and beside links."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.sparse import block_diag, csr_array, random_array
-from sklearn.datasets import load_digits, make_blobs
+from sklearn.datasets import load_digits, make_blobs, make_swiss_roll
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 
@@ -23,6 +24,8 @@ CLOUDS = {
     "rounded": lambda rng: rng.normal(size=(2000, 2)).round(),
     "with a count": lambda rng: np.c_[rng.normal(size=3000), rng.poisson(6, 3000)],
     "with repeats": lambda rng: rng.normal(size=(400, 5))[rng.integers(400, size=1200)],
+    "swiss roll": lambda rng: make_swiss_roll(5000, random_state=0)[0],
+    "bent solid": lambda rng: np.c_[(x := rng.normal(size=(400, 3))), x[:, 1:] * x[:, :1] / 2],
     "sparse": lambda rng: random_array((600, 500), density=0.03, rng=rng),
 }
 CLUSTERS = {
@@ -101,6 +104,30 @@ def test_a_table_that_is_sparse_only_by_its_empty_rows(valid):
 def test_a_gap_between_rounded_values_stays_open():
     values = np.random.default_rng(0).choice([1, 2, 3, 7, 8, 9], size=(1500, 1))
     assert adjusted_rand_score(values[:, 0] > 5, detect(Features(values)).best.primary) == 1
+
+
+@pytest.mark.parametrize("values", [list("abcd"), [False, True], ["a", "b", None]])
+def test_an_unrelated_category_does_not_cut_the_clusters(values):
+    points, truth = make_blobs(200, centers=[[0, 0], [8, 8]], random_state=0)
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(points).assign(kind=rng.choice(values, 200), day=rng.integers(2, size=200))
+    result = detect(Features(table))
+    assert adjusted_rand_score(truth, result.best.primary) == 1
+    assert "'kind', 'day'" in result.notes[0]
+
+
+@pytest.mark.parametrize("spread", [1, 0], ids=["to a measurement", "to a category"])
+def test_a_related_category_divides_a_cloud(spread):
+    rng, truth = np.random.default_rng(0), np.arange(200) % 2
+    table = pd.DataFrame(rng.normal(size=(200, 2))).assign(kind=np.array(["a", "b"])[truth])
+    table["other"] = truth + spread * rng.normal(size=200)
+    assert adjusted_rand_score(truth, detect(Features(table)).best.primary) == 1
+
+
+@pytest.mark.parametrize("values", [2, 4, 1000])
+def test_a_short_table_of_noise_is_not_called_structure(values):
+    table = np.random.default_rng(0).integers(values, size=(20, 6))
+    assert detect(Features(table)).verdict == "undecided"
 
 
 def test_a_cloud_is_divided_on_request():

@@ -13,6 +13,10 @@ FEWEST_ROWS = 30
 """With fewer distinct rows, nothing can be told from chance."""
 SPACING_RANK = 5
 """The neighbour whose distance sets the width of a row's kernel."""
+MANY_VALUES = 5
+"""A column with fewer values holds categories."""
+MAX_DIMENSIONS = 4
+"""In more, a ball that holds enough rows to measure density is as wide as a cluster."""
 
 
 def spacing(rows: Neighbours, width: float = 1.0) -> Floats:
@@ -38,18 +42,33 @@ def inverse_dimensions(rows: Neighbours, count: int = 10) -> Floats:
     return (logs[:, -1:] - logs).sum(axis=1) / max(logs.shape[1] - 1, 1)
 
 
+def linear_dimensions(points: Floats) -> int:
+    """Count the principal components that hold 95% of the variance, without the outermost rows."""
+    # The points come in the order of their distance from the centre.
+    central = points[: len(points) - len(points) // 10 : 1 + len(points) // 1000]
+    variances = np.linalg.svd(central - central.mean(axis=0), compute_uv=False) ** 2
+    return int(np.searchsorted(variances.cumsum(), 0.95 * variances.sum())) + 1
+
+
+def has_continuous_column(rows: Neighbours) -> bool:
+    height = len(rows.points)
+    return height >= FEWEST_ROWS and any(2 * len(np.unique(x)) > height for x in rows.points.T)
+
+
 def multiplicities(rows: Neighbours) -> Floats:
     """Return how many observations each row stands for.
 
     Rows that agree in a continuous column are copies of one record, and count once.
     """
-    height = len(rows.points)
-    if height >= FEWEST_ROWS and any(2 * len(np.unique(x)) > height for x in rows.points.T):
-        return np.ones(height)
+    if has_continuous_column(rows):
+        return np.ones(len(rows.points))
     return rows.repeats / np.gcd.reduce(rows.repeats)
 
 
 def has_piles(rows: Neighbours) -> bool:
     """Say whether all columns are categories, and a group of equal rows may be a cluster."""
-    are_few = len(rows.points) < FEWEST_ROWS or multiplicities(rows).mean() >= 2
-    return are_few and all(len(np.unique(column)) < 5 for column in rows.points.T)
+    if rows.repeats.sum() < FEWEST_ROWS:
+        are_few = rows.repeats.sum() >= 2 * len(rows.points)
+    else:
+        are_few = len(rows.points) < FEWEST_ROWS or multiplicities(rows).mean() >= 2
+    return are_few and all(len(np.unique(column)) < MANY_VALUES for column in rows.points.T)

@@ -22,7 +22,7 @@ from commdetect import (
 )
 
 from ...core.algebra import serial_blas
-from ...core.arrays import Floats, Ints, edges_of, majority
+from ...core.arrays import Ints, edges_of, majority
 from ...core.grouping import compact, connected_pieces
 from ...core.quotient import QuotientGraph
 from ..graph import start as on_graph
@@ -30,12 +30,18 @@ from ..graph.bottlenecks import cut_at_bottlenecks
 from ..poisson.hierarchy import main_labels
 from .classes import latent_classes
 from .density import clusters
-from .rows import FEWEST_ROWS, SPACING_RANK, has_piles, kernel_graph, multiplicities
+from .rows import (
+    FEWEST_ROWS,
+    MAX_DIMENSIONS,
+    SPACING_RANK,
+    has_piles,
+    kernel_graph,
+    linear_dimensions,
+    multiplicities,
+)
 from .scale import scores_with
 from .tendency import is_clustered
-
-# In more dimensions, a ball that holds enough rows to measure density is as wide as a cluster.
-_MAX_DIMENSIONS = 4
+from .unrelated import without_unrelated_categories
 
 
 def are_points(data: Views, context: Context) -> bool:
@@ -56,6 +62,15 @@ def are_answers(data: Views) -> bool:
 
 @serial_blas()
 def initialize(data: Views, context: Context, resolution: float | None) -> Factors:
+    table, unrelated = without_unrelated_categories(data.views[0])
+    if not unrelated or not are_points(reduced := replace(data, views=(table,)), context):
+        return _from_rows(data, context, resolution)
+    start = _from_rows(reduced, context, resolution)
+    note = f"Left out as independent of all other columns: {', '.join(map(repr, unrelated))}."
+    return replace(start, notes=(*start.notes, note))
+
+
+def _from_rows(data: Views, context: Context, resolution: float | None) -> Factors:
     rows = data.views[0].neighbours
     rows.search(context)
     start = _free(data.views[0], replace(context, constraints=Constraints()), resolution)
@@ -90,7 +105,7 @@ def _free(table: View, context: Context, resolution: float | None) -> Factors:
     if context.ranks or resolution:
         return on_graph.initialize(rows.graph, context, resolution, "raw")
     is_short = multiplicities(rows).sum() < FEWEST_ROWS
-    if not is_short and _dimensions(rows.points) <= _MAX_DIMENSIONS:
+    if not is_short and linear_dimensions(rows.points) <= MAX_DIMENSIONS:
         graph, labels = clusters(table, context)
         return on_graph.start_from(graph, labels, "structure" if labels.any() else "no structure")
     score = partial(scores_with, [(rows.points, np.arange(len(rows.points), dtype=np.int32), 1.0)])
@@ -130,11 +145,3 @@ def _without_slivers(rows: Neighbours, pieces: Ints, labels: Ints, parts: Ints) 
     joined = np.where(chosen >= 0, chosen, pieces).astype(np.int32)
     compact(joined)
     return joined
-
-
-def _dimensions(points: Floats) -> int:
-    """Count the principal components that hold 95% of the variance, without the outermost rows."""
-    # The points come in the order of their distance from the centre.
-    central = points[: len(points) - len(points) // 10 : 1 + len(points) // 1000]
-    variances = np.linalg.svd(central - central.mean(axis=0), compute_uv=False) ** 2
-    return int(np.searchsorted(variances.cumsum(), 0.95 * variances.sum())) + 1

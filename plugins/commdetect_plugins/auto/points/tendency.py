@@ -13,18 +13,28 @@ import numpy as np
 from numpy.random import Generator
 from scipy.optimize import isotonic_regression
 from scipy.sparse import csc_array, csr_array
+from scipy.sparse.csgraph import dijkstra
 
 from commdetect import Context, Matrix, Neighbours, View
 
 from ...core.arrays import Floats, Ints, edges_of
 from ...core.quotient import QuotientGraph
 from ..graph.survey import survey
-from .rows import FEWEST_ROWS, has_piles, kernel_graph
+from .rows import (
+    FEWEST_ROWS,
+    MAX_DIMENSIONS,
+    has_piles,
+    inverse_dimensions,
+    kernel_graph,
+    linear_dimensions,
+)
 
 # Most tables show their clusters in so many rows. Many small or faint ones show only in all.
 _SAMPLE = 1500
 # The table must lose less modularity than its copies: by this share, and three deviations more.
 _MARGIN = 0.04
+# A sheet is unrolled by the lengths of the paths from so many rows.
+_LANDMARKS = 50
 
 
 def is_clustered(table: View, context: Context, part: Ints | None = None) -> bool:
@@ -46,7 +56,7 @@ def single_clouds(table: View, part: Ints, rng: Generator) -> Iterator[Neighbour
             shuffled = _shuffled(table.matrix[rows.firsts[part]], rng)
             yield replace(table, matrix=shuffled, present=np.ones(height, dtype=bool)).neighbours
     else:
-        for points in _clouds(rows.points[part], count, rng):
+        for points in _clouds(_unrolled(rows, part, rng), count, rng):
             yield replace(rows, points=points, kinds=np.arange(height))
 
 
@@ -76,6 +86,28 @@ def _shuffled(table: Matrix, rng: Generator) -> csr_array:
     columns = csc_array(table, copy=True)
     rows = [rng.choice(table.shape[0], count, replace=False) for count in np.diff(columns.indptr)]
     return csc_array((columns.data, np.concatenate(rows), columns.indptr), table.shape).tocsr()
+
+
+def _unrolled(rows: Neighbours, part: Ints, rng: Generator) -> Floats:
+    """Return these points, laid flat by Isomap if they lie on a curved line, sheet or solid.
+
+    Clouds would fill the space around it, and more dimensions make a cloud harder to divide.
+    """
+    points, (distances, found) = rows.points[part], rows.nearest
+    dimensions = max(round(1 / max(inverse_dimensions(rows)[part].mean(), 1e-9)), 1)
+    if dimensions > MAX_DIMENSIONS or dimensions >= linear_dimensions(points):
+        return points
+    starts = np.arange(len(found) + 1) * found.shape[1]
+    steps = csr_array((distances.ravel(), found.ravel(), starts), shape=(len(found),) * 2)
+    landmarks = rng.permutation(part)[:_LANDMARKS]
+    squares = dijkstra(steps, directed=False, indices=landmarks)[:, part].T ** 2
+    if np.isinf(squares).any():
+        return points
+    squares -= squares.mean(axis=0)
+    axes, variances, _ = np.linalg.svd(squares - squares.mean(axis=1, keepdims=True), False)
+    # Close pairs of rows also give a low dimension, but then it does not explain the paths.
+    is_flat = np.square(variances[:dimensions]).sum() > 0.95 * np.square(variances).sum()
+    return axes[:, :dimensions] * np.sqrt(variances[:dimensions]) if is_flat else points
 
 
 def _clouds(points: Floats, count: int, rng: Generator) -> Iterator[Floats]:

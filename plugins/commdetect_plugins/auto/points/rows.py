@@ -9,7 +9,7 @@ from commdetect import Neighbours
 
 from ...core.arrays import Floats
 
-FEWEST_ROWS = 30
+MIN_ROWS = 30
 """With fewer distinct rows, nothing can be told from chance."""
 SPACING_RANK = 5
 """The neighbour whose distance sets the width of a row's kernel."""
@@ -52,7 +52,7 @@ def linear_dimensions(points: Floats) -> int:
 
 def has_continuous_column(rows: Neighbours) -> bool:
     height = len(rows.points)
-    return height >= FEWEST_ROWS and any(2 * len(np.unique(x)) > height for x in rows.points.T)
+    return height >= MIN_ROWS and any(2 * len(np.unique(x)) > height for x in rows.points.T)
 
 
 def multiplicities(rows: Neighbours) -> Floats:
@@ -67,8 +67,8 @@ def multiplicities(rows: Neighbours) -> Floats:
 
 def has_piles(rows: Neighbours) -> bool:
     """Say whether all columns are categories, and a group of equal rows may be a cluster."""
-    if rows.repeats.sum() < FEWEST_ROWS:
+    if rows.repeats.sum() < MIN_ROWS:
         are_few = rows.repeats.sum() >= 2 * len(rows.points)
     else:
-        are_few = len(rows.points) < FEWEST_ROWS or multiplicities(rows).mean() >= 2
+        are_few = len(rows.points) < MIN_ROWS or multiplicities(rows).mean() >= 2
     return are_few and all(len(np.unique(column)) < MANY_VALUES for column in rows.points.T)

@@ -31,8 +31,8 @@ from ..poisson.hierarchy import main_labels
 from .classes import latent_classes
 from .density import clusters
 from .rows import (
-    FEWEST_ROWS,
     MAX_DIMENSIONS,
+    MIN_ROWS,
     SPACING_RANK,
     has_piles,
     kernel_graph,
@@ -57,7 +57,7 @@ def are_answers(data: Views) -> bool:
     table, *others = data.views
     if others or table.is_graph:
         return False
-    return len(table.neighbours.points) >= FEWEST_ROWS and has_piles(table.neighbours)
+    return len(table.neighbours.points) >= MIN_ROWS and has_piles(table.neighbours)
 
 
 @serial_blas()
@@ -104,7 +104,7 @@ def _free(table: View, context: Context, resolution: float | None) -> Factors:
     rows = table.neighbours
     if context.ranks or resolution:
         return on_graph.initialize(rows.graph, context, resolution, "raw")
-    is_short = multiplicities(rows).sum() < FEWEST_ROWS
+    is_short = multiplicities(rows).sum() < MIN_ROWS
     if not is_short and linear_dimensions(rows.points) <= MAX_DIMENSIONS:
         graph, labels = clusters(table, context)
         return on_graph.start_from(graph, labels, "structure" if labels.any() else "no structure")

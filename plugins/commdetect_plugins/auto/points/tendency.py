@@ -21,8 +21,8 @@ from ...core.arrays import Floats, Ints, edges_of
 from ...core.quotient import QuotientGraph
 from ..graph.survey import survey
 from .rows import (
-    FEWEST_ROWS,
     MAX_DIMENSIONS,
+    MIN_ROWS,
     has_piles,
     inverse_dimensions,
     kernel_graph,
@@ -41,7 +41,7 @@ def is_clustered(table: View, context: Context, part: Ints | None = None) -> boo
     """Say whether the distinct rows, or a ``part`` of them, divide more cleanly than clouds do."""
     rng, rows = np.random.default_rng(0), table.neighbours
     part = np.arange(len(rows.points), dtype=np.int32) if part is None else part
-    if len(part) < FEWEST_ROWS or has_piles(rows):
+    if len(part) < MIN_ROWS or has_piles(rows):
         return len(part) > 1
     samples = [rng.permutation(part)[:_SAMPLE]] if len(part) > 2 * _SAMPLE else []
     return any(_beats_clouds(table, each, rng, context) for each in [*samples, part])

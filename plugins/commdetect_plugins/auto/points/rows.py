@@ -68,9 +68,8 @@ def multiplicities(rows: Neighbours) -> Floats:
 def has_piles(rows: Neighbours) -> bool:
     """Say whether all columns are categories, and a group of equal rows may be a cluster."""
     if rows.repeats.sum() < MIN_ROWS:
-        are_few = (
-            2 * np.sum(rows.repeats == 1) <= rows.repeats.sum()
-        )  # Half of the rows have a copy.
+        # At least half of the rows have a copy.
+        are_few = 2 * np.sum(rows.repeats == 1) <= rows.repeats.sum()
     else:
         are_few = len(rows.points) < MIN_ROWS or multiplicities(rows).mean() >= 2
     return bool(are_few) and all(len(np.unique(column)) < MANY_VALUES for column in rows.points.T)

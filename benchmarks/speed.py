@@ -159,28 +159,45 @@ def varied_row(name, graph):
             "fast": detect("fast-leiden"),
             "auto": detect(),
             "levels": lambda: list(commdetect.detect(matrix).levels),
-            "fast alone": detect("fast-leiden", n_jobs=1),
-            "auto alone": detect(n_jobs=1),
         },
         ROUNDS if graph.ecount() > 100_000 else 51,
     )
     fast, auto, levels = (seconds[x] / seconds["peer"] for x in ("fast", "auto", "levels"))
     gap = graph.modularity(answers["fast"]) - graph.modularity(answers["peer"])
-    serial = (serial_share(seconds[f"{x} alone"], seconds[x]) for x in ("fast", "auto"))
+    serial = (serial_share(detect(method, n_jobs=8)) for method in ("fast-leiden", "auto"))
     ratios = f"{fast:.3f} ({gap:+.3f})", f"{auto:.2f}", f"{levels:.2f}", ", ".join(serial)
     return name, f"{graph.ecount():,}", f"{seconds['peer']:.2g}", *ratios
 
 
-def serial_share(alone, together):
-    """Return the share of the work that threads do not speed up, as Karp and Flatt estimate it."""
-    cores = multiprocessing.cpu_count()
-    return f"{(cores * together / alone - 1) / max(cores - 1, 1):.2f}"
+def serial_share(work):
+    """Run on one thread, and return the share of the time outside the steps that threads share.
+
+    Comparing thread counts would mislead where two logical cores are one physical core.
+    """
+    shared = []
+
+    def in_turn(_, function, items):
+        earlier, started = len(shared), time.perf_counter()
+        outputs = [function(item) for item in items]
+        if len(outputs) > 1:
+            shared[earlier:] = [time.perf_counter() - started]  # It includes any nested step.
+        return outputs
+
+    def once():
+        shared.clear()
+        started = time.perf_counter()
+        work()
+        return 1 - sum(shared) / (time.perf_counter() - started)
+
+    with patch.object(commdetect.Context, "map", in_turn):
+        return f"{median(once() for _ in range(3)):.2f}"
 
 
 def update_row(name, graph):
     """Replace a thousandth of the edges a hundred times, and compare with fresh searches."""
     ends, n, rng = np.array(graph.get_edgelist()), graph.vcount(), np.random.default_rng(0)
-    result, gaps, searches, calls = commdetect.detect(graph, "fast-leiden"), [], [], []
+    result = commdetect.detect(commdetect.as_graph(graph).adjacency, "fast-leiden")
+    gaps, searches, calls = [], [], []
     for step in range(100):
         changed = rng.choice(len(ends), len(ends) // 1000, replace=False)
         ends[changed] = rng.choice(ends.ravel(), (len(changed), 2))

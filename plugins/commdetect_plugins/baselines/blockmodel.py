@@ -1,4 +1,4 @@
-"""Calls graph-tool, which is not on PyPI and so cannot be a declared dependency."""
+"""Calls graph-tool, which pip cannot install and which therefore is no declared dependency."""
 
 from __future__ import annotations
 

@@ -67,7 +67,8 @@ def updated_leiden(options: FastLeiden, graph: Graph, start: Factors, context: C
     compact(labels := np.where(is_loose, len(is_disturbed) + network.singletons(), labels))
     is_own = start.state is not None and start.state["objective"] == options.objective
     drift = start.state["drift"] + changed.sum() / (strength.sum() or 1.0) if is_own else np.inf
-    if drift > _MAX_DRIFT:
+    # ``changed`` does not show an arc that was only reversed.
+    if drift > _MAX_DRIFT or graph.arcs is not None:
         labels, drift = _searched(search, network, options, labels), 0.0
     elif is_loose.any() or changed.any():
         labels = search.moved(

@@ -118,3 +118,13 @@ def test_it_improves_on_another_methods_result():
     lumped = detect(ring, "fast-leiden", objective="cpm", resolution=0.001)
     assert len(lumped.partition) == 1
     assert len(detect(ring, "fast-leiden", start=lumped).partition) == 8
+
+
+def test_an_update_notices_arcs_that_were_only_reversed():
+    ends = np.sort(np.random.default_rng(0).integers(200, size=(800, 2))).tolist()
+    upwards = nx.DiGraph((u, v) for u, v in ends if u != v)
+    mixed = nx.DiGraph((u, v) if (u + v) % 2 else (v, u) for u, v in upwards.edges)
+    before = detect(upwards, "fast-leiden", directed=True, n_iterations=3)
+    after = detect(mixed, start=before)
+    old, new = (nx.community.modularity(mixed, x.partition) for x in (before, after))
+    assert new > old + 0.005

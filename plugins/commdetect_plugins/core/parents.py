@@ -10,7 +10,6 @@ from numpy.random import Generator
 from commdetect import Earlier
 
 from .arrays import Ints, majority, sums
-from .grouping import connected_pieces
 from .keeping import continued
 from .packing import at_most, packed
 from .quotient import QuotientGraph
@@ -38,7 +37,7 @@ def hierarchy(
         else:
             parents = at_most(children, homes, _MAX_CHILDREN, rng)
         if parents.max() + 1 == children.size:
-            components = connected_pieces(children.edges, np.zeros(children.size, dtype=np.int32))
+            components = children.components()
             limits, everyone = np.full(children.size, _MAX_CHILDREN), np.ones(children.size, bool)
             parents = homes = packed(children, components, limits, everyone, rng)
             # Stop if nothing merged, or if the level would be just the connected components.

@@ -132,6 +132,10 @@ class QuotientGraph:
         """Return labels for the connected pieces of each community."""
         return connected_pieces(self.edges, labels)
 
+    def components(self) -> Ints:
+        """Return the label of each node's connected component, by positive edges."""
+        return self.pieces(np.zeros(self.size, dtype=np.int32))
+
     def highest_density(self) -> float:
         """Return the highest weight of an edge over the product of the masses at its ends."""
         ends = self.mass.repeat(np.diff(self.edges[0])) * self.mass[self.edges[1]]

@@ -43,10 +43,7 @@ _MAX_DRIFT = 0.05
 
 def leiden(options: FastLeiden, graph: Graph, context: Context) -> Factors:
     """Return Leiden's communities, found from scratch."""
-    network = _network(options, graph, context)
-    search = Search(
-        _untied(options.resolution, graph), context.rng, _TOLERANCE, theta=options.theta
-    )
+    network, search = _network(options, graph, context), _search(options, graph, context)
     return _factors(options, graph, network, search, _searched(search, network, options), 0.0)
 
 
@@ -54,10 +51,7 @@ def updated_leiden(options: FastLeiden, graph: Graph, start: Factors, context: C
     """Update the communities of ``start``, searching only around the changes if they are small."""
     if context.constraints:
         raise StaleStart
-    network = _network(options, graph, context)
-    search = Search(
-        _untied(options.resolution, graph), context.rng, _TOLERANCE, theta=options.theta
-    )
+    network, search = _network(options, graph, context), _search(options, graph, context)
     labels = strongest(csr_array(start.layers[start.best_index(None)].strengths))
     changed = np.zeros(network.size) if start.changed is None else start.changed
     strength = network.mass if options.objective == "modularity" else abs(graph.adjacency).sum(1)
@@ -99,6 +93,10 @@ def _network(options: FastLeiden, graph: Graph, context: Context) -> QuotientGra
     if options.objective == "cpm":
         return replace(network, mass=np.ones(network.size), skew=np.zeros(0), total=1.0)
     return _with_loops(network, graph.loops)
+
+
+def _search(options: FastLeiden, graph: Graph, context: Context) -> Search:
+    return Search(_untied(options.resolution, graph), context.rng, _TOLERANCE, theta=options.theta)
 
 
 def _searched(

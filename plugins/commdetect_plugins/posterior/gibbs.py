@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from ..core.arrays import Edges, Floats, Ints
 from ..core.compiling import kernel
-from ..core.grouping import connected_pieces, members_of, weight_at_home
+from ..core.grouping import members_of, weight_at_home
 from ..core.moving import Masses, expected, totals_of, transfer
 from ..core.quotient import QuotientGraph
 
@@ -33,7 +33,7 @@ _NEGLIGIBLE_NATS = 25
 def samples(batch: QuotientGraph, labels: Ints, units: Floats, rng: Generator) -> Ints:
     """Return sweeps × nodes. ``batch`` is copies of a graph, whose nodes have these ``units``."""
     totals = totals_of(batch.masses, labels, int(labels.max()) + 1)
-    pieces = connected_pieces(batch.edges, np.zeros(batch.size, dtype=np.int32))
+    pieces = batch.components()
     components = pieces, *members_of(pieces, int(pieces.max()) + 1)
 
     copies = batch.size // len(units)

@@ -13,7 +13,7 @@ from ...core.arrays import Flags, Floats
 from ...core.leiden import Search
 from ...core.quotient import QuotientGraph
 from ...core.shuffling import Shuffler
-from .survey import ResolutionFit, batch_sizes, neutral_index, survey
+from .survey import BATCHES, ResolutionFit, batch_size, neutral_index, survey
 
 # Modularity must exceed that of the shuffled copies by this share, to allow for a lucky search.
 MARGIN = 0.03
@@ -36,9 +36,13 @@ _SAMPLED_EDGES = 10_000
 def is_clear(graph: QuotientGraph, fits: Sequence[ResolutionFit]) -> bool:
     """Say whether the survey's communities are so far beyond chance that they need no test."""
     neutral = fits[neutral_index(graph, fits)]
-    found = neutral.modularity.mean()
-    beats_one = found > 1 - neutral.resolution + 1e-9
-    return bool(beats_one and is_beyond_doubt(graph, found, neutral.resolution))
+    return _beats_one_community(neutral) and is_beyond_doubt(
+        graph, neutral.modularity.mean(), neutral.resolution
+    )
+
+
+def _beats_one_community(fit: ResolutionFit) -> bool:
+    return bool(fit.modularity.mean() > 1 - fit.resolution + 1e-9)
 
 
 def tested(graph: QuotientGraph, fits: Sequence[ResolutionFit]) -> tuple[Verdict, Flags | bool]:
@@ -48,8 +52,8 @@ def tested(graph: QuotientGraph, fits: Sequence[ResolutionFit]) -> tuple[Verdict
     """
     ladder, neutral = [each.resolution for each in fits], neutral_index(graph, fits)
     found = np.array([each.modularity.mean() for each in fits])
-    if found[neutral] <= 1 - ladder[neutral] + 1e-9:
-        return "no structure", True  # Nothing beats a single community.
+    if not _beats_one_community(fits[neutral]):
+        return "no structure", True
 
     by_chance = _shuffled_modularities(graph, ladder)
     excess = found - by_chance.mean(axis=1) - MARGIN * abs(by_chance[neutral].mean()) - 1e-9
@@ -84,10 +88,10 @@ def beyond_one_copy(by_chance: float) -> float:
 
 def _shuffled_modularities(graph: QuotientGraph, ladder: list[float]) -> Floats:
     """Return the modularities found in shuffled copies, as resolutions × copies."""
-    rng, shuffler, sizes = np.random.default_rng(1), Shuffler(graph), batch_sizes(graph)
+    rng, shuffler, size = np.random.default_rng(1), Shuffler(graph), batch_size(graph)
     # Copies of a small graph differ more, and their spread takes more of them to measure.
-    count = 2 * sizes[0] if sizes[0] > 1 else 1
-    copies = graph.context.map(partial(shuffler.copies, count), rng.spawn(len(sizes)))
+    count = 2 * size if size > 1 else 1
+    copies = graph.context.map(partial(shuffler.copies, count), rng.spawn(BATCHES))
     fits = survey(copies, graph.size, ladder, rng)
     ended = [fits[-1].fit.modularity(lower) for lower in ladder[len(fits) :]]
     return np.array([each.modularity for each in fits] + ended)

@@ -34,8 +34,10 @@ def faint_communities(graph: QuotientGraph, rank: int | None = None) -> Ints | N
 
     Only the largest component is divided: into ``rank`` communities, if that is given.
     """
+    if graph.is_signed or not 2 <= (rank or 2) <= _MAX_COMMUNITIES:
+        return None
     components, giant, is_giant = _largest_component(graph)
-    if graph.is_signed or giant.size < _MIN_NODES or not 2 <= (rank or 2) <= _MAX_COMMUNITIES:
+    if giant.size < _MIN_NODES:
         return None
     margin, matrix = _DEVIATIONS * giant.size ** (-2 / 3), _normalized(giant)
     second = _leading(matrix, 2)[0][0]
@@ -53,7 +55,7 @@ def faint_communities(graph: QuotientGraph, rank: int | None = None) -> Ints | N
 
 def _largest_component(graph: QuotientGraph) -> tuple[Ints, QuotientGraph, Flags]:
     """Return each node's component, the largest one as a graph, and which nodes it has."""
-    components = graph.pieces(np.zeros(graph.size, dtype=np.int32))
+    components = graph.components()
     is_giant = components == np.bincount(components).argmax()
     return components, graph.inside_of(components, is_giant), is_giant
 

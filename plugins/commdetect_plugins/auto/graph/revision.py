@@ -13,7 +13,7 @@ from ...core.quotient import QuotientGraph
 from .bottlenecks import cut_at_bottlenecks
 from .chance import is_beyond_doubt
 from .consensus import without_arbitrary_cuts
-from .survey import batch_sizes
+from .survey import BATCHES, batch_size
 
 # A community whose edge weight changed by more than this share may have split, merged or dissolved.
 # Small changes add up unnoticed, so a full search is due once twice this share of the whole graph
@@ -69,7 +69,7 @@ def _regrouped(graph: QuotientGraph, labels: Ints, loose: Flags, resolution: flo
     """Let the loose nodes join other communities or form new ones. The rest keep their labels."""
     groups = np.where(loose, labels.max() + 1 + graph.singletons(), labels).astype(np.int32)
     count, contracted = compact(groups), graph.contracted(groups)
-    copies = sum(batch_sizes(contracted))
+    copies = BATCHES * batch_size(contracted)
     searches = Search(resolution, graph.context.rng).leiden(contracted.repeated(copies))
     first, *others = searches.reshape(copies, count)[:, groups]
     compact(first := first.copy())

@@ -24,7 +24,7 @@ from .chance import MARGIN, beyond_one_copy
 from .consensus import consensus, without_arbitrary_cuts
 from .levels import divided, levels_around
 from .scale import scores_of_network
-from .start import Scales, components
+from .start import Scales
 from .survey import ResolutionFit, descent, neutral_index, resolutions
 
 _NO_OVERLAP = "On a cluster, overlap is left out: each node is in one community."
@@ -63,7 +63,7 @@ def _at_best_scale(graph: ShardedQuotient) -> tuple[Ints, float, Verdict]:
         fits = _survey(graph, Path(folder))
         scales = Scales(graph, fits, scores_of_network(graph, fits))
         if not _beats_chance(scales):
-            return components(graph), scales.judged("no structure").resolution, "no structure"
+            return graph.components(), scales.judged("no structure").resolution, "no structure"
         best = fits[scales.scores.argmax()]
         resolution, searches = scales.resolution, best.searches
     labels = consensus(graph, searches, best.resolution, graph.context.rng)

@@ -132,7 +132,7 @@ def from_scales(scales: Scales) -> Factors:
         resolution = fitted_resolution(graph.contracted(levels[0]))
         return replace(Factors.from_labels(*levels, best=0), resolution=resolution, searched=True)
     labels = recommended(scales)
-    if verdict == "no structure" and labels.max() > components(graph).max():
+    if verdict == "no structure" and labels.max() > graph.components().max():
         verdict = "structure"
     return scales.noted_in(start_from(graph, labels, verdict))
 
@@ -148,18 +148,13 @@ def recommended(scales: Scales) -> Ints:
     if scales.faint is not None:
         return cut_at_bottlenecks(graph, scales.faint, rng)
     if scales.verdict == "no structure":
-        return cut_at_bottlenecks(graph, components(graph), rng)
+        return cut_at_bottlenecks(graph, graph.components(), rng)
     labels = consensus(graph, best.searches, best.resolution, rng)
     labels = without_arbitrary_cuts(labels, best.searches[1:])
     # A resolution that suits small communities shatters large sparse ones.
     for coarser in scales.fits[neutral_index(graph, scales.fits) : scales.scores.argmax() : -2]:
         labels = without_idle_cuts(graph, labels, coarser.labels[0])
     return cut_at_bottlenecks(graph, labels, rng)
-
-
-def components(graph: QuotientGraph) -> Ints:
-    """Return the label of each node's connected component, by positive edges."""
-    return graph.pieces(np.zeros(graph.size, dtype=np.int32))
 
 
 def start_from(graph: QuotientGraph, labels: Ints, verdict: Verdict | None = None) -> Factors:

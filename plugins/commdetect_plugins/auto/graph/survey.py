@@ -15,8 +15,10 @@ from ...core.grouping import compact, shared_pairs
 from ...core.leiden import LOWEST_RESOLUTION, ROUGH, STEP, Search
 from ...core.quotient import QuotientGraph
 
-# Agreement takes two searches, so there are two batches. On a small graph, where searches are cheap
-# and noisy, each batch makes as many as fit in these entries.
+BATCHES = 2
+"""The number of batches of searches. Measuring agreement takes at least two searches."""
+
+# On a small graph, searches are cheap and noisy, so a batch makes as many as fit in these entries.
 _ENTRIES_A_BATCH = 200_000
 _MAX_A_BATCH = 4
 # The steps between resolutions widen, up to a ratio of 4, to keep a search within so many entries.
@@ -102,18 +104,17 @@ def resolutions(graph: QuotientGraph) -> list[float]:
     return (neutral_resolution(graph) * STEP**powers).tolist()
 
 
-def batch_sizes(graph: QuotientGraph) -> list[int]:
-    """Return how many searches each batch makes. That depends on the graph's size alone.
+def batch_size(graph: QuotientGraph) -> int:
+    """Return how many searches a batch makes. That depends on the graph's size alone.
 
     A batch searches copies of a small graph side by side, which saves calls from Python.
     """
-    return [min(max(round(_ENTRIES_A_BATCH / graph.entries), 1), _MAX_A_BATCH)] * 2
+    return min(max(round(_ENTRIES_A_BATCH / graph.entries), 1), _MAX_A_BATCH)
 
 
 def survey_of(graph: QuotientGraph, ladder: Sequence[float]) -> list[ResolutionFit]:
     """Survey the graph itself. That measures the graph, so the user's seed has no part in it."""
-    sizes = batch_sizes(graph)
-    batches = [graph.repeated(sizes[0])] * len(sizes)
+    batches = [graph.repeated(batch_size(graph))] * BATCHES
     return survey(batches, graph.size, ladder, np.random.default_rng(0))
 
 

@@ -119,7 +119,7 @@ def _free(table: View, context: Context, resolution: float | None) -> Factors:
 def _with_clouds_whole(table: View, labels: Ints, context: Context) -> Ints:
     """Part the labels at the plain gaps, and join them in each part that is a single cloud."""
     graph = QuotientGraph.from_edges(edges_of(kernel_graph(table.neighbours)), False, context)
-    parts = cut_at_bottlenecks(graph, on_graph.components(graph), context.rng)
+    parts = cut_at_bottlenecks(graph, graph.components(), context.rng)
     pieces = connected_pieces(graph.edges, labels * (parts.max() + 1) + parts)
     pieces = _without_slivers(table.neighbours, pieces, labels, parts)
     for part in np.flatnonzero(np.bincount(majority(pieces, parts)) > 1):
